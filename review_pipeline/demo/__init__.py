@@ -1,0 +1,1 @@
+"""An invented practice, to try the product with no account."""

@@ -1,0 +1,110 @@
+"""The folder that holds one user's settings, secrets, data and reports."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from io import StringIO
+from pathlib import Path
+
+import tomlkit
+from dotenv import dotenv_values
+from filelock import FileLock
+
+from review_pipeline.files import write_atomically
+from review_pipeline.settings import Place, Settings, default_start_date, load_settings, read_settings_text
+
+HOME_VARIABLE = "REVIEW_PIPELINE_HOME"
+
+_NEW_SETTINGS = """\
+# Settings of this review-pipeline home. Secrets go in .env, never here.
+# `review-pipeline add PLACE_ID` lists a place at the end of this file.
+
+# The first weekly partition. It also holds every older review.
+start_date = {start_date}
+
+# Remove the # to change a default.
+# monthly_budget_usd = 10
+# timezone = "America/Los_Angeles"
+# preset = "general"     # or dental, medical, restaurant
+# warehouse = "duckdb"   # or snowflake
+# scorer = "auto"        # or local, cortex, off
+"""
+
+
+@dataclass(frozen=True)
+class Home:
+    """Reads its files once; make a new one to see later edits."""
+
+    root: Path
+
+    @classmethod
+    def locate(cls, folder: str | Path | None = None) -> "Home":
+        return cls(Path(folder or os.environ.get(HOME_VARIABLE) or ".").expanduser().resolve())
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "review_pipeline.toml"
+
+    @property
+    def keywords_file(self) -> Path:
+        return self.root / "keywords.csv"
+
+    @property
+    def aspects_file(self) -> Path:
+        return self.root / "aspects.csv"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @cached_property
+    def environment(self) -> Mapping[str, str]:
+        """The process's variables over those of `.env`."""
+        stored = dotenv_values(stream=StringIO(read_settings_text(self.root / ".env")), interpolate=False)
+        return {name: value for name, value in (*stored.items(), *os.environ.items()) if value}
+
+    @cached_property
+    def settings(self) -> Settings:
+        return load_settings(self.settings_file, self.environment)
+
+    def create(self) -> "Home":
+        """Make the settings file if it is missing, and pin its start date so that partitions do not drift."""
+        with self._settings_lock():
+            Home(self.root).settings  # noqa: B018 - a broken file is reported, never rewritten
+            text = read_settings_text(self.settings_file)
+            if not text:
+                write_atomically(self.settings_file, _NEW_SETTINGS.format(start_date=default_start_date()).encode())
+            elif "start_date" not in tomlkit.parse(text) and os.access(self.settings_file, os.W_OK):
+                write_atomically(self.settings_file, f"start_date = {default_start_date()}\n{text}".encode())
+        return Home(self.root)
+
+    def track(self, places: Sequence[Place]) -> "Home":
+        """Add places to the settings, or update the fields that were given. The user's comments stay."""
+        self.create()
+        with self._settings_lock():
+            document = tomlkit.parse(read_settings_text(self.settings_file))
+            known = Home(self.root).settings.places
+            if not known:
+                document.pop("places", None)
+                document["places"] = tomlkit.aot()
+            entries = document["places"]
+            assert isinstance(entries, list)
+            positions = {place.place_id: position for position, place in enumerate(known)}
+            for place in places:
+                fields = place.model_dump(exclude_unset=True, exclude_none=True)
+                if place.place_id in positions:
+                    entries[positions[place.place_id]].update(fields)
+                else:
+                    positions[place.place_id] = len(entries)
+                    entries.append(fields)
+            write_atomically(self.settings_file, tomlkit.dumps(document).encode())
+        return Home(self.root)
+
+    def _settings_lock(self) -> FileLock:
+        self.data.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.data / "settings.lock")

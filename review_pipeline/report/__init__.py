@@ -1,0 +1,1 @@
+"""What people read: the report, evidence packets, alerts and exports."""

@@ -1,0 +1,136 @@
+"""A pull as archived, and what it says once parsed. Every datetime is zone-aware UTC, in whole seconds."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+
+class Source(StrEnum):
+    API = "api"
+    IMPORT = "import"
+    # These two hold no reviews: each switches the import named in `Pull.subject_id` off or on.
+    RETRACTION = "retraction"
+    REINSTATEMENT = "reinstatement"
+
+
+class Delivery(StrEnum):
+    """How a request ended, as far as is known without reading the body."""
+
+    ANSWERED = "answered"
+    REFUSED = "refused"  # An HTTP error to the request itself: nothing was billed.
+    NO_ANSWER = "no_answer"  # Timed out or expired: it may have been billed.
+    INTERRUPTED = "interrupted"  # We stopped before a request id arrived: it may have been billed.
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    EMPTY = "empty"
+    FAILED = "failed"  # HTTP 204, or a status of Failure.
+    UNREADABLE = "unreadable"
+    UNKNOWN_PLACE = "unknown_place"
+    WRONG_PLACE = "wrong_place"
+    REFUSED = "refused"
+    NO_ANSWER = "no_answer"
+    INTERRUPTED = "interrupted"
+    RETRACTION = "retraction"
+    REINSTATEMENT = "reinstatement"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """One newest-first page to buy. The budget may lower `limit`; the archive holds the request as sent."""
+
+    plan_id: str  # Shared by the requests of one plan.
+    reason: str  # Why the planner bought it.
+    limit: int  # Always positive: Outscraper reads 0 as "all", which no budget can cap.
+    cutoff: int | None = None  # Oldest time wanted, in epoch seconds.
+    start: int | None = None  # Newest time wanted, in epoch seconds.
+    after: str | None = None  # The `review_pagination_id` to continue from.
+
+
+@dataclass(frozen=True)
+class Pull:
+    """One answer about one place, exactly as it is archived."""
+
+    pull_id: str
+    place_id: str
+    source: Source
+    observed_at: datetime
+    body: bytes = field(repr=False)
+    # Orders the pulls of a place that share a second: the pages of one plan, or a retraction and its undoing.
+    sequence: int = 0
+    delivery: Delivery = Delivery.ANSWERED
+    request: Request | None = None
+    request_id: str | None = None
+    http_status: int | None = None
+    file_name: str | None = None
+    file_sha256: str | None = None
+    is_complete: bool = False  # The user vouched that the import is an unfiltered newest-first pull.
+    subject_id: str | None = None
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.body).hexdigest()
+
+    @property
+    def order(self) -> tuple[datetime, int, str]:
+        return self.observed_at, self.sequence, self.pull_id
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """One review as one pull showed it, under Outscraper's field names."""
+
+    reviewed_at: datetime
+    review_rating: int
+    review_id: str | None = None
+    author_id: str | None = None
+    # Takeout's ids may or may not equal Outscraper's, so two that differ prove nothing.
+    is_takeout: bool = False
+    review_text: str | None = None  # The author's own words; None when there are only stars.
+    review_text_translated: str | None = None
+    owner_answer: str | None = None
+    owner_answered_at: datetime | None = None
+    author_title: str | None = None
+    author_link: str | None = None
+    author_image: str | None = None
+    author_reviews_count: int | None = None
+    author_ratings_count: int | None = None
+    review_link: str | None = None
+    review_likes: int | None = None
+    review_img_url: str | None = None
+    review_img_urls: str | None = None  # JSON text, like the next three.
+    review_photo_ids: str | None = None
+    review_questions: str | None = None
+    other_fields: str | None = None
+    review_pagination_id: str | None = None
+    google_id: str | None = None
+    reviews_id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PlaceFacts:
+    """What one pull said of the place itself."""
+
+    name: str | None = None
+    rating: float | None = None
+    review_count: int | None = None  # Google's total, not the number returned.
+    star_counts: tuple[int, int, int, int, int] | None = None  # One to five stars.
+    details: Mapping[str, object] = field(default_factory=dict)  # Every other place field, JSON-serialisable.
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A pull, parsed. Only an `OK` answer holds reviews; an `EMPTY` one may still hold facts."""
+
+    pull: Pull
+    outcome: Outcome
+    reviews: tuple[Review, ...] = ()  # In the order given.
+    facts: PlaceFacts | None = None
+    returned_count: int = 0  # Review records in the body, usable or not and of whichever place: what is billed.
+    message: str | None = None  # For any outcome but OK: the cause and what to do.
+    problems: tuple[str, ...] = ()  # One line for each record or field that could not be used.
+    skipped_count: int = 0  # Records of this place that were too damaged to use.

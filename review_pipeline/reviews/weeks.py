@@ -1,0 +1,38 @@
+"""Weeks that close on Friday at 15:00, each named by the Friday on which it starts."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+FRIDAY = 4
+CLOSING_HOUR = 15
+WEEK = timedelta(weeks=1)
+
+
+@dataclass(frozen=True)
+class Calendar:
+    zone: ZoneInfo
+    start_date: date
+
+    @property
+    def first_week(self) -> date:
+        """The week that holds the start date, so that the open week is always a partition."""
+        return self.week_of(datetime.combine(self.start_date - timedelta(days=1), time.max, self.zone))
+
+    def week_of(self, moment: datetime) -> date:
+        local = moment.astimezone(self.zone)
+        day = local.date() - timedelta(days=int(local.hour < CLOSING_HOUR))
+        return day - timedelta(days=(day.weekday() - FRIDAY) % 7)
+
+    def start_of(self, week: date) -> datetime:
+        return datetime.combine(week, time(CLOSING_HOUR), self.zone).astimezone(UTC)
+
+    def close_of(self, week: date) -> datetime:
+        return self.start_of(week + WEEK)
+
+    def weeks(self, first: date, last: date) -> list[date]:
+        return [first + WEEK * number for number in range((last - first) // WEEK + 1)]
+
+    def closes_left_in_month(self, now: datetime) -> int:
+        month, week = now.astimezone(self.zone).month, self.week_of(now)
+        return sum((week + WEEK * number).month == month for number in range(1, 6))

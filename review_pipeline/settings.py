@@ -1,0 +1,144 @@
+"""The settings of a home: `review_pipeline.toml`, overridden by `REVIEW_PIPELINE_<NAME>` variables."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from datetime import date, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from review_pipeline.errors import UserError
+from review_pipeline.reviews.place_ids import to_place_id
+from review_pipeline.tabular import decode_text
+
+ENV_PREFIX = "REVIEW_PIPELINE_"
+MAX_SETTINGS_BYTES = 2_000_000
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone; use a name such as America/New_York") from None
+    return name
+
+
+def _day(value: object) -> object:
+    if isinstance(value, str) and not re.fullmatch(r"\d{4}-\d\d-\d\d", value.strip()):
+        raise ValueError(f"write {value!r} as YYYY-MM-DD")
+    return value.strip() if isinstance(value, str) else value
+
+
+def _plausible_start(day: date) -> date:
+    if not date(2005, 1, 1) <= day <= date.today():
+        raise ValueError("must lie between 2005 and today")
+    return day
+
+
+def default_start_date() -> date:
+    return date.today() - timedelta(weeks=52)
+
+
+Zone = Annotated[str, AfterValidator(_zone)]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Positive = Annotated[float, Field(gt=0, le=1e9)]
+
+
+class _Strict(BaseModel):
+    # A misspelt budget must be an error, not a silent default. Input is hidden in case a secret was put in the file.
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, hide_input_in_errors=True)
+
+
+class Place(_Strict):
+    place_id: Annotated[str, AfterValidator(to_place_id)]
+    name: str | None = None
+    competitor: bool = False
+    timezone: Zone | None = None
+    always_full: bool = False
+
+
+class Settings(_Strict):
+    warehouse: Annotated[Literal["duckdb", "snowflake"], AnyCase] = "duckdb"
+    scorer: Annotated[Literal["auto", "local", "cortex", "off"], AnyCase] = "auto"
+    preset: Annotated[Literal["general", "dental", "medical", "restaurant"], AnyCase] = "general"
+    timezone: Zone = "America/Los_Angeles"
+    start_date: Annotated[date, BeforeValidator(_day), AfterValidator(_plausible_start)] = Field(
+        default_factory=default_start_date
+    )
+    monthly_budget_usd: float = Field(default=10, ge=0, le=1e9)
+    offline: bool = False
+    archive_url: str | None = None
+    model_folder: Path | None = None
+
+    usd_per_1000_reviews: Positive = 3
+    outscraper_path: str = Field(default="/maps/reviews-v3", pattern=r"^/[\w/.-]*$")
+    outscraper_language: str = "en"
+    outscraper_timeout_seconds: Positive = 120
+    poll_deadline_seconds: Positive = 3600
+    concurrent_pulls: int = Field(default=8, ge=1, le=64)
+
+    cortex_model: str = Field(default="llama3.3-70b", pattern=r"^[\w.-]+$")
+    usd_per_ai_credit: Positive = 2.2
+    cortex_sentiment_credits_per_million_tokens: Positive = 1.6
+    cortex_model_credits_per_million_tokens: Positive | None = None
+    snowflake_connection: str | None = None
+
+    places: tuple[Place, ...] = ()
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.scorer == "cortex" and self.warehouse != "snowflake":
+            raise ValueError('scorer = "cortex" needs warehouse = "snowflake"')
+        seen: set[str] = set()
+        for place in self.places:
+            if place.place_id in seen:
+                raise ValueError(f"the place {place.place_id} is listed twice")
+            seen.add(place.place_id)
+        return self
+
+    @cached_property
+    def tracked(self) -> Mapping[str, Place]:
+        return {place.place_id: place for place in self.places}
+
+    @property
+    def uses_cortex(self) -> bool:
+        return self.warehouse == "snowflake" and self.scorer in ("auto", "cortex")
+
+
+def read_settings_text(path: Path) -> str:
+    if not path.exists():
+        return ""
+    if path.stat().st_size > MAX_SETTINGS_BYTES:
+        raise UserError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes, which no settings file needs.")
+    return decode_text(path.read_bytes())
+
+
+def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
+    try:
+        values: dict[str, Any] = tomllib.loads(read_settings_text(path))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Text needs straight double quotes.") from None
+    overrides = {
+        name: value
+        for name in Settings.model_fields
+        if name != "places" and (value := environment.get(ENV_PREFIX + name.upper()))
+    }
+    try:
+        return Settings.model_validate(values | overrides)
+    except ValidationError as error:
+        lines = [_explain(problem["loc"], problem["type"], problem["msg"], overrides) for problem in error.errors()]
+        raise UserError(f"Fix the settings in {path}:\n" + "\n".join(lines)) from None
+
+
+def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides: Mapping[str, str]) -> str:
+    name = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in location)
+    if name in overrides:
+        name = f"the variable {ENV_PREFIX}{name.upper()}"
+    if kind == "extra_forbidden":
+        is_misplaced = len(location) > 1 and location[-1] in Settings.model_fields
+        message = "move it above the first [[places]]" if is_misplaced else "no such setting; secrets go in .env"
+    return f"  {name}{': ' if name else ''}{message.removeprefix('Value error, ')}"

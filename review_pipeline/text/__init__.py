@@ -1,0 +1,1 @@
+"""Sentences, keywords, aspects and sentiment."""

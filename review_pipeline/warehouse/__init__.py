@@ -1,0 +1,1 @@
+"""The table declarations and the two engines that hold them."""

@@ -1,0 +1,92 @@
+"""What the product asks of a warehouse, and the SQL that both engines share."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import pandas as pd
+
+from review_pipeline.errors import WarehouseError
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import EVERYTHING, Slice, Table, Write
+
+FORMAT_VERSION = 1
+_MARK = re.compile(r"\[review-pipeline format (\d+)\]$")
+
+
+class Warehouse(ABC):
+    """Any method but `query` creates missing tables on first use. Engine failures arrive as `WarehouseError`."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """Changes when the data moves or is recreated. Connects to nothing, so an idle sensor wakes no warehouse."""
+
+    @abstractmethod
+    def prepare(self, *, force: bool = False) -> None:
+        """Create missing tables and the view, once per object unless forced. Refuse foreign or newer tables."""
+
+    @abstractmethod
+    def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """Rows of the declared types, in no fixed order. A slice may list any number of values."""
+
+    @abstractmethod
+    def replace(self, *writes: Write) -> None:
+        """Apply all the writes in one transaction."""
+
+    @abstractmethod
+    def insert_missing(self, table: Table, rows: pd.DataFrame) -> None:
+        """Add the rows whose key the table lacks, in one transaction."""
+
+    @abstractmethod
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+        """Run one read-only statement with `?` placeholders. Unquoted column names come back in lower case."""
+
+    def tag(self, run_id: str, asset: str) -> None:  # noqa: B027
+        """Name the work that follows, on an engine that keeps a query history."""
+
+
+def table_comment(table: Table) -> str:
+    """The comment marks a table as ours, and carries the format version."""
+    return f"{table.description} [review-pipeline format {FORMAT_VERSION}]"
+
+
+def refuse_unless_ours(name: str, comment: str | None, location: str) -> None:
+    mark = _MARK.search(comment or "")
+    if not mark:
+        raise WarehouseError(
+            f"{location} already has a table or view named {name} that review-pipeline did not create. "
+            "Nothing was changed. Rename it, or give review-pipeline a schema or database of its own."
+        )
+    if int(mark[1]) > FORMAT_VERSION:
+        raise WarehouseError(
+            f"{location} was written by a newer review-pipeline (format {mark[1]}; this one reads {FORMAT_VERSION}). "
+            "Nothing was changed. Upgrade review-pipeline."
+        )
+
+
+def sql_text(text: str) -> str:
+    """A literal for our own descriptions in DDL, where nothing can be bound. Never for users' text."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def reviews_local_select(to_local: Callable[[str, str], str]) -> str:
+    """The view's query. `to_local(time, zone)` is the engine's spelling of a UTC time on a zone's clock."""
+    computed = {
+        "reviewed_at_local": to_local("v.reviewed_at", "p.timezone"),
+        "owner_answered_at_local": to_local("v.owner_answered_at", "p.timezone"),
+        "is_edited": "v.version_number > 1",
+        "status": "COALESCE(s.status, 'live')",
+    }
+    columns = ",\n    ".join(
+        f"{computed.get(name) or ('v.' if name in tables.PARSED_REVIEWS.names else 'p.') + name} AS {name}"
+        for name in tables.REVIEWS_LOCAL.names
+    )
+    return f"""SELECT
+    {columns}
+FROM parsed_reviews AS v
+JOIN places AS p ON p.place_id = v.place_id
+LEFT JOIN review_status AS s ON s.place_id = v.place_id AND s.review_id = v.review_id
+QUALIFY ROW_NUMBER() OVER (
+    PARTITION BY v.place_id, v.review_id ORDER BY v.version_number DESC, v.reviewed_at DESC
+) = 1"""

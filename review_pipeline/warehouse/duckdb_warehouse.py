@@ -1,0 +1,185 @@
+"""The embedded warehouse. DuckDB allows one process at a time, so connections are short and taken in turn."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+from filelock import FileLock
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
+
+from review_pipeline.errors import UserError, WarehouseError
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import (
+    Warehouse,
+    refuse_unless_ours,
+    reviews_local_select,
+    sql_text,
+    table_comment,
+)
+from review_pipeline.warehouse.schema import EVERYTHING, Kind, Slice, Table, Write, to_frame
+
+_TYPES = {
+    Kind.TEXT: "VARCHAR",
+    Kind.INTEGER: "BIGINT",
+    Kind.FLOAT: "DOUBLE",
+    Kind.BOOLEAN: "BOOLEAN",
+    Kind.DATE: "DATE",
+    Kind.TIMESTAMP: "TIMESTAMP",
+    Kind.JSON: "VARCHAR",  # A failed answer is not JSON, and is kept all the same.
+}
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_access": False,
+}
+_PATIENCE_SECONDS = 5
+
+
+class DuckDBWarehouse(Warehouse):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._is_prepared = False
+
+    @property
+    def identity(self) -> str:
+        return f"duckdb:{self.path.stat().st_ino if self.path.exists() else 'absent'}"
+
+    def prepare(self, *, force: bool = False) -> None:
+        if self._is_prepared and not force and self.path.exists():
+            return
+        with self._connect() as connection:
+            comments = dict(
+                connection.execute(
+                    "SELECT lower(table_name), comment FROM duckdb_tables() WHERE schema_name = 'main' UNION ALL "
+                    "SELECT lower(view_name), comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
+                ).fetchall()
+            )
+            declared = (*tables.STORED, tables.REVIEWS_LOCAL)
+            for table in declared:
+                if table.name in comments:
+                    refuse_unless_ours(table.name, comments[table.name], str(self.path))
+            if missing := [table for table in declared if table.name not in comments]:
+                connection.begin()
+                for table in missing:
+                    connection.execute(_ddl(table))
+                # A table that was dropped by hand must be derived again.
+                connection.execute(
+                    "DELETE FROM slice_inputs WHERE list_contains(?, table_name)", [[table.name for table in missing]]
+                )
+                connection.commit()
+        self._is_prepared = True
+
+    def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        self.prepare()
+        schema = table.arrow_schema(columns)
+        with self._connect() as connection:
+            condition, parameters = _condition(connection, table, where)
+            result = connection.execute(f"SELECT {_listed(schema.names)} FROM {table.name} {condition}", parameters)
+            return to_frame(result.to_arrow_table().cast(schema))
+
+    def replace(self, *writes: Write) -> None:
+        self.prepare()
+        with self._connect() as connection:
+            connection.begin()
+            for write in writes:
+                condition, parameters = _condition(connection, write.table, write.where)
+                connection.execute(f"DELETE FROM {write.table.name} {condition}", parameters)
+                connection.register("incoming", write.table.arrow(write.rows))
+                connection.execute(f"INSERT INTO {write.table.name} BY NAME FROM incoming")
+            connection.commit()
+
+    def insert_missing(self, table: Table, rows: pd.DataFrame) -> None:
+        if rows.empty:
+            return
+        self.prepare()
+        with self._connect() as connection:
+            connection.register("incoming", table.arrow(rows.drop_duplicates(list(table.key))))
+            connection.execute(
+                f"INSERT INTO {table.name} BY NAME "
+                f"SELECT incoming.* FROM incoming ANTI JOIN {table.name} USING ({_listed(table.key)})"
+            )
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+        if not self.path.exists():
+            raise WarehouseError(
+                f"There is no database at {self.path} yet. Run `review-pipeline run` or `review-pipeline import` "
+                "first, or name another home with --home."
+            )
+        with self._connect(read_only=True) as connection:
+            try:
+                statements = connection.extract_statements(sql)
+                reading = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+                if len(statements) != 1 or statements[0].type not in reading:
+                    raise UserError("Give exactly one read-only statement, such as a SELECT.")
+                return to_frame(connection.execute(sql, list(parameters)).to_arrow_table())
+            except duckdb.Error as error:
+                raise UserError(f"The query failed: {error}") from error
+
+    @contextmanager
+    def _connect(self, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        patiently = Retrying(
+            retry=retry_if_exception(_is_held_open),
+            stop=stop_after_delay(_PATIENCE_SECONDS),
+            wait=wait_fixed(0.25),
+            reraise=True,
+        )
+        try:
+            with (
+                FileLock(f"{self.path}.lock"),
+                patiently(duckdb.connect, self.path, read_only=read_only, config=_CONFIG) as connection,
+            ):
+                connection.execute("SET TimeZone = 'UTC'")
+                yield connection
+        except duckdb.Error as error:
+            if _is_held_open(error):
+                raise WarehouseError(
+                    f"Another program has {self.path} open, and even a read-only connection blocks DuckDB's writers. "
+                    "Close it and run again; nothing is lost. For BI tools, use `review-pipeline export --format "
+                    "parquet`."
+                ) from error
+            raise WarehouseError(
+                f"DuckDB could not use {self.path}: {error}. If the disk is full, free some space. If the file is "
+                "damaged, move it away: `review-pipeline run --offline` rebuilds it from the archive."
+            ) from error
+
+
+def _is_held_open(error: BaseException) -> bool:
+    signs = ("could not set lock", "already open", "used by another process")
+    return isinstance(error, duckdb.IOException) and any(sign in str(error).lower() for sign in signs)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _condition(connection: duckdb.DuckDBPyConnection, table: Table, where: Slice) -> tuple[str, list[object]]:
+    terms: list[str] = []
+    parameters: list[object] = []
+    for name, values in where.values.items():
+        connection.register(f"wanted_{name}", pa.table({"value": pa.array(values, pa.string())}))
+        terms.append(f"{name} IN (FROM wanted_{name})")
+    for comparison, bound in ((">=", where.start), ("<", where.end)):
+        if table.time_column and bound:
+            terms.append(f"{table.time_column} {comparison} ?")
+            parameters.append(bound)
+    return ("WHERE " + " AND ".join(terms) if terms else ""), parameters
+
+
+def _ddl(table: Table) -> str:
+    if table is tables.REVIEWS_LOCAL:
+        kind = "VIEW"
+        definition = "AS " + reviews_local_select(lambda time, zone: f"timezone({zone}, timezone('UTC', {time}))")
+    else:
+        kind = "TABLE"
+        definition = "(" + ", ".join(f'"{column.name}" {_TYPES[column.kind]}' for column in table.columns) + ")"
+    return ";\n".join(
+        [
+            f"CREATE {kind} {table.name} {definition}",
+            f"COMMENT ON {kind} {table.name} IS {sql_text(table_comment(table))}",
+            *(f'COMMENT ON COLUMN {table.name}."{c.name}" IS {sql_text(c.description)}' for c in table.columns),
+        ]
+    )

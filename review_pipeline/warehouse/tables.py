@@ -1,0 +1,305 @@
+"""Every table, declared once. DDL, key checks, Dagster's column docs and the data dictionary come from here."""
+
+from review_pipeline.warehouse.schema import Column, Kind, Table
+
+TEXT, INTEGER, FLOAT, BOOLEAN = Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.BOOLEAN
+DATE, TIMESTAMP, JSON = Kind.DATE, Kind.TIMESTAMP, Kind.JSON
+
+PLACE_ID = Column("place_id", TEXT, "Google's id of the place.")
+PULL_ID = Column("pull_id", TEXT, "The pull, as in raw_pulls.")
+OBSERVED_AT = Column("observed_at", TIMESTAMP, "When the pull saw Google, in UTC.")
+REVIEW_ID = Column("review_id", TEXT, "The review's key within its place: Google's id where a source gave one.")
+VERSION_ID = Column("version_id", TEXT, "One wording of one review. Join to reviews_local on it to count reviews once.")
+WEEK = Column("week", DATE, "The Friday that starts the week of reviewed_at.")
+REVIEWED_AT = Column("reviewed_at", TIMESTAMP, "When this version was posted or last edited, in UTC.")
+LABEL = Column("label", TEXT, "positive, negative, neutral or mixed.")
+SCORER = Column("scorer", TEXT, "What read the text.")
+STATUS = Column("status", TEXT, "live, missing (absent once, no alarm) or removed (no longer shown, confirmed).")
+OF_VERSION = (PLACE_ID, VERSION_ID, REVIEW_ID, WEEK, REVIEWED_AT)
+
+RAW_PULLS = Table(
+    "raw_pulls",
+    "One row per pull: an answer from Outscraper, one place of an imported file, or the retraction of an import.",
+    key=("place_id", "pull_id"),
+    columns=(
+        PLACE_ID,
+        Column("pull_id", TEXT, "The pull's key."),
+        OBSERVED_AT,
+        Column("source", TEXT, "api, import, retraction or reinstatement."),
+        Column("outcome", TEXT, "ok, or why the pull holds no reviews."),
+        Column("message", TEXT, "What went wrong with the pull or with some of its records."),
+        Column("reason", TEXT, "Why the pull was bought."),
+        Column("review_count", INTEGER, "Usable reviews in the pull."),
+        Column("billed_count", INTEGER, "Reviews counted against the budget."),
+        Column("file_name", TEXT, "The imported file."),
+        Column("file_sha256", TEXT, "SHA-256 of the imported file, which the archive keeps."),
+        Column("header", JSON, "The archive's header for the pull: format version, request and delivery."),
+        Column("body", JSON, "The answer. For a spreadsheet or a file of several places, this place's rows as JSON."),
+        Column("body_gzip_base64", TEXT, "The exact bytes of the body, gzipped, in Base64."),
+        Column("sha256", TEXT, "SHA-256 of the exact bytes of the body."),
+    ),
+)
+
+PARSED_REVIEWS = Table(
+    "parsed_reviews",
+    "One row per version of a review: an edit adds a row and the old one stays.",
+    key=("place_id", "version_id"),
+    time_column="reviewed_at",
+    columns=(
+        *OF_VERSION,
+        Column("version_number", INTEGER, "1 for the oldest known version of the review; the highest is current."),
+        Column("review_rating", INTEGER, "Stars, 1 to 5."),
+        Column("review_text", TEXT, "The author's own words; null when there are only stars."),
+        Column("review_text_translated", TEXT, "Google's translation, where the source held one."),
+        Column("review_timestamp", INTEGER, "reviewed_at in epoch seconds."),
+        Column("review_datetime_utc", TEXT, "reviewed_at as Outscraper spells it: MM/DD/YYYY HH:MM:SS."),
+        Column("review_link", TEXT, "The review's address on Google."),
+        Column("review_likes", INTEGER, "Likes."),
+        Column("review_img_url", TEXT, "The first picture."),
+        Column("review_img_urls", JSON, "Every picture."),
+        Column("review_photo_ids", JSON, "Ids of the pictures."),
+        Column("review_questions", JSON, "Answers to Google's questions, such as Service or Meal type."),
+        Column("review_pagination_id", TEXT, "Outscraper's cursor; not a key."),
+        Column("author_id", TEXT, "The author's id: 21 digits, too long for a number."),
+        Column("author_title", TEXT, "The author's display name."),
+        Column("author_link", TEXT, "The author's profile."),
+        Column("author_image", TEXT, "The author's picture."),
+        Column("author_reviews_count", INTEGER, "Reviews that the author has written anywhere."),
+        Column("author_ratings_count", INTEGER, "Ratings that the author has given anywhere."),
+        Column("owner_answer", TEXT, "The owner's latest known reply."),
+        Column("owner_answered_at", TIMESTAMP, "When the owner replied, in UTC. Before reviewed_at after an edit."),
+        Column("owner_answer_timestamp", INTEGER, "owner_answered_at in epoch seconds."),
+        Column("owner_answer_timestamp_datetime_utc", TEXT, "owner_answered_at as Outscraper spells it."),
+        Column("google_id", TEXT, "The place's id in its 0x…:0x… form."),
+        Column("reviews_id", TEXT, "Another id of the place, not of the review."),
+        Column("other_fields", JSON, "Review fields that have no column of their own."),
+    ),
+)
+
+PLACES = Table(
+    "places",
+    "One row per place: its settings and the latest that Google showed of it.",
+    key=("place_id",),
+    columns=(
+        PLACE_ID,
+        Column("place_name", TEXT, "The name from the settings, else Google's, else the id."),
+        Column("place_rating", FLOAT, "Google's latest average rating."),
+        Column("place_review_count", INTEGER, "Google's latest total."),
+        Column("timezone", TEXT, "The zone of the place's local times."),
+        Column("is_competitor", BOOLEAN, "Whether the settings mark it as a competitor."),
+        Column("is_tracked", BOOLEAN, "Whether it is in the settings, and so is pulled."),
+        Column("last_pulled_at", TIMESTAMP, "The latest pull or import that held reviews or totals, in UTC."),
+        Column("covered_until", TIMESTAMP, "The history is known without gaps up to here, in UTC."),
+    ),
+)
+
+REVIEWS_LOCAL = Table(
+    "reviews_local",
+    "One row per review, in its latest version, with times on the place's clock. A view.",
+    key=("place_id", "review_id"),
+    columns=(
+        *OF_VERSION,
+        Column("reviewed_at_local", TIMESTAMP, "reviewed_at as wall-clock time in the place's zone."),
+        *(
+            column
+            for column in PARSED_REVIEWS.columns
+            if column.name.startswith(("review_rating", "review_text", "review_link", "author_id", "author_title"))
+            or column.name in ("owner_answer", "owner_answered_at")
+        ),
+        Column("owner_answered_at_local", TIMESTAMP, "owner_answered_at as wall-clock time in the place's zone."),
+        Column("is_edited", BOOLEAN, "Whether an earlier version is known."),
+        STATUS,
+        *PLACES.columns[1:6],
+    ),
+)
+
+REVIEW_STATUS = Table(
+    "review_status",
+    "One row per review: whether Google still shows it.",
+    key=("place_id", "review_id"),
+    columns=(
+        PLACE_ID,
+        REVIEW_ID,
+        STATUS,
+        Column("first_seen_at", TIMESTAMP, "The first pull that held it, in UTC."),
+        Column("last_seen_at", TIMESTAMP, "The last pull that held it, in UTC."),
+        Column("last_seen_pull_id", TEXT, "That last pull."),
+        Column("first_missing_at", TIMESTAMP, "The first pull since then that should have held it, in UTC."),
+        Column("first_missing_pull_id", TEXT, "That first pull."),
+        Column("removed_at", TIMESTAMP, "When its absence was confirmed, in UTC."),
+        Column("removed_pull_id", TEXT, "The pull that confirmed it."),
+    ),
+)
+
+REVIEW_EVENTS = Table(
+    "review_events",
+    "One row per change to a review, as a pull revealed it.",
+    key=("place_id", "review_id", "pull_id", "kind"),
+    columns=(
+        PLACE_ID,
+        REVIEW_ID,
+        PULL_ID,
+        OBSERVED_AT,
+        Column("kind", TEXT, "new, edited, replied, missing, removed or restored."),
+        Column("version_id", TEXT, "The review's latest version after the change."),
+        Column("is_backlog", BOOLEAN, "Whether a first load or an import revealed it, so that it is not news."),
+    ),
+)
+
+PLACE_SNAPSHOTS = Table(
+    "place_snapshots",
+    "One row per pull: what Google said of the place, beside what we then believed.",
+    key=("place_id", "pull_id"),
+    columns=(
+        PLACE_ID,
+        PULL_ID,
+        OBSERVED_AT,
+        Column("place_name", TEXT, "Google's name for the place."),
+        Column("place_rating", FLOAT, "Google's average rating."),
+        Column("place_review_count", INTEGER, "Google's total."),
+        *(Column(f"reviews_per_score_{n}", INTEGER, f"Google's count of {n}-star reviews.") for n in range(1, 6)),
+        Column("returned_count", INTEGER, "Usable reviews in this pull."),
+        Column("live_count", INTEGER, "Reviews that we believed to be shown after this pull."),
+        Column("fault", TEXT, "Why the pull is suspect: short, or its outcome. Null for a sound pull."),
+        Column("full_address", TEXT, "The address."),
+        Column("category", TEXT, "The kind of business."),
+        Column("phone", TEXT, "The telephone number."),
+        Column("site", TEXT, "The website."),
+        Column("location_link", TEXT, "The place on Google Maps."),
+        Column("details", JSON, "Every place field that the pull held."),
+    ),
+)
+
+KEYWORD_MENTIONS = Table(
+    "keyword_mentions",
+    "One row per mention of a keyword in a version's text.",
+    key=("place_id", "version_id", "keyword", "start_offset"),
+    time_column="reviewed_at",
+    columns=(
+        *OF_VERSION,
+        Column("keyword", TEXT, "The keyword, as in keywords.csv."),
+        Column("category", TEXT, "Its category."),
+        Column("sentence_id", INTEGER, "The sentence's position in the text, from 0."),
+        Column("sentence_text", TEXT, "The sentence."),
+        Column("match_text", TEXT, "The words that matched: review_text[start_offset:end_offset]."),
+        Column("start_offset", INTEGER, "The first character of the match in review_text, from 0."),
+        Column("end_offset", INTEGER, "The character after the match."),
+        Column("label", TEXT, "The sentiment of the mention's own clause; null until scored."),
+    ),
+)
+
+REVIEW_SENTIMENT = Table(
+    "review_sentiment",
+    "One row per version with text: its overall sentiment, from the words alone.",
+    key=("place_id", "version_id"),
+    time_column="reviewed_at",
+    columns=(
+        *OF_VERSION,
+        LABEL,
+        Column("score", FLOAT, "From -1 (negative) to 1 (positive)."),
+        SCORER,
+        Column("language", TEXT, "The text's language (ISO 639-1); null where the text does not tell."),
+        Column("aspects_read", BOOLEAN, "False where aspects cannot be read in this language."),
+    ),
+)
+
+REVIEW_ASPECTS = Table(
+    "review_aspects",
+    "One row per version and aspect that it speaks of.",
+    key=("place_id", "version_id", "aspect"),
+    time_column="reviewed_at",
+    columns=(
+        *OF_VERSION,
+        Column("aspect", TEXT, "The aspect, as in aspects.csv."),
+        LABEL,
+        Column("quote", TEXT, "The exact words of the review that speak of it."),
+        SCORER,
+    ),
+)
+
+PLACE_INSIGHTS = Table(
+    "place_insights",
+    "One row per top issue or strength of a place, up to three of each.",
+    key=("place_id", "kind", "position"),
+    columns=(
+        PLACE_ID,
+        Column("kind", TEXT, "issue or strength."),
+        Column("position", INTEGER, "1 for the one that matters most."),
+        Column("aspect", TEXT, "The aspect."),
+        Column("review_count", INTEGER, "Reviews that complain of it (an issue) or praise it (a strength)."),
+        Column("mention_count", INTEGER, "Reviews that speak of the aspect at all."),
+        Column("read_count", INTEGER, "Reviews whose aspects could be read."),
+        Column("left_out_count", INTEGER, "Reviews with text whose aspects could not be read."),
+        Column("trend", TEXT, "rising, falling or steady; null with too few reviews to tell."),
+        Column("quotes", JSON, "A list of {review_id, quote}."),
+        Column("summary", TEXT, "One or two sentences: extractive, or written by Cortex from the quotes."),
+        Column("remedy", TEXT, "Cortex's suggestion for an issue."),
+    ),
+)
+
+KEY_PHRASES = Table(
+    "key_phrases",
+    "One row per frequent, meaningful word or phrase in a place's current reviews.",
+    key=("place_id", "phrase"),
+    columns=(
+        PLACE_ID,
+        Column("phrase", TEXT, "The word or phrase."),
+        Column("review_count", INTEGER, "Current reviews that hold it."),
+        Column("is_name", BOOLEAN, "Whether it looks like a person's name."),
+        Column("is_suggested", BOOLEAN, "Whether it is worth adding to keywords.csv, which lacks it."),
+    ),
+)
+
+ARCHIVE_RECORDS = Table(
+    "archive_records",
+    "One row per part of an archive file other than a pull: the second copy of orders, spending and imported files.",
+    key=("path", "part"),
+    columns=(
+        Column("folder", TEXT, "The file's folder in the archive."),
+        Column("path", TEXT, "The file's path in the archive."),
+        Column("part", INTEGER, "The part's position in the file, from 0."),
+        Column("content_base64", TEXT, "The part's bytes, in Base64."),
+    ),
+)
+
+TEXT_RESULTS = Table(
+    "text_results",
+    "One row per text and task that a scorer has done, so that none is done twice.",
+    key=("cache_key", "text_sha256"),
+    columns=(
+        Column("cache_key", TEXT, "The scorer, the task and whatever else decides the result."),
+        Column("text_sha256", TEXT, "SHA-256 of the text."),
+        Column("result_json", TEXT, "The result."),
+    ),
+)
+
+SLICE_INPUTS = Table(
+    "slice_inputs",
+    "One row per table, place and week: a fingerprint of what the slice was derived from.",
+    key=("table_name", "place_id", "week_start"),
+    time_column="week_start",
+    columns=(
+        Column("table_name", TEXT, "The derived table."),
+        PLACE_ID,
+        Column("week_start", TIMESTAMP, "The start of the week in UTC; 1970 for tables that hold places whole."),
+        Column("fingerprint", TEXT, "Differs from the fingerprint of today's inputs when the slice is out of date."),
+    ),
+)
+
+# What users query, in the order of the graph.
+PUBLIC = (
+    RAW_PULLS,
+    PARSED_REVIEWS,
+    REVIEWS_LOCAL,
+    PLACES,
+    REVIEW_STATUS,
+    REVIEW_EVENTS,
+    PLACE_SNAPSHOTS,
+    KEYWORD_MENTIONS,
+    REVIEW_SENTIMENT,
+    REVIEW_ASPECTS,
+    PLACE_INSIGHTS,
+    KEY_PHRASES,
+)
+BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS)
+STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)

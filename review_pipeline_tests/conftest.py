@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ |= {
+    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "DAGSTER_DISABLE_TELEMETRY": "1",
+}
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def no_real_accounts(monkeypatch):
+    """A developer's own key, home or alert address must never reach a test."""
+    for name in list(os.environ):
+        if name.startswith(("REVIEW_PIPELINE_", "OUTSCRAPER_", "APPRISE_")) or name == "DAGSTER_HOME":
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def samples():
+    if not (SHARED / "samples").is_dir():
+        pytest.skip("The real sample files are not beside this checkout.")
+    return SHARED / "samples"
