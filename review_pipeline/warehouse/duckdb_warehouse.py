@@ -77,7 +77,7 @@ class DuckDBWarehouse(Warehouse):
         schema = table.arrow_schema(columns)
         with self._connect() as connection:
             condition, parameters = _condition(connection, table, where)
-            result = connection.execute(f"SELECT {_listed(schema.names)} FROM {table.name} {condition}", parameters)
+            result = connection.sql(f"SELECT {_listed(schema.names)} FROM {table.name} {condition}", params=parameters)
             return to_frame(result.to_arrow_table().cast(schema))
 
     def replace(self, *writes: Write) -> None:
@@ -114,7 +114,7 @@ class DuckDBWarehouse(Warehouse):
                 reading = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
                 if len(statements) != 1 or statements[0].type not in reading:
                     raise UserError("Give exactly one read-only statement, such as a SELECT.")
-                return to_frame(connection.execute(sql, list(parameters)).to_arrow_table())
+                return to_frame(connection.sql(sql, params=list(parameters)).to_arrow_table())
             except duckdb.Error as error:
                 raise UserError(f"The query failed: {error}") from error
 
