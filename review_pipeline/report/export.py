@@ -1,0 +1,131 @@
+"""Tables as files for spreadsheets and BI tools."""
+
+import logging
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+import xlsxwriter
+
+from review_pipeline.errors import UserError
+from review_pipeline.files import write_atomically
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Table
+
+XLSX_ROWS = 1_048_575  # Under the header.
+XLSX_CELL_UNITS = 32_767  # UTF-16 code units.
+_CUT = " [cut to fit a cell; CSV and Parquet hold all of it]"
+# The start of a formula, even after blanks; or more digits than the 15 that a spreadsheet's numbers keep.
+_RUN_OR_ROUNDED = r"^([\s\pZ\pC]*[=+\-@＝＋－＠]|[\t\r\n]|\d{16,}$)"
+
+logger = logging.getLogger(__name__)
+
+
+def export_tables(warehouse: Warehouse, names: Sequence[str], file_format: str, folder: Path) -> list[Path]:
+    """One file for each table. With no names, every public table but the bulky raw_pulls."""
+    write = _WRITERS.get(file_format)
+    if not write:
+        raise UserError(f"There is no format {file_format!r}. Choose from: {', '.join(_WRITERS)}.")
+    paths = []
+    for table in _chosen(names):
+        path = folder / f"{table.name}.{file_format}"
+        frame = warehouse.read(table).sort_values(list(table.key), ignore_index=True)
+        try:
+            write(frame, path)
+        except OSError as error:
+            raise UserError(
+                f"Could not write {path}: {error.strerror}. Close any program that has it open, or name another folder."
+            ) from error
+        paths.append(path)
+    return paths
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run or round gets a leading apostrophe. Numbers stay numbers."""
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    content = BytesIO()
+    content.write("\N{BYTE ORDER MARK}".encode())  # Without it Excel does not read UTF-8.
+    pyarrow.csv.write_csv(pa.table([_for_csv(column) for column in table.columns], names=table.column_names), content)
+    write_atomically(path, content.getvalue())
+
+
+def _for_csv(column: Any) -> Any:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.replace_substring_regex(column, _RUN_OR_ROUNDED, r"'\1", max_replacements=1)
+    if pa.types.is_timestamp(column.type):
+        return column.cast(pa.timestamp("s", column.type.tz), safe=False)
+    return column
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    content = BytesIO()
+    pyarrow.parquet.write_table(pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(), content)
+    write_atomically(path, content.getvalue())
+
+
+def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    content, cut_count = BytesIO(), 0
+    with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
+        styles = {
+            "header": book.add_format({"bold": True}),
+            str: book.add_format({"num_format": "@"}),  # Still text after someone edits the cell.
+            date: book.add_format({"num_format": "yyyy-mm-dd"}),
+            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for number, first in enumerate(range(0, max(len(table), 1), XLSX_ROWS), start=1):
+            sheet = book.add_worksheet(path.stem if number == 1 else f"{path.stem} {number}")
+            sheet.set_column(0, table.num_columns - 1, 20)
+            sheet.freeze_panes(1, 0)
+            sheet.write_row(0, 0, table.column_names, styles["header"])
+            batches = table.slice(first, XLSX_ROWS).to_batches(10_000)
+            for line, row in enumerate((row for batch in batches for row in batch.to_pylist()), start=1):
+                for position, value in enumerate(row.values()):
+                    if isinstance(value, str):
+                        cut_count += _write_text(sheet, line, position, value, styles[str])
+                    elif value is not None:
+                        sheet.write(line, position, value, styles.get(type(value)))
+    write_atomically(path, content.getvalue())
+    if len(table) > XLSX_ROWS:
+        logger.warning("%s has more rows than a sheet holds, so it continues on further sheets.", path.name)
+    if cut_count:
+        logger.warning("%s: cells cut to Excel's limit: %d. CSV and Parquet hold them whole.", path.name, cut_count)
+
+
+def _write_text(sheet: Any, line: int, position: int, text: str, style: Any) -> bool:
+    """Returns whether the text had to be cut."""
+    units = text.encode("utf-16-le")
+    is_cut = len(units) > 2 * XLSX_CELL_UNITS
+    if is_cut:
+        text = units[: 2 * (XLSX_CELL_UNITS - len(_CUT))].decode("utf-16-le", errors="ignore") + _CUT
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and write it unescaped.
+        sheet.write_rich_string(line, position, text[0], text[1], text[2:], style)
+    else:
+        sheet.write_string(line, position, text, style)
+    return is_cut
+
+
+def _chosen(names: Sequence[str]) -> list[Table]:
+    if not names:
+        return [table for table in tables.PUBLIC if table is not tables.RAW_PULLS]
+    public = {table.name: table for table in tables.PUBLIC}
+    wanted = dict.fromkeys(name.strip().lower() for name in names)
+    if unknown := [name for name in wanted if name not in public]:
+        raise UserError(f"There is no table named {', '.join(unknown)}. Choose from: {', '.join(public)}.")
+    return [public[name] for name in wanted]
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    "csv": write_csv,
+    "xlsx": _write_xlsx,
+    "parquet": _write_parquet,
+}
