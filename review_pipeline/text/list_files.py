@@ -1,0 +1,66 @@
+"""What keywords.csv and aspects.csv have in common: rows with a name, and a cell of synonyms or patterns."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from review_pipeline.errors import UserError
+from review_pipeline.tabular import read_delimited
+from review_pipeline.text.patterns import Pattern, is_pattern, split_terms
+
+MAX_LIST_BYTES = 5_000_000
+MAX_PATTERNS = 2000
+
+
+class ListFile:
+    """The first of `columns` names the row. Headers may be in any case, plural, or spaced."""
+
+    def __init__(self, path: Path, columns: Sequence[str]) -> None:
+        self._path = path
+        self._pattern_count = 0
+        spellings = {
+            spelling: column
+            for column in columns
+            for stem in (column.removesuffix("s"), column.replace("_", " "), column.replace("_", "-"))
+            for spelling in (stem, f"{stem}s")
+        }
+        self.rows: list[tuple[int, dict[str, str]]] = []
+        for line, cells in self._read([spelling for spelling, column in spellings.items() if column == columns[0]]):
+            row = dict.fromkeys(columns, "")
+            row |= {spellings[header]: cell.strip() for header, cell in cells.items() if header in spellings}
+            row[columns[0]] = " ".join(row[columns[0]].split())
+            if row[columns[0]]:
+                self.rows.append((line, row))
+            elif any(row.values()):
+                raise self.error(line, f"the {columns[0]} is empty. Fill it in, or delete the row.")
+
+    def terms(self, line: int, cell: str) -> tuple[str, ...]:
+        terms = split_terms(cell)
+        for term in filter(is_pattern, terms):
+            self._pattern_count += 1
+            if self._pattern_count > MAX_PATTERNS:
+                raise self.error(line, f"the file has more than {MAX_PATTERNS:,} patterns. Use plain synonyms.")
+            try:
+                Pattern(term)
+            except ValueError as error:
+                raise self.error(
+                    line,
+                    f"the pattern `{term[:80]}` cannot be used ({str(error)[:120]}). Put \\ before a sign that is "
+                    "meant literally, and put a pattern that holds a comma in double quotes. Look-ahead, "
+                    "look-behind and back-references are not supported.",
+                ) from None
+        return terms
+
+    def error(self, line: int, problem: str) -> UserError:
+        return UserError(f"{self._path}, line {line}: {problem}")
+
+    def _read(self, header_hints: list[str]) -> list[tuple[int, dict[str, str]]]:
+        try:
+            with self._path.open("rb") as file:
+                content = file.read(MAX_LIST_BYTES + 1)
+            if len(content) > MAX_LIST_BYTES:
+                raise UserError(f"the file is larger than {MAX_LIST_BYTES // 1_000_000} MB. Shorten the list.")
+            return read_delimited(content, header_hints=header_hints) if content.strip() else []
+        except OSError as error:
+            raise UserError(f"{self._path} cannot be read: {error.strerror}.") from None
+        except UserError as error:
+            raise UserError(f"{self._path}: {error}") from None
