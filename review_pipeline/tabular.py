@@ -1,7 +1,111 @@
 """Text and tables as people save them."""
 
-from charset_normalizer import from_bytes
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
+
+from bs4.dammit import UnicodeDammit
+
+from review_pipeline.errors import UserError
+
+MAX_ROWS = 500_000
+MAX_CELLS = 20_000_000
+HEADER_SEARCH_ROWS = 50
+_HEADER_SEARCH_CHARACTERS = 1_000_000
+_SEPARATORS = ",;\t|"
+
+Cell = TypeVar("Cell")
 
 
 def decode_text(data: bytes) -> str:
-    return str(from_bytes(data).best() or "")
+    """Reads what a byte order mark names, else UTF-8, else Windows-1252."""
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def read_delimited(data: bytes, *, header_hints: Collection[str]) -> list[tuple[int, dict[str, str]]]:
+    """Each row with its line number, keyed by lower-cased header. The header is the row that holds a hint."""
+    header, rows = split_delimited(decode_text(data), header_hints)
+    return list(key_rows([name.lower() for name in header], rows, blank=""))
+
+
+def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The header, and the numbered rows below it."""
+    top = text[:_HEADER_SEARCH_CHARACTERS]
+    candidates = []
+    for separator in _SEPARATORS:
+        # A wrong separator may run into a quote that never closes.
+        with suppress(UserError):
+            for line, cells in islice(_rows(top, separator, is_strict=False), HEADER_SEARCH_ROWS):
+                if hits := count_hints(cells, hints):
+                    candidates.append(((hits, -line, len(cells)), line, separator, cells))
+    if not candidates:
+        raise UserError(
+            f"No header row was found: one of the first {HEADER_SEARCH_ROWS} rows must name a column "
+            f"{' or '.join(sorted(hints))}. Add the header and save the file as CSV UTF-8."
+        )
+    _, header_line, separator, header = max(candidates, key=lambda candidate: candidate[0])
+    if text.count(separator) > MAX_CELLS:
+        raise UserError(f"The file has more than {MAX_CELLS:,} cells. Split it into several files.")
+
+    def below() -> Iterator[tuple[int, list[str]]]:
+        for line, cells in islice(_rows(text, separator, is_strict=True, first_line=header_line), 1, None):
+            if "".join(cells[len(header) :]).strip():
+                raise UserError(
+                    f"The row on line {line} has more cells than the header. "
+                    f"Put double quotes around any cell that holds {separator!r}."
+                )
+            yield line, cells
+
+    return [name.strip() for name in header], below()
+
+
+def count_hints(cells: Iterable[object], hints: Collection[str]) -> int:
+    return len({column_key(cell) for cell in cells if isinstance(cell, str)} & set(map(column_key, hints)))
+
+
+def column_key(name: str) -> str:
+    """The same for `Review ID` and `review_id`."""
+    return re.sub(r"[\s-]+", "_", name.replace("\ufeff", "").strip().lower())
+
+
+def key_rows(
+    header: Sequence[str], rows: Iterable[tuple[int, Sequence[Cell]]], *, blank: Cell
+) -> Iterator[tuple[int, dict[str, Cell]]]:
+    """Leaves out empty rows, unnamed columns and the repeats of the header that joining files leaves."""
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise UserError(f"The header names the column {repeated[0][:80]!r} twice. Delete or rename one of them.")
+    keys = [column_key(name) for name in header]
+    blank_row = dict.fromkeys(header, blank)
+    for count, (line, cells) in enumerate(rows, start=1):
+        if count > MAX_ROWS or count * len(header) > MAX_CELLS:
+            raise UserError(f"The file has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it.")
+        is_header = all(column_key(str(cell or "")) == key for cell, key in zip(cells, keys, strict=False))
+        if is_header and len(cells) > 1:
+            continue
+        row = blank_row | dict(zip(header, cells, strict=False))
+        row.pop("", None)
+        if any(cell is not None and str(cell).strip() for cell in row.values()):
+            yield line, row
+
+
+def _rows(text: str, separator: str, *, is_strict: bool, first_line: int = 1) -> Iterator[tuple[int, list[str]]]:
+    # Matching lines one at a time spares the copy of the whole text that a StringIO would make.
+    lines = (line[0] for line in re.finditer(r"[^\r\n]+[\r\n]?(?:(?<=\r)\n)?|\r\n?|\n", text))
+    reader = csv.reader(
+        islice(lines, first_line - 1, None), delimiter=separator, skipinitialspace=True, strict=is_strict
+    )
+    line = first_line
+    try:
+        for cells in reader:
+            if cells:
+                yield line, cells
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise UserError(
+            f"The row on line {line} cannot be read ({error}). Look for a double quote that is not closed, "
+            "or a file that was cut short."
+        ) from None
