@@ -1,14 +1,13 @@
 """Text and tables as people save them."""
 
 import csv
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import TypeVar
-
-from bs4.dammit import UnicodeDammit
 
 from review_pipeline.errors import UserError
 
@@ -20,9 +19,14 @@ _SEPARATORS = ",;\t|"
 
 Cell = TypeVar("Cell")
 
+# It warns of undecodable characters in every empty file.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
 
 def decode_text(data: bytes) -> str:
     """Reads what a byte order mark names, else UTF-8, else Windows-1252."""
+    from bs4.dammit import UnicodeDammit  # Imported late, so that `--help` does not wait for it.
+
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

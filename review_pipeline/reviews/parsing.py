@@ -72,8 +72,6 @@ def find_failure(document: Any) -> tuple[Outcome, str] | None:
 
 def read_elements(pull: Pull, elements: list[Element]) -> Answer:
     count = sum(len(element.records) for element in elements)
-    if pull.source is Source.API:
-        count = max(count, 1)  # A query that finds nothing is billed as one review.
     found = [element for element in elements if not element.is_unknown_place]
     if elements and not found:
         message = f"Outscraper did not find the place {pull.place_id}. Check the id, which Google may have replaced."

@@ -47,7 +47,7 @@ def _read_sheets(content: bytes) -> list[dict[str, Any]]:
     meter, tables = _Meter(), []
     for sheet in book.worksheets:
         # The size that a sheet claims is often wrong, and would pad or cut its rows.
-        sheet.reset_dimensions()  # type: ignore[union-attr]
+        sheet.reset_dimensions()
         rows = meter.rows(sheet.iter_rows(values_only=True))
         top = list(islice(rows, HEADER_SEARCH_ROWS))
         hits = [count_hints(cells, REVIEW_COLUMNS) for _, cells in top]
