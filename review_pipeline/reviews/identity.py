@@ -1,0 +1,157 @@
+"""Which known review a sighting is of: by review id, else author id, else the same second and stars."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+
+from review_pipeline.reviews.models import Review
+from review_pipeline.reviews.versions import Keys, KnownReview, Wording, keys_of, plain_words
+
+# Reviews of one second and rating that are tried as a match; a file with dates but no times can hold thousands.
+_MAX_LOOKALIKES = 50
+
+_Moment = tuple[datetime, int]
+_Likeness = tuple[datetime, int, str, str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    known: KnownReview
+    is_new: bool
+    is_edit: bool
+    is_reply: bool
+    absorbed: KnownReview | None  # What had passed for another review until this sighting tied the two together.
+
+
+class Registry:
+    """Every review of one place."""
+
+    def __init__(self, place_id: str) -> None:
+        self._place_id = place_id
+        self._all: list[KnownReview] = []
+        self._by_id: dict[str, KnownReview] = {}
+        self._by_author: dict[str, KnownReview] = {}
+        self._by_moment: defaultdict[_Moment, list[KnownReview]] = defaultdict(list)
+        self._by_likeness: defaultdict[_Likeness, list[KnownReview]] = defaultdict(list)
+        self._wording_counts: Counter[_Moment] = Counter()
+
+    @property
+    def reviews(self) -> list[KnownReview]:
+        return [known for known in self._all if known.merged_into is None]
+
+    def record(self, reviews: Sequence[Review], *, is_pulled: bool) -> list[Sighting]:
+        """Take in the reviews of one pull. A review that the pull repeats is sighted more than once."""
+        matches = [self._find_by_key(review) for review in reviews]
+        taken = {known for known in matches if known}
+        # Rows with the same words choose first, so that two reviews of one second do not swap.
+        unmatched = {_row_key(review): review for review, known in zip(reviews, matches, strict=True) if not known}
+        by_row: dict[object, KnownReview] = {}
+        for is_exact in (True, False):
+            for key, review in unmatched.items():
+                if key not in by_row and (known := self._find_lookalike(review, keys_of(review), taken, is_exact)):
+                    by_row[key] = known
+                    taken.add(known)
+
+        sightings = []
+        for review, match in zip(reviews, matches, strict=True):
+            known = match or self._find_by_key(review) or by_row.get(_row_key(review))
+            if known is None:
+                known = by_row[_row_key(review)] = self._create(review)
+                taken.add(known)
+            sightings.append(self._update(known.survivor, review, taken, is_pulled))
+        return sightings
+
+    def _find_by_key(self, review: Review) -> KnownReview | None:
+        known = self._by_id.get(review.review_id or "") or self._by_author.get(review.author_id or "")
+        return known.survivor if known else None
+
+    def _find_lookalike(
+        self, review: Review, keys: Keys, taken: set[KnownReview], is_exact: bool
+    ) -> KnownReview | None:
+        candidates: Iterable[KnownReview]
+        if is_exact:
+            candidates = self._by_likeness.get(_likeness(review), ())
+        elif review.reviewed_at.time() == time.min:
+            return None  # A date without a time is shared by too many reviews to identify one.
+        else:
+            candidates = self._by_moment.get((review.reviewed_at, review.review_rating), ())
+        for candidate in islice(candidates, _MAX_LOOKALIKES):
+            known = candidate.survivor
+            if known not in taken and not known.keys & keys & ~Keys.NO_ID:
+                return known
+        return None
+
+    def _create(self, review: Review) -> KnownReview:
+        moment = review.reviewed_at, review.review_rating
+        name = review.author_id or f"{moment[0].timestamp():.0f} {moment[1]} {self._wording_counts[moment]}"
+        known = KnownReview(
+            len(self._all), review.review_id or f"derived-{self._digest(name)}", keys_of(review), review
+        )
+        self._all.append(known)
+        return known
+
+    def _update(self, known: KnownReview, review: Review, taken: set[KnownReview], is_pulled: bool) -> Sighting:
+        is_new, absorbed = not known.wordings, None
+        if not is_new and len(known.wordings) == 1 and review == known.details and known.current.matches(review):
+            return Sighting(known, False, False, False, None)
+        self._learn_keys(known, review)
+        wording = next((each for each in reversed(known.wordings) if each.matches(review)), None)
+        if wording is None and not is_new and (absorbed := self._find_lookalike(review, known.keys, taken, False)):
+            self._merge(known, absorbed)
+            wording = next((each for each in reversed(known.wordings) if each.matches(review)), None)
+        is_unseen = wording is None
+        wording = wording or self._add_wording(known, review)
+        wording.refresh(review, is_pulled=is_pulled)
+        known.put_last_of_its_second(wording)
+        is_edit = is_unseen and not is_new and wording is known.current
+        return Sighting(known, is_new, is_edit, known.update_details(review), absorbed)
+
+    def _learn_keys(self, known: KnownReview, review: Review) -> None:
+        if review.review_id:
+            self._by_id.setdefault(review.review_id, known)
+            _adopt_id(known, review.review_id, keys_of(review))
+        if review.author_id:
+            self._by_author.setdefault(review.author_id, known)
+        known.keys |= keys_of(review)
+
+    def _merge(self, known: KnownReview, other: KnownReview) -> None:
+        other.merged_into = known
+        _adopt_id(known, other.review_id, other.keys)
+        known.keys |= other.keys
+        known.update_details(other.details)
+        held = {(wording.reviewed_at, wording.stars) for wording in known.wordings}
+        known.wordings += [wording for wording in other.wordings if (wording.reviewed_at, wording.stars) not in held]
+
+    def _add_wording(self, known: KnownReview, review: Review) -> Wording:
+        # The id leaves out the review's own id and text, since a better source may replace either.
+        moment = review.reviewed_at, review.review_rating
+        version_id = self._digest(f"{moment[0].timestamp():.0f} {moment[1]} {self._wording_counts[moment]} version")
+        self._wording_counts[moment] += 1
+        self._by_moment[moment].append(known)
+        self._by_likeness[_likeness(review)].append(known)
+        return Wording(version_id, *moment, review.review_text, review.review_text_translated)
+
+    def _digest(self, name: str) -> str:
+        return hashlib.sha256(f"{self._place_id} {name}".encode(errors="replace")).hexdigest()[:24]
+
+
+def _adopt_id(known: KnownReview, review_id: str, keys: Keys) -> None:
+    """The first of Outscraper's ids names the review for good; Takeout's serves until there is one."""
+    if Keys.REVIEW_ID not in known.keys and keys & (Keys.REVIEW_ID | Keys.TAKEOUT_ID) & ~known.keys:
+        known.review_id = review_id
+
+
+def _likeness(review: Review) -> _Likeness:
+    return review.reviewed_at, review.review_rating, plain_words(review.review_text), review.author_title
+
+
+def _row_key(review: Review) -> object:
+    """Equal for two rows of one pull only if they are the same review."""
+    return (
+        review.review_id
+        or review.author_id
+        or (review.reviewed_at, review.review_rating, review.review_text, review.author_title)
+    )

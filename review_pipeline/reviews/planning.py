@@ -1,0 +1,174 @@
+"""What to buy next for one place. The planner keeps no state: all that it knows comes from the archived pulls."""
+
+import hashlib
+from datetime import datetime, timedelta
+from math import inf
+
+from review_pipeline.reviews.coverage import Span
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.models import Request
+from review_pipeline.reviews.presence import CONFIRMATION_GAP, Ledger
+from review_pipeline.reviews.progress import Descent, Plan, Progress, Reason
+from review_pipeline.reviews.shortfall import LAG
+
+WEEKLY_PAGE = 10
+MAX_PAGE = 1000
+REST = timedelta(hours=6)
+MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
+_MAX_SETBACKS = 3
+_MAX_RECHECKS = 12
+_FIRST_DIG = 30
+_NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
+_MEMORY = timedelta(weeks=52)
+
+
+def is_weekly(request: Request) -> bool:
+    return request.limit <= WEEKLY_PAGE and request.after is None and request.start is None and request.cutoff is None
+
+
+def next_request(
+    history: PlaceHistory,
+    now: datetime,
+    *,
+    wanted_until: datetime,
+    full_since: datetime | None = None,
+    always_full: bool = False,
+) -> Request | None:
+    progress = history.tracker.progress
+    plan = progress.plan
+    if full_since is not None:
+        plan_id = f"full{full_since.timestamp():.0f}"
+        has_begun = (plan and plan.plan_id == plan_id) or (progress.asked_at and progress.asked_at >= full_since)
+        if not has_begun:
+            return Request(plan_id, Reason.ASKED.value, MAX_PAGE)
+    elif history.covered_until is not None and history.covered_until >= wanted_until:
+        return None
+
+    if plan is not None and now - plan.last_at < REST:
+        return _continue_plan(history, plan, always_full)
+    if history.covered_until is not None and history.covered_until >= wanted_until:
+        return None
+    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
+    plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
+    if plan is None and not progress.known.spans:
+        return Request(plan_id, Reason.FIRST_LOAD.value, MAX_PAGE)
+    return Request(plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
+
+
+def expected_count(history: PlaceHistory, request: Request) -> int | None:
+    """How many reviews the plan will probably bill from this request on; None if the place's size is unknown."""
+    ledger, progress = history.tracker.ledger, history.tracker.progress
+    if request.reason == Reason.RECHECK:
+        return max(
+            1, sum(each.state == "live" for each in ledger.between(request.cutoff or -inf, request.start or inf))
+        )
+    if request.reason in (Reason.WEEKLY, Reason.CATCH_UP) and history.covered_until is not None:
+        return request.limit
+    totals = (each.facts.review_count for each in reversed(history.snapshots) if each.facts and each.facts.review_count)
+    total = next(totals, ledger.live_count or None)
+    if total is None:
+        return None
+    is_from_scratch = request.reason == Reason.ASKED and request.after is None and request.start is None
+    bought = progress.descent.returned_count if progress.descent and not is_from_scratch else 0
+    return max(1, total - ledger.total.shortfall - bought)
+
+
+def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Request | None:
+    ledger, progress = history.tracker.ledger, history.tracker.progress
+    descent = progress.descent
+    if plan.is_abandoned or descent is None or len(plan.requests) >= MAX_REQUESTS:
+        return None
+    if plan.setbacks < _MAX_SETBACKS and not descent.trail.is_whole:
+        for trail in (progress.known, descent.trail):
+            if len(trail.spans) > 1:
+                return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
+        if reason := _reason_to_descend(history, plan, descent, always_full):
+            size = MAX_PAGE
+            if reason is Reason.COUNTS_DIFFER:
+                size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
+            elif reason is not Reason.FIRST_LOAD and ledger.total.reported is not None:
+                # A limit near what is left reserves less of the budget; the margin shows where the list ends.
+                size = max(ledger.total.reported - descent.returned_count, descent.returned_count // 2) + _FIRST_DIG
+            return _go_on(descent.trail.spans[0], plan, reason, size)
+    return _recheck(ledger, plan)
+
+
+def _reason_to_descend(history: PlaceHistory, plan: Plan, descent: Descent, always_full: bool) -> Reason | None:
+    ledger, progress = history.tracker.ledger, history.tracker.progress
+    if plan.requests[0].reason == Reason.ASKED:
+        return Reason.ASKED
+    if progress.is_backing_off(plan.began_at):
+        return None
+    if not history.tracker.is_loaded:
+        return Reason.FIRST_LOAD
+    if always_full:
+        return Reason.ALWAYS_FULL
+    if descent.must_finish or progress.is_routine_due(plan.began_at):
+        return Reason.ROUTINE
+    if not ledger.is_balanced and (descent.is_deep or not _may_be_lag(ledger, progress, plan.began_at)):
+        return Reason.COUNTS_DIFFER
+    return None
+
+
+def _may_be_lag(ledger: Ledger, progress: Progress, moment: datetime) -> bool:
+    """Whether to wait for the counts to catch up. Only a place whose counts have misled us gets that benefit."""
+    if progress.misled_at is None or moment - progress.misled_at > _MEMORY:
+        return False
+    if moment - (progress.unbalanced_since or moment) >= LAG:
+        return False
+    return -ledger.total.difference <= len(progress.arrivals) and all(
+        -count.difference <= progress.arrivals.count(stars)
+        for stars, count in ledger.by_stars.items()
+        if count.usual is not None
+    )
+
+
+def _catch_up_size(ledger: Ledger, plan: Plan, head: Span, below: Span) -> int:
+    """Enough to reach the stretch below, going by how much the total has grown since it was pulled."""
+    at_least: int = WEEKLY_PAGE * 2 ** min(len(plan.requests), 8) // 4
+    if head.total is None or below.total is None:
+        return 4 * at_least
+    return max(head.total - below.total - ledger.count_from(head.oldest) + _NEIGHBOURS, at_least)
+
+
+def _go_on(span: Span, plan: Plan, reason: Reason, size: int) -> Request:
+    """Continue below a stretch by its cursor, or by time if it has none or the cursor has just failed."""
+    limit = min(size, MAX_PAGE)
+    if span.cursor is not None and span.misses % 2 == 0:
+        return Request(plan.plan_id, reason.value, limit, after=span.cursor)
+    # One second more, in case `start` leaves out its own.
+    return Request(plan.plan_id, reason.value, limit, start=int(span.oldest) + 1)
+
+
+def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
+    """A narrow window around the newest missing reviews that this plan has not looked for."""
+    tried = [request for request in plan.requests if request.reason == Reason.RECHECK]
+    if len(tried) >= _MAX_RECHECKS:
+        return None
+    due = sorted(
+        (
+            each.position
+            for each in ledger.unsettled
+            if each.state == "missing"
+            and each.is_counted
+            and each not in plan.absent
+            and plan.began_at - (each.agreed_at or each.last_seen.observed_at) >= CONFIRMATION_GAP
+            and sum((request.cutoff or -inf) < each.position < (request.start or inf) for request in tried) < 2
+        ),
+        reverse=True,
+    )
+    if not due:
+        return None
+    newest = oldest = due[0]
+    for position in due[1:]:
+        depth = ledger.count_from(position)
+        if depth - ledger.count_from(oldest) > WEEKLY_PAGE or depth - ledger.count_from(newest) > MAX_PAGE // 2:
+            break
+        oldest = position
+    above = ledger.live_neighbours(newest, _NEIGHBOURS, newer=True)
+    below = ledger.live_neighbours(oldest, _NEIGHBOURS, newer=False)
+    # A second beyond each neighbour, whether or not the bounds include their own.
+    start = int(above[-1].position) + 1 if above else None
+    cutoff = int(below[-1].position) - 1 if below else None
+    size = len(ledger.between(cutoff or -inf, start or inf)) + 2 * _NEIGHBOURS
+    return Request(plan.plan_id, Reason.RECHECK.value, min(size, MAX_PAGE), cutoff=cutoff, start=start)

@@ -1,0 +1,86 @@
+"""How far the buying for one place has got, as its archived pulls tell it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from review_pipeline.reviews.coverage import Trail
+from review_pipeline.reviews.models import Request
+from review_pipeline.reviews.presence import Presence
+
+# A day short of 13 weeks, so that a run a few minutes earlier in the day does not put it off by a week.
+ROUTINE_INTERVAL = timedelta(weeks=13, days=-1)
+
+
+class Reason(StrEnum):
+    FIRST_LOAD = "first load"
+    WEEKLY = "weekly check"
+    CATCH_UP = "more new reviews than one page"
+    COUNTS_DIFFER = "Google's counts do not add up"
+    RECHECK = "second look for a missing review"
+    ROUTINE = "routine full pull"
+    ALWAYS_FULL = "set to always pull in full"
+    ASKED = "full pull on request"
+
+
+@dataclass
+class Plan:
+    """The requests of one run, or one complete import."""
+
+    plan_id: str
+    began_at: datetime
+    last_at: datetime
+    requests: list[Request] = field(default_factory=list)
+    setbacks: int = 0  # Requests that got no further.
+    is_abandoned: bool = False
+    has_head: bool = False  # Whether it has seen the newest reviews.
+    has_reached_end: bool = False
+    absent: dict[Presence, None] = field(default_factory=dict)
+
+
+@dataclass
+class Descent:
+    """One walk down the list from its head. It outlives its plan if it was cut off while still needed."""
+
+    plan_id: str
+    began_at: datetime
+    trail: Trail = field(default_factory=Trail)
+    seen: set[Presence] = field(default_factory=set)
+    skipped_count: int = 0
+    is_deep: bool = False
+    must_finish: bool = False
+    has_stalled: bool = False  # The source ran out early.
+
+    @property
+    def returned_count(self) -> int:
+        return len(self.seen) + self.skipped_count
+
+
+@dataclass
+class Progress:
+    known: Trail = field(default_factory=Trail)  # All that any pull went through.
+    plan: Plan | None = None  # The latest one that bought anything.
+    descent: Descent | None = None
+    head_seen_at: datetime | None = None
+    covered_until: datetime | None = None
+    full_began_at: datetime | None = None  # Of the last descent that reached the end.
+    asked_at: datetime | None = None  # When a pull meant to be full last began.
+    unbalanced_since: datetime | None = None
+    arrivals: list[int] = field(default_factory=list)  # Stars of the reviews found since the counts last added up.
+    misled_at: datetime | None = None  # When the counts last sent us down the whole list for nothing.
+    strikes: int = 0  # Costly attempts in a row that left the record no better.
+    struck_at: datetime | None = None
+
+    def strike(self, moment: datetime) -> None:
+        self.strikes += 1
+        self.struck_at = moment
+
+    def is_backing_off(self, moment: datetime) -> bool:
+        """After one, two, three… strikes, deep pulls wait 0, 1, 3, 7 and at most 13 weeks."""
+        if not self.strikes or self.struck_at is None:
+            return False
+        wait = timedelta(weeks=2 ** min(self.strikes - 1, 4) - 1, days=-1)
+        return moment - self.struck_at < min(wait, ROUTINE_INTERVAL)
+
+    def is_routine_due(self, moment: datetime) -> bool:
+        return self.full_began_at is None or moment - self.full_began_at >= ROUTINE_INTERVAL

@@ -1,0 +1,144 @@
+"""One review through time: which sightings are edits, and which only show details that drift."""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass, field, fields, replace
+from datetime import datetime
+from enum import Flag, auto
+
+from review_pipeline.reviews.models import Review
+
+_FIELDS = tuple(column.name for column in fields(Review))
+_NOT_PLAIN = re.compile(r"<br\s*/?>|[^a-z0-9]")
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    version_id: str
+    review_id: str
+    version_number: int
+    review: Review
+
+
+class Keys(Flag):
+    """What a source names its reviews by. Absence shows only between sources that have one of these in common."""
+
+    REVIEW_ID = auto()
+    AUTHOR_ID = auto()
+    TAKEOUT_ID = auto()
+    NO_ID = auto()
+
+
+def keys_of(review: Review) -> Keys:
+    if review.review_id is None:
+        return Keys.AUTHOR_ID if review.author_id else Keys.NO_ID
+    keys = Keys.TAKEOUT_ID if review.is_takeout else Keys.REVIEW_ID
+    return keys | Keys.AUTHOR_ID if review.author_id else keys
+
+
+def plain_words(text: str | None) -> str:
+    """What is left of a text whatever its spacing and encoding."""
+    return _NOT_PLAIN.sub("", unicodedata.normalize("NFC", html.unescape(text or "")).lower())
+
+
+@dataclass(eq=False, slots=True)
+class Wording:
+    """The part of a review that only an edit changes."""
+
+    version_id: str
+    reviewed_at: datetime
+    stars: int
+    text: str | None
+    translation: str | None
+
+    def matches(self, review: Review) -> bool:
+        if (self.reviewed_at, self.stars) != (review.reviewed_at, review.review_rating):
+            return False
+        return self.text == review.review_text or any(
+            _is_same_text(ours, theirs)
+            for ours, theirs in (
+                (self.text, review.review_text),
+                (self.translation or self.text, review.review_text),
+                (self.text, review.review_text_translated or review.review_text),
+            )
+        )
+
+    def refresh(self, review: Review, *, is_pulled: bool) -> None:
+        """Keep the best copy of the words. Files pass through spreadsheets, so the API's copy wins over theirs."""
+        self.translation = review.review_text_translated or self.translation
+        text = review.review_text
+        if not text or text == self.text:
+            return
+        if self.text is None or self.text == self.translation or _is_damaged(self.text) > _is_damaged(text):
+            self.text = text
+        elif is_pulled and text != self.translation and not _is_damaged(text):
+            self.text = text if plain_words(text) == plain_words(self.text) else self.text
+
+
+def _is_cut(text: str) -> bool:
+    return text.endswith(("…", "..."))
+
+
+def _is_damaged(text: str) -> bool:
+    return "\ufffd" in text or _is_cut(text)
+
+
+def _is_same_text(one: str | None, other: str | None) -> bool:
+    shorter, longer = sorted((one or "", other or ""), key=lambda text: len(plain_words(text)))
+    start, whole = plain_words(shorter), plain_words(longer)
+    return not start or start == whole or (_is_cut(shorter) and whole.startswith(start))
+
+
+@dataclass(eq=False, slots=True)
+class KnownReview:
+    number: int  # Its place in the order of discovery.
+    review_id: str
+    keys: Keys
+    details: Review  # The latest known value of every field.
+    wordings: list[Wording] = field(default_factory=list)  # Oldest first.
+    merged_into: "KnownReview | None" = None
+
+    @property
+    def current(self) -> Wording:
+        return self.wordings[-1]
+
+    @property
+    def survivor(self) -> "KnownReview":
+        return self.merged_into.survivor if self.merged_into else self
+
+    def put_last_of_its_second(self, wording: Wording) -> None:
+        """Order by timestamp, so that a stale copy never becomes current, and then by the latest sighting."""
+        others = [other for other in self.wordings if other is not wording]
+        self.wordings = sorted([*others, wording], key=lambda each: each.reviewed_at)
+
+    def update_details(self, review: Review) -> bool:
+        """Take what the sighting knows and keep what it lacks. True if it shows a new reply."""
+        held = self.details
+        if review == held:
+            return False
+        values = {name: getattr(held if getattr(review, name) is None else review, name) for name in _FIELDS}
+        was, now = held.owner_answered_at, review.owner_answered_at
+        if was and now and now < was:
+            values |= {"owner_answer": held.owner_answer, "owner_answered_at": was}
+        self.details = Review(**values)
+        return review.owner_answer is not None and (held.owner_answer is None or bool(was and now and now > was))
+
+    def versions(self) -> list[Version]:
+        return [
+            Version(
+                wording.version_id,
+                self.review_id,
+                number,
+                replace(
+                    self.details,
+                    review_id=None if self.keys & (Keys.REVIEW_ID | Keys.TAKEOUT_ID) == Keys(0) else self.review_id,
+                    is_takeout=Keys.TAKEOUT_ID in self.keys and Keys.REVIEW_ID not in self.keys,
+                    reviewed_at=wording.reviewed_at,
+                    review_rating=wording.stars,
+                    review_text=wording.text,
+                    review_text_translated=wording.translation,
+                ),
+            )
+            for number, wording in enumerate(self.wordings, 1)
+        ]
