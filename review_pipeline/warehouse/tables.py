@@ -286,6 +286,21 @@ SLICE_INPUTS = Table(
     ),
 )
 
+CORTEX_ANSWERS = Table(
+    "cortex_answers",
+    "One row per answer or failure from Cortex: an index of the archive's cortex folder.",
+    key=("question", "text_sha256", "path"),
+    columns=(
+        Column("question", TEXT, "A hash of the function, model, prompt and aspect list."),
+        Column("text_sha256", TEXT, "SHA-256 of the text that was asked about."),
+        Column("folder", TEXT, "The folder of the archive file."),
+        Column("path", TEXT, "The archive file that holds the answer."),
+        Column("budget_month", TEXT, "The month in which it was asked, as YYYY-MM."),
+        Column("answer_json", TEXT, "The answer; null for a failure."),
+        Column("error", TEXT, "Why the row failed."),
+    ),
+)
+
 # What users query, in the order of the graph.
 PUBLIC = (
     RAW_PULLS,
@@ -301,5 +316,5 @@ PUBLIC = (
     PLACE_INSIGHTS,
     KEY_PHRASES,
 )
-BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS)
+BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, CORTEX_ANSWERS)
 STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)

@@ -1,0 +1,1 @@
+"""Sentiment, aspects, summaries and phrases from Snowflake Cortex, each paid for once."""

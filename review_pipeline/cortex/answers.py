@@ -1,0 +1,98 @@
+"""The shapes that Cortex's answers must have."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from review_pipeline.text.models import Label
+
+OVERALL = "overall"
+# The same line between neutral and the rest as in the prompt's scale.
+_NEUTRAL_WITHIN = 0.25
+_MAX_ERROR_CHARS = 500
+
+
+class Answer(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _ignore_the_case_of_keys(cls, value: Any) -> Any:
+        return {key.lower(): item for key, item in value.items()} if isinstance(value, dict) else value
+
+
+class Category(Answer):
+    name: str
+    sentiment: Label | Literal["unknown"]
+
+
+class Labels(Answer):
+    """From AI_SENTIMENT. There are no categories where it found the text too long."""
+
+    categories: list[Category]
+
+    @model_validator(mode="after")
+    def _has_overall(self) -> Self:
+        if self.categories and not any(category.name == OVERALL for category in self.categories):
+            raise ValueError("the overall sentiment is missing")
+        return self
+
+    def of(self, name: str) -> Label | None:
+        found = next((c.sentiment for c in self.categories if c.name.casefold() == name.casefold()), "unknown")
+        return None if found == "unknown" else found
+
+
+class Opinion(Answer):
+    aspect: str
+    label: str = ""
+    quote: str | None = None
+
+
+class Reading(Answer):
+    score: float = Field(ge=-1, le=1)
+    aspects: list[Opinion] = []
+
+    @property
+    def label(self) -> Label:
+        if {"positive", "negative"} <= {opinion.label for opinion in self.aspects}:
+            return "mixed"
+        if abs(self.score) < _NEUTRAL_WITHIN:
+            return "neutral"
+        return "positive" if self.score > 0 else "negative"
+
+
+class Summary(Answer):
+    summary: str = Field(pattern=r"\S")
+    remedy: str | None = None
+
+
+class Phrases(Answer):
+    phrases: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One of the two is None."""
+
+    answer_json: str | None
+    error: str | None
+
+    @classmethod
+    def of_row(cls, cell: object, shape: type[Answer]) -> "Outcome":
+        """`cell` is the `{value, error}` object that a function gives when it is asked for error details."""
+        try:
+            row = json.loads(str(cell))
+            value, error = row.get("value"), row.get("error")
+        except (ValueError, AttributeError):
+            value = error = None
+        if error or value is None:
+            return cls(None, " ".join(str(error or "Cortex gave no answer").split())[:_MAX_ERROR_CHARS])
+        answer_json = value if isinstance(value, str) else json.dumps(value)
+        try:
+            shape.model_validate_json(answer_json)
+        except ValidationError as invalid:
+            problem = invalid.errors()[0]
+            return cls(None, f"Cortex's answer is unusable at {problem['loc'] or 'its top'}: {problem['msg']}")
+        return cls(answer_json, None)

@@ -1,0 +1,62 @@
+"""Snowflake's results in the types that the DuckDB adapter gives."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from snowflake.connector.constants import FIELD_ID_TO_NAME
+from snowflake.connector.errors import NotSupportedError
+
+from review_pipeline.warehouse.snowflake_session import Execute
+
+
+def fetch(execute: Execute, sql: str, parameters: Sequence[object] = ()) -> pa.Table:
+    cursor = execute(sql, parameters)
+    described = cursor.description
+    try:
+        columns = cursor.fetch_arrow_all(force_return_table=True, force_microsecond_precision=True).columns
+    except NotSupportedError:  # SHOW and DESCRIBE do not answer in Arrow.
+        rows = cursor.fetchall()
+        columns = [pa.chunked_array([pa.array([row[n] for row in rows])]) for n in range(len(described))]
+    return pa.table(
+        [_plain(column, FIELD_ID_TO_NAME[about.type_code]) for column, about in zip(columns, described, strict=True)],
+        names=[about.name.lower() if about.name.isupper() else about.name for about in described],
+    )
+
+
+def with_null_times(result: pa.Table, execute: Execute) -> pa.Table:
+    """fakesnow sends a null time as the start of 1970. Where that time appears, ask whether this server does so."""
+    positions = [
+        position
+        for position, column in enumerate(result.columns)
+        if pa.types.is_timestamp(column.type) and pc.any(pc.equal(column, pa.scalar(0, column.type))).as_py()
+    ]
+    if not positions or fetch(execute, "SELECT NULL::TIMESTAMP_NTZ AS nothing").column(0).null_count:
+        return result
+    for position in positions:
+        column = result.column(position)
+        times = pc.if_else(pc.equal(column, pa.scalar(0, column.type)), pa.scalar(None, column.type), column)
+        result = result.set_column(position, result.column_names[position], times)
+    return result
+
+
+def _plain(column: "pa.ChunkedArray[Any]", snowflake_type: str) -> "pa.ChunkedArray[Any]":
+    if snowflake_type in ("VARIANT", "OBJECT", "ARRAY"):
+        return pa.chunked_array([[_json_text(text) for text in column.to_pylist()]], pa.string())
+    # Snowflake sends the narrowest integer that holds a result's values, and arithmetic on that overflows.
+    return column.cast(pa.int64()) if pa.types.is_integer(column.type) else column
+
+
+def _json_text(text: str | None) -> str | None:
+    """Snowflake indents a VARIANT and sorts its keys. Text that was not JSON comes back as it went in."""
+    if text is None:
+        return None
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):  # Snowflake also writes `undefined`.
+        return text
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, sort_keys=True) if "\n" in text else text

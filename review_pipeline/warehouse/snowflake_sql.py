@@ -1,0 +1,120 @@
+"""The text of the statements sent to Snowflake. Users' values are always bound, as JSON arrays."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import reviews_local_select, sql_text, table_comment
+from review_pipeline.warehouse.schema import Column, Kind, Slice, Table
+
+# Snowflake advises at most 1 MB a statement, bound values included.
+MAX_BIND_BYTES = 900_000
+MAX_VALUE_BYTES = 134_217_728
+BOUND_ITEMS = "TABLE(FLATTEN(INPUT => PARSE_JSON(?))) AS item"
+# Marks our view on a server that keeps no comments on views.
+VIEW_MARK = "review_pipeline_view"
+
+EXISTING_OBJECTS = """SELECT table_name, comment, NULL AS definition FROM information_schema.tables
+WHERE table_schema = CURRENT_SCHEMA() AND table_type <> 'VIEW'
+UNION ALL
+SELECT table_name, comment, view_definition FROM information_schema.views WHERE table_schema = CURRENT_SCHEMA()"""
+
+_TYPES = {
+    Kind.TEXT: "VARCHAR",
+    Kind.INTEGER: "BIGINT",
+    Kind.FLOAT: "FLOAT",
+    Kind.BOOLEAN: "BOOLEAN",
+    Kind.DATE: "DATE",
+    Kind.TIMESTAMP: "TIMESTAMP_NTZ(6)",
+    Kind.JSON: "VARIANT",
+}
+# A plain VARCHAR stops at 16 MB, which a whole pull can pass.
+_LONG_COLUMNS = ("body", "body_gzip_base64", "content_base64")
+
+
+def create(table: Table) -> str:
+    """Never IF NOT EXISTS: an object that our role cannot see must be an error."""
+    # A typographic apostrophe needs no escaping, which fakesnow gets wrong in a table's comment.
+    comment = "COMMENT = " + sql_text(table_comment(table).replace("'", "’"))
+    if table is tables.REVIEWS_LOCAL:
+        columns = ", ".join(f"{column.name} COMMENT {sql_text(column.description)}" for column in table.columns)
+        select = reviews_local_select(lambda time, zone: f"CONVERT_TIMEZONE('UTC', {zone}, {time})")
+        return f"CREATE VIEW {table.name} ({columns}) {comment} AS SELECT * FROM ({select}) AS {VIEW_MARK}"
+    columns = ", ".join(
+        f"{column.name} {_text_type(column) if column.kind is Kind.TEXT else _TYPES[column.kind]} "
+        f"COMMENT {sql_text(column.description)}"
+        for column in table.columns
+    )
+    return f"CREATE TABLE {table.name} ({columns}) {comment}"
+
+
+def insert(table: Table, into: str, source: str) -> str:
+    """`source` yields `item.value`: a row, as an array of texts in the order of the table's columns."""
+    values = ", ".join(_typed(column, position) for position, column in enumerate(table.columns))
+    return f"INSERT INTO {into} ({', '.join(table.names)}) SELECT {values} FROM {source}"
+
+
+def merge_missing(table: Table, staged: str) -> str:
+    same_key = " AND ".join(f"{table.name}.{name} = {staged}.{name}" for name in table.key)
+    values = ", ".join(f"{staged}.{name}" for name in table.names)
+    return (
+        f"MERGE INTO {table.name} USING {staged} ON {same_key} "
+        f"WHEN NOT MATCHED THEN INSERT ({', '.join(table.names)}) VALUES ({values})"
+    )
+
+
+def select(columns: Sequence[Column], table: Table) -> str:
+    """Times travel as numbers, which no session setting can change."""
+    values = (
+        f"DATE_PART(EPOCH_MICROSECOND, {c.name}) AS {c.name}_epoch" if c.kind is Kind.TIMESTAMP else c.name
+        for c in columns
+    )
+    return f"SELECT {', '.join(values)} FROM {table.name}"
+
+
+def conditions(table: Table, where: Slice) -> Iterator[tuple[str, list[object]]]:
+    """WHERE clauses, with their parameters, that together select each row of the slice once."""
+    terms = [f"{name} IN (SELECT item.value::VARCHAR FROM {BOUND_ITEMS})" for name in where.values]
+    bounds: list[object] = []
+    for comparison, bound in ((">=", where.start), ("<", where.end)):
+        if table.time_column and bound:
+            terms.append(f"{table.time_column} {comparison} ?")
+            bounds.append(bound)
+    lists = [
+        json_arrays(map(to_json, dict.fromkeys(values)), MAX_BIND_BYTES // len(where.values))
+        for values in where.values.values()
+    ]
+    for arrays in product(*lists):
+        yield (" WHERE " + " AND ".join(terms) if terms else ""), [*arrays, *bounds]
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def json_arrays(items: Iterable[str], max_bytes: int = MAX_BIND_BYTES) -> Iterator[str]:
+    """Join JSON texts into as few arrays of `max_bytes` as keep their order. A larger item goes alone."""
+    chunk: list[str] = []
+    size = 0
+    for item in items:
+        item_size = len(item.encode()) + 1
+        if chunk and size + item_size > max_bytes:
+            yield f"[{','.join(chunk)}]"
+            chunk, size = [], 0
+        chunk.append(item)
+        size += item_size
+    if chunk:
+        yield f"[{','.join(chunk)}]"
+
+
+def _text_type(column: Column) -> str:
+    return f"VARCHAR({MAX_VALUE_BYTES})" if column.name in _LONG_COLUMNS else "VARCHAR"
+
+
+def _typed(column: Column, position: int) -> str:
+    text = f"item.value[{position}]::{_text_type(column)}"
+    if column.kind is Kind.JSON:
+        # A failed answer is not JSON, and is kept as a string. 'd' allows repeated keys, as other parsers do.
+        return f"COALESCE(TRY_PARSE_JSON({text}, 'd'), TO_VARIANT({text}))"
+    return text if column.kind is Kind.TEXT else f"{text}::{_TYPES[column.kind]}"

@@ -1,0 +1,42 @@
+"""Fixtures for tests on Snowflake. Import them in a conftest.py or a test module."""
+
+import atexit
+import os
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+
+from review_pipeline.home import Home
+from review_pipeline.warehouse import snowflake_session
+from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
+from review_pipeline_tests.support.snowflake_dialect import check_statements
+
+
+@cache
+def _running_server():
+    running = ExitStack()
+    atexit.register(running.close)  # Registered first, so it runs after the connector has signed out.
+    return running.enter_context(FakeSnowflake())
+
+
+@pytest.fixture
+def snowflake(monkeypatch):
+    """The server. Whatever the test sends to it must be valid in Snowflake's dialect."""
+    for name in list(os.environ):
+        if name.startswith("SNOWFLAKE_") and name != "SNOWFLAKE_DISABLE_PLATFORM_DETECTION":
+            monkeypatch.delenv(name)
+    monkeypatch.setattr(snowflake_session, "RETRY_WAITS_SECONDS", (0.01, 0.01))
+    server = _running_server()
+    server.reset()
+    yield server
+    sent = [statement.sql for statement in server.statements if statement.query_tag]
+    server.reset()
+    check_statements(sent)
+
+
+def home_with(folder, variables):
+    """A home whose .env holds the variables."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ".env").write_text("".join(f"{name}='{value}'\n" for name, value in variables.items()))
+    return Home(folder)
