@@ -24,7 +24,9 @@ _REPLY_TIME = "owner_answer_timestamp", "owner_answer_timestamp_datetime_utc"
 _KNOWN = frozenset(
     {*Review.__slots__, *_OLD_SPELLINGS, *_REVIEW_TIME, *_REPLY_TIME} - {"other_fields", "review_text_translated"}
 )
-_NOT_DETAILS = (*REVIEW_PREFIXES, "reviews_per_score", "reviews_data")
+_NOT_DETAILS = (*REVIEW_PREFIXES, "reviews_per_score", "reviews_data", "reviews_id")
+_HEADLINES = ("name", "rating", "reviews")
+_ROWS_SEARCHED_FOR_FACTS = 5
 _AUTHOR_IN_LINK = re.compile(r"/contrib/(\d{1,30})\b", re.ASCII)
 _SPREADSHEET_ERRORS = frozenset({"#NAME?", "#VALUE!", "#REF!", "#ERROR!"})
 
@@ -60,19 +62,20 @@ class RecordReader:
 
     def read_facts(self) -> PlaceFacts | None:
         self._subject = "The place"
-        described = (element.fields for element in self._elements)
-        fields = next((f for f in described if any(not is_blank(f.get(n)) for n in ("name", "rating", "reviews"))), {})
-        if not fields:
+        # Flat files repeat the place in every row, and any one row may have lost a cell.
+        rows = [element.fields for element in reversed(self._elements[:_ROWS_SEARCHED_FOR_FACTS])]
+        fields = {name: value for row in rows for name, value in row.items() if not is_blank(value)}
+        if fields.keys().isdisjoint(_HEADLINES):
             return None
         details = {
             name: value
             for name, value in fields.items()
-            if name not in ("name", "rating", "reviews") and not name.startswith(_NOT_DETAILS) and not is_blank(value)
+            if name not in _HEADLINES and not name.startswith(_NOT_DETAILS)
         }
         if "address" in details:
             details.setdefault("full_address", details.pop("address"))
-        cid, reviews_id = _place_numbers(str(fields.get("google_id")))
-        for name, true_id in (("cid", cid), ("reviews_id", reviews_id), ("owner_id", None)):
+        cid, _ = _place_numbers(str(fields.get("google_id")))
+        for name, true_id in (("cid", cid), ("owner_id", None)):
             if details.pop(name, None) is not None and (long_id := self._long_id(fields, name, true_id)):
                 details[name] = long_id
         return PlaceFacts(
@@ -143,7 +146,7 @@ class RecordReader:
             return true_id
         if isinstance(value, str):
             # The two ways in which people make a spreadsheet keep digits as text.
-            value = value.strip().lstrip("'=").strip('"')
+            value = value.strip().lstrip("'=").strip('"').removesuffix(".0")
         if is_blank(value):
             return None
         if not values.is_rounded(value, true_id, may_be_resaved=self._may_be_resaved):
@@ -159,6 +162,8 @@ class RecordReader:
                 return None
             name = date_name
             seconds = int(_required(record, name, lambda date: values.read_date(date, self._day_first)).timestamp())
+        elif seconds >= 10**12:
+            seconds //= 1000  # Milliseconds, as pandas and JavaScript write them.
         if not _EARLIEST <= seconds <= self._latest:
             raise BadValue(f"{name} {values.quote(record[name])} is before 1990 or after the pull")
         return datetime.fromtimestamp(seconds, UTC)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
+from unicodedata import normalize
 
 MAX_TEXT_CHARACTERS = 50_000
 AMBIGUOUS_DATE = "could be month first or day first"
@@ -53,7 +54,9 @@ def read_label(value: object) -> str | None:
 def read_whole_number(value: object) -> int | None:
     number = value
     if isinstance(value, str):
-        text = value.strip().replace("\xa0", " ").replace("\u202f", " ")
+        if value.isdecimal() and len(value) <= 15:
+            return int(value)
+        text = normalize("NFKC", value).strip()
         if is_blank(text):
             return None
         if whole := _WHOLE.fullmatch(text):
@@ -71,7 +74,7 @@ def read_average(value: object) -> float | None:
     if is_blank(value):
         return None
     try:
-        average = float(str(value).replace(",", "."))
+        average = float(normalize("NFKC", str(value)).replace(",", "."))
     except ValueError:
         average = math.nan
     if average != 0 and not 1 <= average <= 5:

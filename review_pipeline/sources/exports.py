@@ -113,6 +113,8 @@ def _read_elements(content: bytes) -> tuple[list[Element], bool]:
         if not text or text.isspace():
             raise UserError("It is empty. Download it again.")
         if not re.match(r'\s*(\{|\[\s*[\[\]{"\d]|\[\s*\Z)', text):
+            if re.search(r'^\s*[\[{]\s*[{"]', text[:1000].partition("review_")[0], re.MULTILINE):
+                raise UserError("It has other text before its JSON. Delete everything around the JSON.")
             return find_elements(read_csv(text)), False
         document = load_document(text)
         if failure := find_failure(document):

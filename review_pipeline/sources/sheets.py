@@ -16,7 +16,6 @@ from review_pipeline.tabular import HEADER_SEARCH_ROWS, MAX_CELLS, column_key, c
 
 MAX_UNPACKED_BYTES = 400_000_000
 MAX_SHEET_CHARACTERS = 200_000_000
-MAX_COLUMNS = 1_000
 _LAST_ROW = 1_048_576
 _QUESTION = "review_questions_"
 
@@ -75,7 +74,7 @@ class _Meter:
                     "Delete the unused rows and columns, or split it."
                 )
             if row.count(None) < len(row):
-                yield number, [_plain(cell) for cell in row[:MAX_COLUMNS]]
+                yield number, [_plain(cell) for cell in row]
 
 
 def _plain(cell: object) -> object:
@@ -85,9 +84,9 @@ def _plain(cell: object) -> object:
 
 
 def _records(header: Sequence[str], rows: Iterable[tuple[int, Sequence[object]]]) -> list[dict[str, Any]]:
-    if len(header) > MAX_COLUMNS:
-        raise UserError(f"It has more than {MAX_COLUMNS:,} columns. Delete the unused ones.")
     names = [_field_name(name.strip()) for name in header]
+    while not names[-1]:
+        names.pop()
     if "review_rating" not in names or {"review_timestamp", "review_datetime_utc"}.isdisjoint(names):
         raise UserError("It lacks the column review_rating or review_timestamp. Export the reviews with all columns.")
     return [row for _, row in key_rows(names, rows, blank=None)]

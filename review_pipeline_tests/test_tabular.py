@@ -1,0 +1,78 @@
+import csv
+import io
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from review_pipeline import tabular
+from review_pipeline.errors import UserError
+from review_pipeline.tabular import decode_text, read_delimited
+
+
+def read(text):
+    return read_delimited(text.encode(), header_hints=["keyword"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["é", "€5", "keyword\nniño", 'name = "José’s"', "a+b-c+AGE-", "x" * 300_000 + "é"], ids=len
+)
+def test_text_is_decoded_however_short_or_plain(text, encoding):
+    assert decode_text(text.encode(encoding)) == text
+
+
+def test_an_empty_file_is_empty_text_without_a_warning(caplog):
+    assert decode_text(b"") == decode_text(b"\xef\xbb\xbf") == ""
+    assert not caplog.records
+
+
+def test_a_title_empty_rows_and_letter_case_change_nothing():
+    text = 'My list, 2025\n\n Keyword ;CATEGORY;\nwait;time;\n;;\n"two\nlines";x\nKeyword;Category\nshort\n'
+    assert read(text) == [
+        (4, {"keyword": "wait", "category": "time"}),
+        (6, {"keyword": "two\nlines", "category": "x"}),
+        (9, {"keyword": "short", "category": ""}),
+    ]
+
+
+def test_one_column_keeps_its_bars_and_semicolons():
+    assert [row["keyword"] for _, row in read("keyword\na|b|c\nd;e\nkeyword\n")] == ["a|b|c", "d;e", "keyword"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "No header row"),
+        ("a,b\n1,2", "must name a column keyword"),
+        ("keyword,b\nx,y{1,2}", "line 2 has more cells"),
+        ('keyword,b\nx,y\n"open,z\nnext,w', "line 3 cannot be read"),
+        ("keyword,b,B\n1,2,3", "'b' twice"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_its_cause(text, message):
+    with pytest.raises(UserError, match=message):
+        read(text)
+
+
+def test_too_many_rows_are_refused(monkeypatch):
+    monkeypatch.setattr(tabular, "MAX_ROWS", 2)
+    with pytest.raises(UserError, match="more than 2 rows"):
+        read("keyword\na\nb\nc")
+
+
+cells = st.text('ab,;|\t"\n é', max_size=8).map(lambda text: f"x{text}")
+
+
+@given(st.lists(st.tuples(cells, cells), max_size=5), st.sampled_from(",;\t|"), st.sampled_from(["\n", "\r\n"]))
+def test_any_written_table_reads_back(rows, separator, line_end):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=line_end).writerows([("keyword", "category"), *rows])
+    assert [tuple(row.values()) for _, row in read(text.getvalue())] == rows
+
+
+@given(st.sampled_from([b"", b"keyword,b\n", b"\xff\xfe"]), st.binary(max_size=60))
+def test_any_bytes_give_rows_or_a_user_error(start, rest):
+    with suppress(UserError):
+        assert all("keyword" in row for _, row in read_delimited(start + rest, header_hints=["keyword"]))
