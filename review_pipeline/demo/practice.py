@@ -38,7 +38,8 @@ def demo_pulls(now: datetime, calendar: Calendar) -> list[Pull]:
 def _pull_weekly(listing: Listing, closes: list[datetime], faulty_close: datetime | None) -> Iterator[Pull]:
     history, sequence = replay(listing.place_id, ()), 0
     for close in closes:
-        while request := next_request(history, close, wanted_until=close):
+        # Like the Friday schedule, it asks for the open week too.
+        while request := next_request(history, close, wanted_until=close + WEEK):
             body = listing.answer(request, close, has_gaps=close == faulty_close)
             pull_id = hashlib.sha256(f"{close} {sequence} ".encode() + body).hexdigest()[:32]
             pull = Pull(pull_id, listing.place_id, Source.API, close, body, sequence, request=request, http_status=200)

@@ -113,8 +113,8 @@ class Story:
             "My daughter knocked out a tooth on a Saturday and Dr. Okafor opened the office just for us. "
             "She saved the tooth and kept all of us calm. I will never forget it."
         )
-        reply = self._at(43, 9), "We're so glad she is healing well, Corinne. Helmets on!"
-        yield Post("Corinne B.", (self._wording(45, 20, 5, text),), reply, hidden_from=self._at(10, 3))
+        reply = self._at(14, 9), "We're so glad she is healing well, Corinne. Helmets on!"
+        yield Post("Corinne B.", (self._wording(15, 20, 5, text),), reply, hidden_from=self._at(10, 3))
         # Gone for five weeks, then back.
         text = "Dr. Lindgren is the first dentist my twins have not hidden from. Kind, quick and honest about costs."
         yield Post("Anders K.", (self._wording(150, 12, 5, text),), None, self._at(122, 3), self._at(87, 3))
