@@ -40,8 +40,10 @@ class Labels(Answer):
         return self
 
     def of(self, name: str) -> Label | None:
-        found = next((c.sentiment for c in self.categories if c.name.casefold() == name.casefold()), "unknown")
-        return None if found == "unknown" else found
+        for category in self.categories:
+            if category.name.casefold() == name.casefold() and category.sentiment != "unknown":
+                return category.sentiment
+        return None
 
 
 class Opinion(Answer):

@@ -80,8 +80,9 @@ class Buyer:
         sizes = list(accumulate(max(len(_input(ask).encode()) + 1 for ask in job) for job in jobs))
         jobs = jobs[: max(bisect_right(sizes, MAX_BIND_BYTES), 1)]
         costs = list(accumulate(math.ceil(sum(ask.most_usd for ask in job) / _MICRO_USD) for job in jobs))
-        reservation = self._budget.reserve(uuid.uuid4().hex, "cortex", costs[-1], _MICRO_USD, at_least=costs[0])
-        return reservation and (reservation, jobs[: bisect_right(costs, reservation.units)])
+        key = f"cortex{uuid.uuid4().hex}"
+        reservation = self._budget.reserve(key, "cortex", costs[-1], _MICRO_USD, at_least=costs[0])
+        return (reservation, jobs[: bisect_right(costs, reservation.units)]) if reservation else None
 
     def _buy(self, reservation: Reservation, jobs: Sequence[Job], *, keep: bool) -> dict[Ask, str]:
         by_question: dict[Question, list[Ask]] = {}

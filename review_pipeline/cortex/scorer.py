@@ -123,7 +123,7 @@ class CortexScorer:
         for (kind, _, _), ask in zip(items, asks, strict=True):
             written = Summary.model_validate_json(answers[ask]) if ask in answers else None
             remedy = (written.remedy or "").strip() if written and kind == "issue" else None
-            results.append(written and (written.summary.strip(), remedy or None))
+            results.append((written.summary.strip(), remedy or None) if written else None)
         return results
 
     def propose_phrases(self, texts: Sequence[str]) -> list[str]:

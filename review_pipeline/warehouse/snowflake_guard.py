@@ -1,8 +1,7 @@
 """Snowflake has no read-only session, so a user's query is examined before it is sent."""
 
-from sqlglot import Dialect, exp
+from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import SqlglotError
-from sqlglot.tokens import TokenType
 
 from review_pipeline.errors import UserError
 

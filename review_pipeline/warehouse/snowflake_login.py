@@ -57,7 +57,7 @@ def _with_our_names(values: dict[str, Any]) -> Login:
 
 def _named_connection(name: str) -> dict[str, Any]:
     try:
-        connections = CONFIG_MANAGER["connections"]
+        connections: Any = CONFIG_MANAGER["connections"]
     except (Error, OSError):
         # The parser's message can quote a line of the file, and so a password.
         raise WarehouseError(

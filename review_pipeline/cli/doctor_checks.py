@@ -1,0 +1,196 @@
+"""The checks behind `doctor`. One that fails does not stop the others."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from review_pipeline.cli.terminal import count
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.report.alerts import URLS_VARIABLE
+from review_pipeline.sources.archive import DamagedRecord
+from review_pipeline.sources.outscraper import OutscraperClient
+from review_pipeline.sources.pulls import pull_paths
+from review_pipeline.text.aspect_list import load_aspects
+from review_pipeline.text.keywords import load_keywords
+from review_pipeline.text.presets import PRESETS
+from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
+from review_pipeline.warehouse.tables import RAW_PULLS
+
+_RECORD_FOLDERS = ("places", "imports", "spend", "cortex", "alerts")
+_DAMAGE_SHOWN = 10
+_NO_DAEMON = (
+    "Dagster's daemon is not running, so Friday's pull will not fire. Keep `review-pipeline ui` running, or call "
+    "`review-pipeline run --if-due` from an hourly timer."
+)
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "warning", "FAILED", "skipped"]
+    message: str
+
+
+def examine(home: Home) -> Iterator[tuple[str, Finding]]:
+    settings = _attempt(partial(_settings, home))
+    yield "Settings", settings
+    if settings.verdict == "FAILED":
+        return  # Every other check depends on them.
+    workspace = Workspace(home)
+    failed: set[str] = set()
+    scorer_needs = {"Aspects", "Archive", "Warehouse"} if workspace.settings.uses_cortex else {"Aspects"}
+    for subject, check in _CHECKS.items():
+        if check is _scorer and failed & scorer_needs:
+            finding = Finding("skipped", f"Put this right first: {', '.join(sorted(failed & scorer_needs))}.")
+        else:
+            finding = _attempt(partial(check, workspace))
+        if finding.verdict == "FAILED":
+            failed.add(subject)
+        yield subject, finding
+
+
+def _attempt(check: Callable[[], Finding]) -> Finding:
+    try:
+        return check()
+    except UserError as error:
+        return Finding("FAILED", str(error))
+    except OSError as error:
+        return Finding("FAILED", f"{error}. Check the path and its permissions.")
+
+
+def _settings(home: Home) -> Finding:
+    settings = home.settings
+    nearest = next(folder for folder in (home.data, *home.data.parents) if folder.exists())
+    if not os.access(nearest, os.W_OK):
+        return Finding("FAILED", f"{nearest} cannot be written. Fix its permissions, or choose another --home.")
+    if not home.settings_file.exists():
+        return Finding("ok", f"Defaults, since {home.settings_file} does not exist yet.")
+    return Finding("ok", f"{home.settings_file} tracks {count(len(settings.places), 'place')}.")
+
+
+def _list_file(workspace: Workspace, file: Path) -> Path:
+    """The user's list, or the preset's, which the first run will copy."""
+    return file if file.exists() else PRESETS / workspace.settings.preset / file.name
+
+
+def _keywords(workspace: Workspace) -> Finding:
+    return Finding(
+        "ok", f"{count(len(load_keywords(_list_file(workspace, workspace.home.keywords_file))), 'keyword')}."
+    )
+
+
+def _aspects(workspace: Workspace) -> Finding:
+    workspace.aspects = load_aspects(_list_file(workspace, workspace.home.aspects_file))
+    return Finding("ok", f"{count(len(workspace.aspects), 'aspect')}.")
+
+
+def _outscraper(workspace: Workspace) -> Finding:
+    settings = workspace.settings
+    if settings.offline:
+        return Finding("skipped", "The setting offline is on, so nothing is pulled.")
+    if not settings.places and not workspace.home.environment.get("OUTSCRAPER_API_KEY"):
+        return Finding("skipped", "No place is tracked. To pull one, put OUTSCRAPER_API_KEY in the home's .env file.")
+    balance = OutscraperClient.from_home(workspace.home).balance()
+    message = f"The key works, and the balance is ${balance:,.2f}."
+    if balance <= 0:
+        return Finding("warning", f"{message} Pulls beyond the free allowance may fail: add credit at outscraper.com.")
+    return Finding("ok", message)
+
+
+def _archive(workspace: Workspace) -> Finding:
+    archive = workspace.archive
+    paths = [path for folder in _RECORD_FOLDERS for path in archive.paths(folder)]
+    damaged: list[DamagedRecord] = []
+    for path in paths:
+        try:
+            archive.read(path)
+        except DamagedRecord as damage:
+            damaged.append(damage)
+    if not damaged:
+        return Finding("ok", f"Every hash matches, in {count(len(paths), 'file')}.")
+    others = [f"So is {damage.path}." for damage in damaged[1:_DAMAGE_SHOWN]]
+    summary = f"The hash does not match in {len(damaged):,} of {count(len(paths), 'file')}."
+    return Finding("FAILED", "\n".join([summary, str(damaged[0]), *others]))
+
+
+def _warehouse(workspace: Workspace) -> Finding:
+    warehouse = workspace.warehouse
+    if isinstance(warehouse, DuckDBWarehouse) and not warehouse.path.exists():
+        return Finding("ok", f"DuckDB. The first run will create {warehouse.path}.")
+    # On Snowflake this creates any missing table, which proves the role's privileges.
+    pulls = warehouse.read(RAW_PULLS, columns=RAW_PULLS.key)
+    lost = sum(
+        len(set(pull_ids) - set(pull_paths(workspace.archive, str(place_id))))
+        for place_id, pull_ids in pulls.groupby("place_id")["pull_id"]
+    )
+    engine = "DuckDB" if isinstance(warehouse, DuckDBWarehouse) else "Snowflake"
+    message = f"{engine} answers, and holds {count(len(pulls), 'pull')}."
+    if lost:
+        return Finding(
+            "FAILED", f"{message} The archive lacks {lost:,} of them: `review-pipeline run --offline` puts them back."
+        )
+    return Finding("ok", message)
+
+
+def _scorer(workspace: Workspace) -> Finding:
+    if not (scorer := workspace.scorer):
+        return Finding("skipped", 'The setting scorer is "off".')
+    if not (cortex := workspace.cortex):
+        scorer.score(["The staff were friendly, and we will be back."])
+        return Finding("ok", f"{scorer.name} works on this machine.")
+    if not cortex.probe():
+        return Finding("warning", "The budget has no room for Cortex, so texts wait. Raise monthly_budget_usd.")
+    message = f"{cortex.name} read one sentence, for a fraction of a cent that counts against the budget."
+    if failures := cortex.failures():
+        return Finding(
+            "warning",
+            f"{message} {count(failures.total(), 'text')} failed earlier, most with: {failures.most_common(1)[0][0]}\n"
+            "Runs retry them a few times. The table cortex_answers holds each error.",
+        )
+    return Finding("ok", message)
+
+
+def _alerts(workspace: Workspace) -> Finding:
+    if not (urls := workspace.home.environment.get(URLS_VARIABLE)):
+        return Finding("skipped", f"Off until {URLS_VARIABLE} is set.")
+    from apprise import Apprise
+
+    logging.getLogger("apprise").disabled = True  # Its messages can quote an address, and with it a password.
+    addresses = Apprise()
+    if not addresses.add(urls):
+        return Finding("FAILED", f"Apprise cannot use an address in {URLS_VARIABLE}. docs/alerts.md has the forms.")
+    return Finding("ok", f"Apprise understands all of {URLS_VARIABLE}. Nothing was sent.")
+
+
+def _schedule(workspace: Workspace) -> Finding:
+    home = workspace.home
+    if not workspace.settings.dagster_home and not (home.data / "dagster").exists():
+        return Finding("warning", _NO_DAEMON)
+    from dagster._core.scheduler.instigation import InstigatorStatus
+
+    from review_pipeline.defs.instance import open_instance
+    from review_pipeline.defs.schedule import SCHEDULE_NAME
+
+    with open_instance(home) as instance:
+        states = [state for state in instance.all_instigator_state() if state.name == SCHEDULE_NAME]
+        daemons = instance.get_daemon_statuses()
+    if states and all(state.status is InstigatorStatus.STOPPED for state in states):
+        return Finding("FAILED", f"{SCHEDULE_NAME} was stopped. Turn it on under Automation in `review-pipeline ui`.")
+    if not all(daemon.healthy for daemon in daemons.values()):
+        return Finding("warning", _NO_DAEMON)
+    return Finding("ok", f"The daemon is running, and {SCHEDULE_NAME} is on.")
+
+
+_CHECKS: dict[str, Callable[[Workspace], Finding]] = {
+    "Keywords": _keywords,
+    "Aspects": _aspects,
+    "Outscraper": _outscraper,
+    "Archive": _archive,
+    "Warehouse": _warehouse,
+    "Scorer": _scorer,
+    "Alerts": _alerts,
+    "Schedule": _schedule,
+}
