@@ -13,6 +13,7 @@ from review_pipeline.errors import UserError
 
 MAX_ROWS = 500_000
 MAX_CELLS = 20_000_000
+MAX_LINES = 3_000_000
 HEADER_SEARCH_ROWS = 50
 _HEADER_SEARCH_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
@@ -52,8 +53,8 @@ def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Itera
             f"{' or '.join(sorted(hints))}. Add the header and save the file as CSV UTF-8."
         )
     _, header_line, separator, header = max(candidates, key=lambda candidate: candidate[0])
-    if text.count(separator) > MAX_CELLS:
-        raise UserError(f"The file has more than {MAX_CELLS:,} cells. Split it into several files.")
+    if text.count(separator) > MAX_CELLS or max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise UserError(f"The file has more than {MAX_CELLS:,} cells or {MAX_LINES:,} lines. Split it.")
 
     def below() -> Iterator[tuple[int, list[str]]]:
         for line, cells in islice(_rows(text, separator, is_strict=True, first_line=header_line), 1, None):

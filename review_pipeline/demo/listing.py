@@ -42,7 +42,7 @@ class Listing:
     posts: tuple[Post, ...]
 
     def answer(self, request: Request, moment: datetime, *, has_gaps: bool) -> bytes:
-        """With `has_gaps`, every eighth review is left out, as happens when a scrape goes wrong."""
+        """With `has_gaps`, every third review is left out, as happens when a scrape goes wrong."""
         shown = [(wording, n) for n, post in enumerate(self.posts) if (wording := post.shown_at(moment))]
         shown.sort(key=lambda entry: entry[0].written_at, reverse=True)
         stars = Counter(wording.stars for wording, _ in shown)
@@ -52,7 +52,7 @@ class Listing:
             position
             for position, (wording, _) in enumerate(shown[first:], start=first)
             if (request.cutoff or 0) <= wording.written_at.timestamp() <= (request.start or moment.timestamp())
-            and not (has_gaps and position % 8 == 4)
+            and not (has_gaps and position % 3 == 2)
         ][: request.limit]
         place = {
             "query": self.place_id,

@@ -19,8 +19,8 @@ NO_REVIEWS = "__NO_REVIEWS_FOUND__"
 REVIEW_PREFIXES = ("review_", "author_", "autor_", "owner_answer")
 REVIEW_COLUMNS = ("review_id", "review_rating", "review_text", "review_timestamp", "review_datetime_utc")
 
-# Escaped backslashes and whole surrogate pairs are matched only to step over them.
-_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w|u0000))", re.IGNORECASE)
+# The escape of a NUL, or of either half of a surrogate pair without the other.
+_UNSTORABLE = re.compile(r"\\u(?:0000|d[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\u)d[c-f]\w\w)", re.IGNORECASE)
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -63,7 +63,9 @@ def load_document(text: str) -> Any:
     """Any string in the result can be stored, and any number written back as JSON."""
     if text.count("[") + text.count("{") > MAX_CONTAINERS or text.count(",") > MAX_VALUES:
         raise BadDocument(f"it holds more than {MAX_CONTAINERS:,} lists and objects or {MAX_VALUES:,} values")
-    text = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    if "\0" not in text:
+        # JSON holds no bare NUL, so one can stand in for each escaped backslash, which starts no escape.
+        text = _UNSTORABLE.sub(r"\\ufffd", text.replace("\\\\", "\0")).replace("\0", "\\\\")
     try:
         document = json.loads(text, parse_constant=_finite, parse_float=_finite)
     except RecursionError:

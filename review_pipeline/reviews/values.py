@@ -47,7 +47,8 @@ def read_text(value: object) -> str | None:
 
 def read_label(value: object) -> str | None:
     """An id or an address, which unlike a review is never the word "none"."""
-    text = (read_text(value) or "").strip()
+    is_plain = type(value) is str and len(value) <= MAX_TEXT_CHARACTERS
+    text = (str(value) if is_plain else read_text(value) or "").strip()
     return None if len(text) < 5 and text.lower() in _BLANKS else text
 
 
@@ -109,11 +110,13 @@ def read_list(value: object) -> str | None:
 
 
 def read_object(value: object) -> dict[str, Any]:
+    if isinstance(value, dict):
+        return value
     if is_blank(value):
         return {}
     try:
-        decoded = json.loads(value, parse_constant=str, parse_float=str) if isinstance(value, str) else value
-        to_json(decoded).encode()
+        decoded = json.loads(str(value), parse_constant=str, parse_float=str)
+        to_json(decoded).encode()  # Fails on half a surrogate pair, which no warehouse stores.
     except (ValueError, RecursionError):
         decoded = None
     if not isinstance(decoded, dict):

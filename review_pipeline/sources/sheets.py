@@ -16,7 +16,9 @@ from review_pipeline.tabular import HEADER_SEARCH_ROWS, MAX_CELLS, column_key, c
 
 MAX_UNPACKED_BYTES = 400_000_000
 MAX_SHEET_CHARACTERS = 200_000_000
+MAX_PACKING_RATIO = 200
 _LAST_ROW = 1_048_576
+_LAST_COLUMN = 16_384
 _QUESTION = "review_questions_"
 
 
@@ -28,10 +30,7 @@ def read_xlsx(content: bytes) -> list[dict[str, Any]]:
     """The rows of every sheet that has review columns."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
-            if sum(part.file_size for part in package.infolist()) > MAX_UNPACKED_BYTES:
-                raise UserError(f"It unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB. Split it.")
-            if "[Content_Types].xml" not in package.namelist():
-                raise UserError("It is not an XLSX workbook. Save it as XLSX or CSV; if it is a ZIP file, unpack it.")
+            _check_package(package, len(content))
         # openpyxl warns of each style or extension that it ignores.
         with warnings.catch_warnings(action="ignore"):
             return _read_sheets(content)
@@ -39,6 +38,23 @@ def read_xlsx(content: bytes) -> list[dict[str, Any]]:
         raise
     except Exception as error:  # A damaged workbook surfaces as any error of the ZIP, XML and cell readers.
         raise UserError(f"It is a damaged workbook ({str(error)[:100]}). Download or save it again.") from None
+
+
+def _check_package(package: zipfile.ZipFile, packed_bytes: int) -> None:
+    if "[Content_Types].xml" not in package.namelist():
+        raise UserError("It is not an XLSX workbook. Save it as XLSX or CSV; if it is a ZIP file, unpack it.")
+    if sum(part.file_size for part in package.infolist()) > min(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes):
+        raise UserError(
+            f"It unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB or {MAX_PACKING_RATIO} times its size. "
+            "Split it, or save it as CSV."
+        )
+    # openpyxl holds a whole row in memory before it can be counted.
+    for name in package.namelist():
+        if "worksheets/" in name:
+            with package.open(name) as part:
+                while chunk := part.read(2**20):
+                    if chunk.count(b"<c") > _LAST_COLUMN * (chunk.count(b"<row") + 1):
+                        raise UserError(f"It has a row of more than {_LAST_COLUMN:,} cells. Download or save it again.")
 
 
 def _read_sheets(content: bytes) -> list[dict[str, Any]]:

@@ -221,6 +221,12 @@ def test_an_authors_own_brackets_stay(text):
     assert split_translation(text) == (text, None)
 
 
+@given(st.lists(st.sampled_from(["\\", "u0000", "ud83d", "\x00", "\ud83d", "\ude00", "a"]), min_size=1).map("".join))
+def test_only_nuls_and_lone_surrogates_are_replaced(text):
+    expected = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\x00", "\ufffd")
+    assert only_review(review_text=text).review_text == expected
+
+
 def test_text_is_made_storable_and_otherwise_left_alone():
     assert only_review(review_text="a\x00b\ud83d 😀 \\ud83d <br>").review_text == "a\ufffdb\ufffd 😀 \\ud83d <br>"
 

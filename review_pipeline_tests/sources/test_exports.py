@@ -183,6 +183,8 @@ REFUSALS = [
     ("text before its JSON", b"```json\n" + ONE_PLACE, {}),
     ("old XLS", b"\xd0\xcf\x11\xe0rest", {}),
     ("damaged workbook", WORKBOOK[:-99], {}),
+    ("16,384 cells", repack(b"</sheetData>", b"<row>" + b"<c/>" * 200_000 + b"</row></sheetData>"), {}),
+    ("3,000,000 lines", as_csv(flat()) + b"\n" * 3_000_000, {}),
     ("No sheet", as_xlsx([["a"]]), {}),
     ("1,048,576 rows", repack(b'<row r="4"', b'<row r="999999999"'), {}),
 ]
@@ -200,12 +202,13 @@ def test_a_refusal_names_the_file_and_the_cause(words, content, options):
     [
         (exports, "MAX_FILE_BYTES", "larger than"),
         (sheets, "MAX_UNPACKED_BYTES", "unpacks to"),
-        (sheets, "MAX_CELLS", "10 cells"),
-        (sheets, "MAX_SHEET_CHARACTERS", "10 characters"),
+        (sheets, "MAX_PACKING_RATIO", "1 times its size"),
+        (sheets, "MAX_CELLS", " 1 cells"),
+        (sheets, "MAX_SHEET_CHARACTERS", " 1 characters"),
     ],
 )
 def test_each_limit_is_enforced(monkeypatch, module, limit, words):
-    monkeypatch.setattr(module, limit, 10)
+    monkeypatch.setattr(module, limit, 1)
     with pytest.raises(UserError, match=words):
         read(WORKBOOK)
 
