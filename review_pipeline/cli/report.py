@@ -1,0 +1,73 @@
+"""The `report` and `export` commands."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import FOLDER, home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+
+
+@click.command()
+@click.option("--place", "wanted", multiple=True, metavar="ID_OR_NAME", help="Only this place. May be repeated.")
+@click.option(
+    "--since",
+    type=click.DateTime(["%Y-%m-%d", "%Y/%m/%d", "%Y-%m", "%Y"]),
+    metavar="YYYY-MM-DD",
+    help="Only reviews from this day on, in the place's time zone.",
+)
+@home_option
+def report(wanted: tuple[str, ...], since: datetime | None, home: "Home") -> None:
+    """Rebuild the HTML report from the tables, and print its path.
+
+    A report filtered by --place or --since goes under reports/filtered/, and leaves reports/index.html alone.
+    """
+    from review_pipeline.errors import UserError
+    from review_pipeline.pipeline.insights import update_insights
+    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.report.build import build_report
+    from review_pipeline.report.places import find_place, list_places
+
+    workspace = Workspace.create(home)
+    first_day = since.date() if since else None
+    if first_day and not 1990 <= first_day.year <= workspace.clock().year:
+        raise UserError(f"--since {first_day} must lie between 1990 and this year.")
+    places = list_places(workspace)
+    place_ids = [find_place(places, name).place_id for name in wanted]
+    if not first_day:  # A report from a date works out its own.
+        update_insights(workspace, place_ids or [place.place_id for place in places])
+    click.echo(build_report(workspace, place_ids=place_ids, since=first_day))
+
+
+@click.command()
+@click.argument("names", metavar="[TABLE]...", nargs=-1)
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["csv", "xlsx", "parquet"], case_sensitive=False),
+    default="xlsx",
+    show_default=True,
+    help="xlsx for spreadsheets; parquet for BI tools, with every value exact.",
+)
+@click.option("--output", type=FOLDER, help="The folder to write to. Default: exports/ in the home.")
+@home_option
+def export(names: tuple[str, ...], file_format: str, output: Path | None, home: "Home") -> None:
+    """Write tables to files, one each, and print their paths.
+
+    With no TABLE, every table but raw_pulls. In CSV, text that a spreadsheet would run as a formula or round as a
+    number gets a leading apostrophe.
+    """
+    from review_pipeline.errors import UserError
+    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.report.export import export_tables
+
+    if not home.settings_file.exists() and not home.data.exists():
+        raise UserError(
+            f"{home.root} holds nothing to export. Use `run` or `import` first, or name a home with --home."
+        )
+    for path in export_tables(Workspace(home).warehouse, names, file_format, output or home.root / "exports"):
+        click.echo(path)

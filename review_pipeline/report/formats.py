@@ -1,0 +1,53 @@
+"""Numbers, dates and durations in an owner's words. Each is also a template filter."""
+
+from datetime import date, datetime, timedelta
+
+_UNITS = (("year", 365.25 * 86_400), ("month", 30.44 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def counted(value: int, singular: str, plural: str | None = None) -> str:
+    return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
+
+
+def percent(share: float | None) -> str:
+    """Says 0% or 100% only where that is exact."""
+    if share is None:
+        return "–"
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def decimal(value: float | None, places: int = 1) -> str:
+    return "–" if value is None else f"{value:.{places}f}"
+
+
+def signed(value: float, places: int = 2) -> str:
+    return f"{value:+.{places}f}".replace("-", "−") if round(value, places) else f"{0:.{places}f}"
+
+
+def day(moment: date) -> str:
+    return f"{moment:%b} {moment.day}, {moment.year}"
+
+
+def day_and_time(moment: datetime) -> str:
+    return f"{moment:%a}, {day(moment)} at {moment.hour % 12 or 12}:{moment:%M} {'am' if moment.hour < 12 else 'pm'}"
+
+
+def duration(span: timedelta | None) -> str:
+    if span is None:
+        return "–"
+    seconds = span.total_seconds()
+    unit, length = next((unit for unit in _UNITS if seconds >= 2 * unit[1]), _UNITS[-1])
+    return counted(max(round(seconds / length), 1), unit)
+
+
+def heading(name: str) -> str:
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+FILTERS = {f.__name__: f for f in (number, counted, percent, decimal, signed, day, day_and_time, duration, heading)}

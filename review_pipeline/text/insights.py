@@ -1,0 +1,126 @@
+"""A place's top issues and strengths, from the aspects that its reviews speak of."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
+
+from review_pipeline.text.models import AspectOpinion, Label
+
+Kind = Literal["issue", "strength"]
+Trend = Literal["rising", "falling", "steady"]
+
+TOP = 3
+_QUOTES = 5
+_READABLE_LENGTHS = range(20, 221)
+_RECENT = timedelta(days=183)
+_EARLIER = timedelta(days=365)
+_TREND_REVIEWS = 10  # On each side.
+_TREND_HITS = 4
+_TREND_Z = 1.645  # Two-sided, at 90%.
+
+
+@dataclass(frozen=True)
+class ReadReview:
+    """A current review whose aspects were read."""
+
+    review_id: str
+    reviewed_at: datetime
+    stars: int
+    label: Label
+    opinions: Sequence[AspectOpinion]
+
+
+class Quote(NamedTuple):
+    review_id: str
+    quote: str
+
+
+@dataclass(frozen=True)
+class Insight:
+    kind: Kind
+    position: int
+    aspect: str
+    review_count: int
+    mention_count: int
+    trend: Trend | None
+    quotes: tuple[Quote, ...]
+
+
+_Said = tuple[ReadReview, AspectOpinion]
+
+
+def find_insights(reviews: Sequence[ReadReview]) -> list[Insight]:
+    """Up to three issues, then up to three strengths. The order of `reviews` does not matter."""
+    by_aspect: dict[str, list[_Said]] = defaultdict(list)
+    for review in reviews:
+        for opinion in review.opinions:
+            by_aspect[opinion.aspect].append((review, opinion))
+
+    found: dict[Kind, dict[str, list[_Said]]] = {"issue": {}, "strength": {}}
+    for aspect, mentions in sorted(by_aspect.items()):
+        complaints = [said for said in mentions if said[1].label == "negative"]
+        praise = [said for said in mentions if said[1].label == "positive"]
+        if _is_real_issue(complaints, len(reviews)):
+            found["issue"][aspect] = complaints
+        if len(praise) >= max(2 * len(complaints), 1 if len(reviews) < 10 else 2):
+            found["strength"][aspect] = praise
+
+    return [
+        Insight(kind, position, aspect, len(said), len(by_aspect[aspect]), _trend(said, reviews), _quotes(kind, said))
+        for kind, aspects in found.items()
+        for position, (aspect, said) in enumerate(sorted(aspects.items(), key=lambda item: -len(item[1]))[:TOP], 1)
+    ]
+
+
+def extractive_summary(kind: str, aspect: str, review_count: int, mention_count: int, quote: str | None) -> str:
+    counted = f"Complaints about {aspect}" if kind == "issue" else f"Praise for {aspect}"
+    reviews = "review that mentions" if mention_count == 1 else "reviews that mention"
+    summary = f"{counted}: {review_count:,} of {mention_count:,} {reviews} it."
+    return f"{summary} For example: “{quote}”" if quote else summary
+
+
+def _is_unhappy(review: ReadReview) -> bool:
+    return review.stars <= 3 or review.label == "negative"
+
+
+def _is_real_issue(complaints: Sequence[_Said], read_count: int) -> bool:
+    """Any scorer misreads a clause now and then, so a few stray negatives in happy reviews are no issue."""
+    unhappy = sum(_is_unhappy(review) for review, _ in complaints)
+    share = len(complaints) / read_count
+    return unhappy >= 2 or (unhappy == 1 and share >= 0.02) or (len(complaints) >= 2 and share >= 0.03)
+
+
+def _trend(said: Sequence[_Said], reviews: Sequence[ReadReview]) -> Trend | None:
+    """The share of reviews that say it in the half year up to the newest review, against the year before that."""
+    turn = max(review.reviewed_at for review in reviews) - _RECENT
+
+    def split(moments: list[datetime]) -> tuple[int, int]:
+        return sum(at > turn for at in moments), sum(turn - _EARLIER < at <= turn for at in moments)
+
+    recent, earlier = split([review.reviewed_at for review in reviews])
+    recent_hits, earlier_hits = split([review.reviewed_at for review, _ in said])
+    if min(recent, earlier) < _TREND_REVIEWS or recent_hits + earlier_hits < _TREND_HITS:
+        return None
+    pooled = (recent_hits + earlier_hits) / (recent + earlier)
+    change = recent_hits / recent - earlier_hits / earlier
+    if abs(change) <= _TREND_Z * math.sqrt(pooled * (1 - pooled) * (1 / recent + 1 / earlier)):
+        return "steady"
+    return "rising" if change > 0 else "falling"
+
+
+def _quotes(kind: Kind, said: Sequence[_Said]) -> tuple[Quote, ...]:
+    """Quotes that the rest of their review bears out come first, then readable ones, then the newest."""
+
+    def merit(item: _Said) -> tuple[bool, bool, datetime, str]:
+        review, opinion = item
+        is_borne_out = _is_unhappy(review) == (kind == "issue")
+        return is_borne_out, len(opinion.quote or "") in _READABLE_LENGTHS, review.reviewed_at, review.review_id
+
+    distinct: dict[str, Quote] = {}
+    for review, opinion in sorted(said, key=merit, reverse=True):
+        if opinion.quote:
+            distinct.setdefault(opinion.quote.casefold().strip(" .!"), Quote(review.review_id, opinion.quote))
+    return tuple(distinct.values())[:_QUOTES]
