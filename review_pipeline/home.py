@@ -11,6 +11,7 @@ import tomlkit
 from dotenv import dotenv_values
 from filelock import FileLock
 
+from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.settings import Place, Settings, default_start_date, load_settings, read_settings_text
 
@@ -72,15 +73,30 @@ class Home:
     def settings(self) -> Settings:
         return load_settings(self.settings_file, self.environment)
 
+    def existing(self) -> "Home":
+        """For commands that only read, which must not leave a new home in the wrong folder."""
+        if not self.settings_file.exists():
+            raise UserError(
+                f"{self.root} is not a review-pipeline home. Name yours with --home, or start with `review-pipeline "
+                "add`, `import` or `demo`."
+            )
+        return self
+
     def create(self) -> "Home":
         """Make the settings file if it is missing, and pin its start date so that partitions do not drift."""
+        if "start_date" in Home(self.root).settings.model_fields_set and self.settings_file.exists():
+            return Home(self.root)
         with self._settings_lock():
-            Home(self.root).settings  # noqa: B018 - a broken file is reported, never rewritten
-            text = read_settings_text(self.settings_file)
-            if not text:
+            if not self.settings_file.exists():
                 write_atomically(self.settings_file, _NEW_SETTINGS.format(start_date=default_start_date()).encode())
-            elif "start_date" not in tomlkit.parse(text) and os.access(self.settings_file, os.W_OK):
-                write_atomically(self.settings_file, f"start_date = {default_start_date()}\n{text}".encode())
+        return self.set_defaults(start_date=default_start_date())
+
+    def set_defaults(self, **values: object) -> "Home":
+        """Write the top-level settings that the file does not have yet."""
+        with self._settings_lock():
+            text = read_settings_text(self.settings_file)
+            if absent := {name: value for name, value in values.items() if name not in tomlkit.parse(text)}:
+                write_atomically(self.settings_file, (tomlkit.dumps(absent) + text).encode())
         return Home(self.root)
 
     def track(self, places: Sequence[Place]) -> "Home":

@@ -73,6 +73,7 @@ class Settings(_Strict):
     offline: bool = False
     archive_url: str | None = None
     model_folder: Path | None = None
+    dagster_home: Path | None = None
 
     usd_per_1000_reviews: Positive = 3
     outscraper_path: str = Field(default="/maps/reviews-v3", pattern=r"^/[\w/.-]*$")

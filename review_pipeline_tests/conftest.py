@@ -30,3 +30,12 @@ def samples():
     if not (SHARED / "samples").is_dir():
         pytest.skip("The real sample files are not beside this checkout.")
     return SHARED / "samples"
+
+
+@pytest.fixture
+def outscraper(monkeypatch):
+    from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
+
+    monkeypatch.setattr("review_pipeline.sources.outscraper.FIRST_PAUSE_SECONDS", 0.01)
+    with FakeOutscraper() as fake:
+        yield fake

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from review_pipeline.home import Home
@@ -17,6 +18,9 @@ from review_pipeline.text.models import Aspect, Scorer
 from review_pipeline.text.presets import install_lists
 from review_pipeline.warehouse.base import Warehouse
 
+if TYPE_CHECKING:
+    from review_pipeline.cortex.scorer import CortexScorer
+
 
 def utc_now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
@@ -29,6 +33,8 @@ class Workspace:
         self.home = home
         self.settings = home.settings
         self.clock = clock
+        # Told what is being done, how much of it is done and how much there is. The CLI draws it.
+        self.show_progress: Callable[[str, int, int], None] = lambda task, done, total: None
         self.calendar = Calendar(ZoneInfo(self.settings.timezone), self.settings.start_date)
 
     @classmethod
@@ -86,13 +92,17 @@ class Workspace:
         return load_aspects(self.home.aspects_file)
 
     @cached_property
-    def scorer(self) -> Scorer | None:
-        if self.settings.scorer == "off":
+    def cortex(self) -> "CortexScorer | None":
+        if not self.settings.uses_cortex:
             return None
-        if self.settings.uses_cortex:
-            from review_pipeline.cortex.scorer import CortexScorer
+        from review_pipeline.cortex.scorer import CortexScorer
 
-            return CortexScorer(self.warehouse, self.archive, self.budget, self.locks, self.settings, self.aspects)
+        return CortexScorer(self.warehouse, self.archive, self.budget, self.locks, self.settings, self.aspects)
+
+    @cached_property
+    def scorer(self) -> Scorer | None:
+        if self.settings.scorer == "off" or self.cortex:
+            return self.cortex
         from review_pipeline.text.local_scorer import LocalScorer
 
         folder = self.settings.model_folder

@@ -19,7 +19,10 @@ _FORMAT_FILE = "format.json"
 
 class DamagedRecord(UserError):
     def __init__(self, path: str) -> None:
-        super().__init__(f"The archive file {path} does not match its checksum. Restore it from a backup.")
+        super().__init__(
+            f"The archive file {path} is damaged. `review-pipeline run --offline` repairs it if the warehouse has "
+            "a copy; otherwise restore it from a backup, or move it out of the archive to go on without it."
+        )
         self.path = path
 
 

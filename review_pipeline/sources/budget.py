@@ -29,6 +29,7 @@ class Reservation:
 
 @dataclass(frozen=True)
 class _Entry:
+    key: str
     purpose: str
     reserved_at: datetime
     micros: int
@@ -68,6 +69,9 @@ class Budget:
     def available_usd(self, purpose: Purpose) -> float:
         return self._available(purpose, self._entries()) / _MICROS
 
+    def open_keys(self) -> list[str]:
+        return [entry.key for entry in self._entries() if not entry.is_settled]
+
     def reserve(
         self, key: str, purpose: Purpose, units: int, usd_per_unit: float, *, at_least: int = 1, patience: float = 0
     ) -> Reservation | None:
@@ -89,7 +93,7 @@ class Budget:
             time.sleep(0.25)
 
     def settle(self, reservation: Reservation, usd: float) -> None:
-        """Record what the purchase really cost. Repeating it changes nothing."""
+        """Record what the purchase cost at most. It may be settled again once more is known: the lowest stands."""
         self._archive.write(f"spend/{reservation.month}/{reservation.key}_{_to_micros(usd)}.settled", Record({}))
 
     def _entries(self) -> list[_Entry]:
@@ -101,9 +105,9 @@ class Budget:
             if state == "reserved" and len(parts) == 4 and parts[3].isdigit():
                 reserved.append(parts)
             elif state == "settled" and len(parts) == 2 and parts[1].isdigit():
-                settled[parts[0]] = max(int(parts[1]), settled.get(parts[0], 0))
+                settled[parts[0]] = min(int(parts[1]), settled.get(parts[0], int(parts[1])))
         return [
-            _Entry(purpose, datetime.fromtimestamp(int(at), UTC), settled.get(key, int(micros)), key in settled)
+            _Entry(key, purpose, datetime.fromtimestamp(int(at), UTC), settled.get(key, int(micros)), key in settled)
             for key, purpose, at, micros in reserved
         ]
 

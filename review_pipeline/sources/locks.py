@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from review_pipeline.errors import UserError
 
@@ -21,17 +21,32 @@ class Locks:
 
     @contextmanager
     def hold(self, name: str) -> Iterator[None]:
-        digest = hashlib.sha256(name.encode()).digest()[:8]
-        if self._database_url:
-            with self._advisory_lock(int.from_bytes(digest, signed=True)):
-                yield
-        else:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(self._folder / f"{digest.hex()}.lock"):
-                yield
+        with self._acquire(name, wait=True):
+            yield
+
+    def is_held(self, name: str) -> bool:
+        with self._acquire(name, wait=False) as is_ours:
+            return not is_ours
 
     @contextmanager
-    def _advisory_lock(self, key: int) -> Iterator[None]:
+    def _acquire(self, name: str, *, wait: bool) -> Iterator[bool]:
+        digest = hashlib.sha256(name.encode()).digest()[:8]
+        with (self._advisory_lock if self._database_url else self._file_lock)(digest, wait) as is_ours:
+            yield is_ours
+
+    @contextmanager
+    def _file_lock(self, digest: bytes, wait: bool) -> Iterator[bool]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self._folder / f"{digest.hex()}.lock").acquire(blocking=wait)
+        except Timeout:
+            yield False
+        else:
+            with lock:
+                yield True
+
+    @contextmanager
+    def _advisory_lock(self, digest: bytes, wait: bool) -> Iterator[bool]:
         try:
             import psycopg2
         except ImportError:
@@ -43,5 +58,7 @@ class Locks:
             raise UserError(f"The database in {DATABASE_VARIABLE} cannot be reached. Check the address.") from None
         with closing(connection):
             connection.autocommit = True
-            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [key])
-            yield
+            cursor = connection.cursor()
+            function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
+            cursor.execute(f"SELECT {function}(%s)", [int.from_bytes(digest, signed=True)])
+            yield wait or cursor.fetchone()[0]

@@ -1,0 +1,122 @@
+"""Runs deploy/compose.yaml's services as plain processes, and checks that buying once and the budget hold.
+
+python -m benchmarks.server_deployment      (needs Debian's postgresql package)
+
+The code server and a command line each have a home of their own. They share PostgreSQL, a fakesnow server and the
+archive's folder, and nothing else.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import dagster as dg
+import yaml
+
+from review_pipeline_tests.support import daemon
+from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
+from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
+from review_pipeline_tests.support.homes import open_home, query, start_cli, write_home
+
+DEPLOY = Path(__file__).parents[1] / "deploy"
+SMALL = [f"P{number}" for number in range(5)]
+BUDGET_USD = 2.4
+
+
+@contextmanager
+def postgres(folder):
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL will not run as root.
+    folder.mkdir()
+    if user:
+        folder.parent.chmod(0o755)
+        shutil.chown(folder, user)
+
+    def run(program, *arguments):
+        subprocess.run([programs / program, "-D", folder, *arguments], user=user, cwd=folder, check=True, stdout=-3)
+
+    port = daemon.free_port()
+    run("initdb", "-U", "dagster", "-A", "trust")
+    run("pg_ctl", "start", "-l", folder / "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}")
+    try:
+        yield f"postgresql://dagster@127.0.0.1:{port}/postgres"
+    finally:
+        run("pg_ctl", "stop", "-m", "fast")
+
+
+def container(root, name):
+    """The folders and variables that the Dockerfile makes."""
+    home = write_home(root / name / "home", [*SMALL, "LARGE"], warehouse="snowflake", monthly_budget_usd=BUDGET_USD)
+    dagster_home = shutil.copytree(DEPLOY, root / name / "dagster", ignore=shutil.ignore_patterns("home"))
+    variables = {
+        "DAGSTER_HOME": dagster_home,
+        "REVIEW_PIPELINE_DAGSTER_HOME": dagster_home,
+        "REVIEW_PIPELINE_HOME": home,
+    }
+    return {variable: str(path) for variable, path in variables.items()}
+
+
+def main():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    with ExitStack() as stack:
+        root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = stack.enter_context(postgres(root / "postgres"))
+        outscraper, snowflake = stack.enter_context(FakeOutscraper()), stack.enter_context(FakeSnowflake())
+        outscraper.delay_seconds = 2
+        for place_id in SMALL:
+            outscraper.add_place(place_id, 40)
+        outscraper.add_place("LARGE", 2000)
+        ports = {"4000": str(daemon.free_port()), "3000": str(daemon.free_port())}
+        os.environ |= {"DAGSTER_POSTGRES_URL": url, "CODE_SERVER_HOST": "127.0.0.1", "CODE_SERVER_PORT": ports["4000"]}
+        of_runs = outscraper.environment | snowflake.environment()
+        of_runs |= {"REVIEW_PIPELINE_LOCK_DATABASE_URL": url, "REVIEW_PIPELINE_ARCHIVE_URL": str(root / "archive")}
+        command_line = container(root, "command-line")
+        instance = stack.enter_context(dg.DagsterInstance.from_config(command_line["DAGSTER_HOME"]))
+        daemon.sleep_through_friday(instance, "review_pipeline")
+
+        for name in ("code", "webserver", "daemon"):
+            program, *arguments = (
+                {"0.0.0.0": "127.0.0.1", **ports}.get(word, word) for word in services[name]["command"]
+            )
+            variables = container(root, name) | (of_runs if name == "code" else {})
+            process = subprocess.Popen(
+                [Path(sys.executable).with_name(program), *arguments],
+                env=os.environ | variables,
+                cwd=variables["DAGSTER_HOME"],
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            stack.enter_context(daemon.stopped_afterwards(process))
+        daemon.wait_for_graph(ports["3000"])
+        daemon.wait_for(lambda: instance.get_dynamic_partitions("place_id"), "the places")
+
+        os.environ |= of_runs | command_line
+        home = Path(command_line["REVIEW_PIPELINE_HOME"])
+        workspace = open_home(home)
+        weeks = workspace.calendar.weeks(workspace.calendar.first_week, workspace.calendar.week_of(workspace.clock()))
+        backfill_id = daemon.launch_backfill(ports["3000"], SMALL, weeks)
+        racer = start_cli(home, "run", *SMALL)
+        print(racer.communicate()[0])
+        assert racer.returncode == 0
+        daemon.wait_until_settled(instance, backfill_id, len(SMALL) + 1)
+
+        rows = query(home, "select place_id, count(*), count(distinct review_id) as ids from parsed_reviews group by 1")
+        assert {place_id: count for place_id, count, _ in rows} == outscraper.billed, (
+            "a review was lost or bought twice"
+        )
+        assert all(count == distinct for _, count, distinct in rows)
+        spent = outscraper.billed.total() * workspace.usd_per_review
+        assert BUDGET_USD / 2 < spent <= BUDGET_USD
+        assert not (root / "archive" / ".locks").exists(), "the locks must have been PostgreSQL's"
+        print(
+            f"{len(instance.get_runs())} runs succeeded. Each of {outscraper.billed.total()} reviews was bought once,"
+        )
+        print(f"for ${spent:.2f} of a ${BUDGET_USD:.2f} budget: {dict(outscraper.billed)}")
+
+
+if __name__ == "__main__":
+    main()

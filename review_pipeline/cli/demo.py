@@ -1,0 +1,41 @@
+"""`demo`: the whole product on an invented practice, with no account."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import click
+
+from review_pipeline.cli.options import FOLDER
+from review_pipeline.errors import UserError
+
+
+@click.command()
+@click.option("--home", "folder", type=FOLDER, help="Where to build it. Default: ./demo")
+@click.pass_context
+def demo(context: click.Context, folder: Path | None) -> None:
+    """Build an invented dental practice with two competitors and a year of weekly pulls."""
+    from review_pipeline.cli.rounds import finish, working_in
+    from review_pipeline.cli.terminal import say
+    from review_pipeline.defs.in_process import run_round
+    from review_pipeline.demo.practice import demo_places, demo_pulls
+    from review_pipeline.home import Home
+    from review_pipeline.pipeline.copies import known_places
+    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.sources.pulls import store_pull
+
+    home = Home.locate(folder or context.find_root().params.get("home") or "demo")
+    places = demo_places()
+    if set(known_places(Workspace(home))) - {place.place_id for place in places}:
+        raise UserError(f"{home.root} holds real places. Give the demo a folder of its own with --home.")
+    # Offline, so that Friday's schedule never pays to look for the invented places.
+    with working_in(home.set_defaults(offline=True, preset="dental").track(places)) as workspace:
+        # The story ends in the week in which it was first built, so building it again adds nothing.
+        told_until = workspace.clock()
+        if built := workspace.archive.names("demo"):
+            told_until = datetime.fromtimestamp(int(built[0]), UTC)
+        workspace.archive.write_bytes(f"demo/{int(told_until.timestamp())}", b"")
+        for pull in demo_pulls(told_until, workspace.calendar):
+            store_pull(workspace.archive, pull)
+        troubles = run_round(workspace)
+    say(f'The demo is invented. Explore it with `review-pipeline status --home "{home.root}"`, or with ui or sql.')
+    finish(workspace, troubles)

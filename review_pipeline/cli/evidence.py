@@ -1,0 +1,31 @@
+"""`evidence`: what to show Google about reviews that vanished."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+
+
+@click.command()
+@click.argument("place")
+@home_option
+def evidence(home: "Home", place: str) -> None:
+    """Write a packet for Google's support about a place's vanished reviews. PLACE is its id or name."""
+    from review_pipeline.cli.terminal import count, say
+    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.report.evidence import write_evidence
+    from review_pipeline.reviews.place_ids import to_place_id
+
+    with suppress(ValueError):  # Then it is a name.
+        place = to_place_id(place)
+    packet = write_evidence(Workspace(home.existing()), place)
+    if packet is None:
+        say("No review of this place is missing or removed, so there is nothing to show.")
+    else:
+        say(f"{count(packet.removed_count, 'review')} no longer shown, and {packet.missing_count} not yet confirmed.")
+        say(f"Evidence: {packet.folder / 'index.html'}")

@@ -1,0 +1,40 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from review_pipeline.cli.demo import demo
+from review_pipeline.cli.doctor import doctor
+from review_pipeline.cli.evidence import evidence
+from review_pipeline.cli.imports import import_files
+from review_pipeline.cli.options import FOLDER, HOME_HELP
+from review_pipeline.cli.places import add, status
+from review_pipeline.cli.report import export, report
+from review_pipeline.cli.run import run
+from review_pipeline.cli.sql import sql
+from review_pipeline.cli.ui import ui
+from review_pipeline.errors import UserError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # Click ends quietly when a reader such as `head` has had enough.
+        except (UserError, OSError) as error:
+            from review_pipeline.cli.terminal import printable
+
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--home", type=FOLDER, help=HOME_HELP)
+@click.version_option(package_name="review-pipeline")
+def main(home: object) -> None:
+    """Keep every Google review of a business, see which ones vanish, and learn what customers say."""
+
+
+for command in (demo, add, run, import_files, status, report, evidence, export, sql, doctor, ui):
+    main.add_command(command)

@@ -1,0 +1,55 @@
+"""Telling the user what runs will cost, before they do."""
+
+from collections.abc import Sequence
+
+from review_pipeline.cli.terminal import count, print_table, say
+from review_pipeline.home import Home
+from review_pipeline.pipeline.forecast import Forecast, cortex_usd, forecast_places
+from review_pipeline.pipeline.pulling import wanted_until
+from review_pipeline.pipeline.workspace import Workspace
+
+
+def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
+    workspace = Workspace(home)
+    wanted = [] if offline or home.settings.offline else place_ids or list(home.settings.tracked)
+    forecasts = forecast_places(workspace, wanted, wanted_until(workspace, only_closed_weeks=if_due), full=full)
+    if forecasts:
+        print_table(("Place", "Pull", "Reviews", "Price"), map(_row, forecasts))
+        say("")
+    say(f"Outscraper: about ${sum(forecast.usd for forecast in forecasts):.2f}. A deeper pull follows where needed.")
+    if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
+        price = workspace.settings.usd_per_1000_reviews
+        say(f"Not counted: the first pull of {count(unknown, 'place')} of unknown size, at ${price:.2f} per 1,000.")
+    if workspace.cortex:
+        say(f"Cortex: about ${cortex_usd(workspace, place_ids, forecasts):.2f}, besides warehouse time.")
+    budget = workspace.budget
+    left = budget.available_usd("weekly")
+    say(f"Left of this month's ${budget.monthly_usd:.2f} budget: ${left:.2f}. No run goes past it. Nothing was bought.")
+
+
+def budget_advice(workspace: Workspace, forecasts: Sequence[Forecast] | None = None) -> str:
+    if forecasts is None:
+        until = wanted_until(workspace, only_closed_weeks=False)
+        forecasts = forecast_places(workspace, list(workspace.settings.tracked), until)
+    monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), workspace.budget.monthly_usd
+    lines = [
+        f"Tracking {count(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."
+    ]
+    if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
+        price = workspace.settings.usd_per_1000_reviews
+        lines.append(
+            f"{count(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
+            "and about a third of that each month."
+        )
+    if monthly > budget:
+        lines.append(f"Raise monthly_budget_usd in {workspace.home.settings_file.name}, or some pulls will wait.")
+    return "\n".join(lines)
+
+
+def _row(forecast: Forecast) -> tuple[object, ...]:
+    if not forecast.request:
+        return forecast.place_id, "nothing is due", 0, "$0.00"
+    reason = forecast.request.reason + (" (the budget holds back all or part)" if forecast.is_held_back else "")
+    if forecast.review_count is None:
+        return forecast.place_id, reason, "all", "unknown"
+    return forecast.place_id, reason, forecast.review_count, f"${forecast.usd:.2f}"

@@ -1,0 +1,76 @@
+"""`run`: pull what is due, and bring everything up to date."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import home_option
+from review_pipeline.errors import UserError
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+
+
+@click.command()
+@click.argument("places", metavar="[PLACE]...", nargs=-1)
+@click.option("--full", is_flag=True, help="Pull every review again, not only what is new.")
+@click.option("--offline", is_flag=True, help="Buy no pull: check the archive, and rebuild from it.")
+@click.option("--dry-run", is_flag=True, help="Show what would be bought and its price, and change nothing.")
+@click.option("--if-due", is_flag=True, help="Pull only places not pulled since Friday's close. For an hourly timer.")
+@home_option
+def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run: bool, if_due: bool) -> None:
+    """Pull what is due, update every table and write the report.
+
+    Without PLACE, every tracked place is pulled. A place that is not tracked yet is added first.
+    """
+    from review_pipeline.cli.places import resolve_places
+
+    if full and (offline or if_due):
+        raise click.UsageError("--full goes with neither --offline nor --if-due.")
+    place_ids = resolve_places(home, places)
+    if dry_run:
+        from review_pipeline.cli.plan import show_plan
+
+        show_plan(home, place_ids, full=full, offline=offline, if_due=if_due)
+    else:
+        _run(home, place_ids, full=full, offline=offline or home.settings.offline, if_due=if_due)
+
+
+def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
+    from review_pipeline.cli.rounds import finish, working_in
+    from review_pipeline.cli.terminal import count, exit_on, say, warn
+    from review_pipeline.defs.in_process import run_round
+    from review_pipeline.pipeline.copies import known_places, mirror_everything
+    from review_pipeline.pipeline.pulling import pull_places, wanted_until
+    from review_pipeline.settings import Place
+
+    # An offline run must not start paying for a place on Friday.
+    if not offline and (new := [Place(place_id=p) for p in place_ids if p not in home.settings.tracked]):
+        home = home.track(new)
+    errors: list[str] = []
+    try:
+        with working_in(home) as workspace:
+            wanted = place_ids or list(workspace.settings.tracked)
+            until = wanted_until(workspace, only_closed_weeks=if_due)
+            receipts = [] if offline else pull_places(workspace, wanted, until, full=full)
+            errors += (f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors)
+            errors += map(str, mirror_everything(workspace, verify=offline))
+            known = known_places(workspace)
+            if unknown := set(place_ids) - set(known):
+                raise UserError(f"The archive holds nothing of {min(unknown)}. Run without --offline to pull it.")
+            if not known:
+                raise UserError("There is no place yet. Name one: `review-pipeline run PLACE_ID`, or import a file.")
+            troubles = run_round(workspace, place_ids or None)
+    except UserError as error:
+        exit_on([*errors, str(error)])
+    if receipts:
+        billed = sum(receipt.billed_count for receipt in receipts)
+        budget = workspace.budget
+        say(
+            f"Bought {count(billed, 'review')} for ${billed * workspace.usd_per_review:.2f}. "
+            f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
+        )
+    warn(f"{receipt.place_id}: {warning}" for receipt in receipts for warning in receipt.warnings)
+    troubles.errors[:0] = errors
+    finish(workspace, troubles, place_ids or None)

@@ -1,0 +1,41 @@
+"""`sql`: one read-only query."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+
+_ROWS_ON_A_TERMINAL = 200
+
+
+@click.command()
+@click.argument("query")
+@home_option
+def sql(home: "Home", query: str) -> None:
+    """Run a read-only query: a table on a terminal, CSV when piped."""
+    import csv
+    import io
+
+    import pyarrow as pa
+
+    from review_pipeline.cli.terminal import print_table
+    from review_pipeline.pipeline.workspace import Workspace
+
+    frame = Workspace(home).warehouse.query(query)
+    is_terminal = sys.stdout.isatty()
+    shown = frame.head(_ROWS_ON_A_TERMINAL) if is_terminal else frame
+    # By position, since a join can give two columns one name.
+    rows = zip(*(pa.array(shown.iloc[:, position]).to_pylist() for position in range(shown.shape[1])), strict=True)
+    if is_terminal:
+        print_table(list(frame.columns), rows)
+        if len(frame) > len(shown):
+            click.echo(f"{len(shown)} of {len(frame):,} rows. Pipe the output to get them all.", err=True)
+    else:
+        output = io.StringIO()
+        csv.writer(output, lineterminator="\n").writerows([frame.columns, *rows])
+        click.echo(output.getvalue().encode(), nl=False)  # UTF-8, whatever the platform's default.

@@ -1,0 +1,61 @@
+"""What `status` prints."""
+
+from datetime import UTC, datetime
+
+from review_pipeline.cli.plan import budget_advice
+from review_pipeline.cli.terminal import count, print_table, say
+from review_pipeline.home import Home
+from review_pipeline.pipeline.forecast import forecast_places
+from review_pipeline.pipeline.overview import PlaceOverview, place_overviews
+from review_pipeline.pipeline.pulling import wanted_until
+from review_pipeline.pipeline.workspace import Workspace
+
+
+def show_status(home: Home) -> None:
+    workspace = Workspace(home.existing())
+    places = place_overviews(workspace)
+    headers = ("Place", "Role", "Last pull", "Live", "Missing", "Removed", "Google", "Spent")
+    print_table(headers, [_row(workspace, place) for place in places])
+    say("")
+    for place in places:
+        if place.trouble:
+            say(f"{place.name}: the last pull had a problem. {place.trouble}")
+    budget = workspace.budget
+    cortex = f", ${spent:.2f} of it on Cortex (estimated)" if (spent := budget.spent_usd("cortex")) else ""
+    say(f"Spent in {budget.month}: ${budget.spent_usd():.2f} of the ${budget.monthly_usd:.2f} budget{cortex}.")
+    if workspace.scorer and (unscored := sum(place.text_count - place.scored_count for place in places)):
+        say(f"{count(unscored, 'text')} waiting for a score{_cortex_failures(workspace)}. `run` tries again.")
+    if workspace.settings.offline:
+        say("This home is offline: it buys no pulls.")
+    elif workspace.settings.places:
+        until = wanted_until(workspace, only_closed_weeks=False)
+        forecasts = forecast_places(workspace, list(workspace.settings.tracked), until)
+        for forecast in forecasts:
+            if forecast.request and forecast.is_held_back:
+                need = f"about ${forecast.usd:.2f}" if forecast.review_count else "more than is left"
+                say(f"{forecast.place_id}: the budget holds back a pull ({forecast.request.reason}); it needs {need}.")
+        say(budget_advice(workspace, forecasts))
+
+
+def _row(workspace: Workspace, place: PlaceOverview) -> tuple[object, ...]:
+    tracked = workspace.settings.tracked.get(place.place_id)
+    return (
+        place.name if place.name == place.place_id else f"{place.name}\n{place.place_id}",
+        "imported" if not tracked else "competitor" if tracked.competitor else "own",
+        _local(workspace, place.last_pulled_at),
+        place.review_count - place.missing_count - place.removed_count,
+        place.missing_count,
+        place.removed_count,
+        place.google_total,
+        f"${place.billed_this_month * workspace.usd_per_review:.2f}",
+    )
+
+
+def _local(workspace: Workspace, moment: datetime | None) -> str:
+    return f"{moment.replace(tzinfo=UTC).astimezone(workspace.calendar.zone):%Y-%m-%d %H:%M}" if moment else "never"
+
+
+def _cortex_failures(workspace: Workspace) -> str:
+    return (
+        f" ({failed:,} failed in Cortex)" if workspace.cortex and (failed := workspace.cortex.failure_count()) else ""
+    )

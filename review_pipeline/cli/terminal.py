@@ -1,0 +1,64 @@
+"""Results go to standard output; progress and messages to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNWRAPPED_WIDTH = 1000
+
+
+def printable(text: str) -> str:
+    """A name or a review must not be able to send commands to the terminal."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def say(message: str) -> None:
+    click.echo(printable(message))
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in dict.fromkeys(messages):
+        click.echo(click.style("Warning: ", fg="yellow") + printable(message), err=True)
+
+
+def exit_on(errors: Sequence[str]) -> None:
+    for message in dict.fromkeys(errors):
+        click.echo(click.style("Error: ", fg="red") + printable(message), err=True)
+    if errors:
+        sys.exit(1)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(printable(header)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else printable(str(cell))) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _UNWRAPPED_WIDTH).print(table)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    bars: dict[str, TaskID] = {}
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+
+        def show(task: str, done: int, total: int) -> None:
+            if task not in bars:
+                bars[task] = progress.add_task(task)
+            progress.update(bars[task], completed=done, total=total)
+
+        yield show

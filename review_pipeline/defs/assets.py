@@ -1,0 +1,121 @@
+"""The partitioned assets: `raw_pulls`, and one for each step that derives a table from it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from review_pipeline.defs.checks import WARN, check_result, checks_for
+from review_pipeline.defs.failures import explained
+from review_pipeline.defs.partitions import partition_key, window_of
+from review_pipeline.pipeline.copies import gather_holdings
+from review_pipeline.pipeline.pulling import pull_places
+from review_pipeline.pipeline.refresh import unloaded_pulls
+from review_pipeline.pipeline.steps import PULLS, STEPS, Step
+from review_pipeline.pipeline.windows import Derived
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import Table
+
+_PUBLIC = {table.name: table for table in tables.PUBLIC}
+_LABELS_DESCRIPTION = "Fills in keyword_mentions.label, the sentiment of each mention's own clause."
+Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
+
+
+class PullConfig(dg.Config):
+    buy: bool = True  # False loads what the archive has, and never calls Outscraper.
+
+
+# For the runs of the sensor and of the CLI, which has bought what it wants by then.
+NEVER_BUY = {"ops": {"raw_pulls": {"config": {"buy": False}}}}
+
+
+def table_docs(table: Table) -> dict[str, Any]:
+    columns = [dg.TableColumn(column.name, column.kind.value, column.description) for column in table.columns]
+    return {"dagster/table_name": table.name, "dagster/column_schema": dg.TableSchema(columns)}
+
+
+def build_assets(partitions: dg.MultiPartitionsDefinition) -> list[dg.AssetsDefinition]:
+    return [_raw_pulls_asset(partitions), *(_derived_asset(step, partitions) for step in STEPS)]
+
+
+def _raw_pulls_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefinition:
+    @dg.asset(
+        description=f"{tables.RAW_PULLS.description} Materializing it buys what the archive lacks for these weeks, "
+        "for places in the settings only. It never deletes.",
+        group_name="reviews",
+        metadata=table_docs(tables.RAW_PULLS),
+        check_specs=[
+            dg.AssetCheckSpec("pulls_succeeded", asset="raw_pulls", description="Every pull got a usable answer."),
+            dg.AssetCheckSpec("pulls_were_whole", asset="raw_pulls", description="None was short or held back."),
+        ],
+        partitions_def=partitions,
+        backfill_policy=dg.BackfillPolicy.single_run(),
+        required_resource_keys={"workspace"},
+    )
+    def raw_pulls(context: dg.AssetExecutionContext, config: PullConfig) -> Events:
+        workspace: Workspace = context.resources.workspace
+        window = window_of(context.partition_keys, workspace)
+        with explained():
+            workspace.warehouse.tag(context.run.run_id, "raw_pulls")
+            wanted_until = workspace.calendar.close_of(window.last_week)
+            receipts = pull_places(workspace, window.place_ids, wanted_until) if config.buy else []
+            holdings = list(gather_holdings(workspace, window.place_ids))
+        errors = [f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors]
+        if sum(bool(receipt.errors) for receipt in receipts) == len(window.place_ids):
+            raise dg.Failure("\n".join(errors), allow_retries=False)
+        billed = sum(receipt.billed_count for receipt in receipts)
+        yield dg.Output(unloaded_pulls(holdings), metadata={"reviews_billed_in_run": billed})
+        damage = [str(damage) for place in holdings for damage in place.damage]
+        warnings = [f"{receipt.place_id}: {warning}" for receipt in receipts for warning in receipt.warnings]
+        yield check_result("pulls_succeeded", errors + damage, dg.AssetCheckSeverity.ERROR)
+        yield check_result("pulls_were_whole", warnings, WARN)
+
+    return raw_pulls
+
+
+def _derived_asset(step: Step, partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefinition:
+    table = _PUBLIC.get(step.name, step.writes)
+    checks = checks_for(step.name, table)
+
+    @dg.asset(
+        name=step.name,
+        description=table.description if step.name in _PUBLIC else _LABELS_DESCRIPTION,
+        group_name="reviews" if step.reads is PULLS else "text",
+        metadata=table_docs(table),
+        ins={"source": dg.AssetIn(step.reads.table.name)},
+        deps=step.after,
+        check_specs=[dg.AssetCheckSpec(c.name, asset=step.name, description=c.description) for c in checks],
+        partitions_def=partitions,
+        backfill_policy=dg.BackfillPolicy.single_run(),
+        required_resource_keys={"workspace"},
+    )
+    def derived_asset(context: dg.AssetExecutionContext, source: pd.DataFrame) -> Events:
+        workspace: Workspace = context.resources.workspace
+        window = window_of(context.partition_keys, workspace)
+        with explained():
+            derived = step.derive(workspace, window, source)
+        _record_counts(context, derived)
+        yield dg.Output(derived)
+        with explained():
+            results = [check.run(workspace, window) for check in checks]
+        yield from results
+        if derived.error:
+            raise dg.Failure(derived.error, allow_retries=False)
+
+    return derived_asset
+
+
+def _record_counts(context: dg.AssetExecutionContext, derived: Derived) -> None:
+    places = derived.rows["place_id"].tolist()
+    is_weekly = derived.table.time_column is not None
+    weeks = map(derived.window.partition_of, derived.rows["week"].tolist()) if is_weekly else [None] * len(places)
+    counts = Counter(zip(places, weeks, strict=True))
+    name = "dagster/partition_row_count" if is_weekly else "rows_of_place"
+    keys = set(context.partition_keys)
+    for place_id in derived.window.place_ids:
+        for week in derived.window.week_starts:
+            if (key := partition_key(place_id, week)) in keys:
+                context.add_asset_metadata({name: counts[place_id, week if is_weekly else None]}, partition_key=key)

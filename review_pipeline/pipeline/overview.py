@@ -1,0 +1,53 @@
+"""Each place's counts, from the tables."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import to_rows
+
+_COUNTS = """
+SELECT r.place_id,
+    COUNT(*) AS review_count,
+    COUNT(CASE WHEN r.status = 'missing' THEN 1 END) AS missing_count,
+    COUNT(CASE WHEN r.status = 'removed' THEN 1 END) AS removed_count,
+    COUNT(r.review_text) AS text_count,
+    COUNT(s.version_id) AS scored_count
+FROM reviews_local AS r
+LEFT JOIN review_sentiment AS s ON s.place_id = r.place_id AND s.version_id = r.version_id
+GROUP BY r.place_id"""
+
+
+@dataclass
+class PlaceOverview:
+    place_id: str
+    name: str
+    google_total: int | None = None
+    last_pulled_at: datetime | None = None
+    review_count: int = 0
+    missing_count: int = 0
+    removed_count: int = 0
+    text_count: int = 0
+    scored_count: int = 0
+    billed_this_month: int = 0
+    trouble: str | None = None  # With the latest pull.
+
+
+def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
+    warehouse, month = workspace.warehouse, workspace.budget.month
+    places = {p.place_id: PlaceOverview(p.place_id, p.name or p.place_id) for p in workspace.settings.places}
+    for row in to_rows(warehouse.read(tables.PLACES).sort_values("place_id")):
+        place_id = row["place_id"]
+        places[place_id] = PlaceOverview(place_id, row["place_name"], row["place_review_count"], row["last_pulled_at"])
+    for row in to_rows(warehouse.query(_COUNTS)):
+        if place := places.get(row.pop("place_id")):
+            for name, number in row.items():
+                setattr(place, name, int(number))
+    pulls = warehouse.read(tables.RAW_PULLS, columns=["place_id", "observed_at", "source", "message", "billed_count"])
+    for row in to_rows(pulls[pulls["source"] == "api"].sort_values("observed_at")):
+        if place := places.get(row["place_id"]):
+            place.trouble = row["message"]
+            if f"{row['observed_at'].replace(tzinfo=UTC).astimezone(workspace.calendar.zone):%Y-%m}" == month:
+                place.billed_this_month += row["billed_count"]
+    return list(places.values())

@@ -1,0 +1,179 @@
+"""Outscraper's API, through the SDK's transport: its convenience methods hide failures and have no timeout."""
+
+import json
+import re
+import time
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Event
+from typing import Any
+from urllib.parse import quote
+
+import requests
+from outscraper import transport
+from tenacity import RetryCallState, Retrying, retry_if_result, stop_after_attempt
+
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.reviews.models import Request
+from review_pipeline.settings import Settings
+
+DEFAULT_URL = "https://api.app.outscraper.com"
+FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 60
+_LONGEST_POLL_PAUSE_SECONDS = 10
+_ATTEMPTS = 5
+_GARBLED_POLLS = 3
+
+
+class NoResponse(UserError):
+    """The connection failed or timed out. The request may have arrived all the same."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: bytes = field(repr=False)
+    retry_after: str = ""
+
+    @cached_property
+    def envelope(self) -> dict[str, Any]:
+        try:
+            value = json.loads(self.body)
+        except (ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+    @property
+    def request_id(self) -> str | None:
+        return str(self.envelope["id"]) if self.envelope.get("id") else None
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status < 300 and self.envelope.get("status") == "Pending"
+
+    @property
+    def is_transient(self) -> bool:
+        return self.status == 429 or self.status >= 500
+
+
+class OutscraperClient:
+    def __init__(self, api_key: str, url: str, settings: Settings, stop: Event | None = None) -> None:
+        self._api_key = api_key
+        self._url = url.rstrip("/")
+        self._settings = settings
+        self._stop = stop or Event()
+
+    @classmethod
+    def from_home(cls, home: Home, stop: Event | None = None) -> "OutscraperClient":
+        api_key = home.environment.get("OUTSCRAPER_API_KEY", "").strip()
+        url = home.environment.get("OUTSCRAPER_API_URL", DEFAULT_URL).strip()
+        if not api_key:
+            raise UserError(
+                f"No Outscraper key is set. Put OUTSCRAPER_API_KEY=your-key in {home.root / '.env'}; the key is at "
+                "app.outscraper.com/profile. To work from the archive alone, use `run --offline`."
+            )
+        if not re.fullmatch(r"[!-~]+", api_key):
+            raise UserError("OUTSCRAPER_API_KEY holds a space or a character that no key has. Copy it again.")
+        if not re.fullmatch(r"https?://[^\s@?#]+", url):
+            raise UserError(f"OUTSCRAPER_API_URL must look like {DEFAULT_URL}.")
+        return cls(api_key, url, home.settings, stop)
+
+    def check_reachable(self) -> None:
+        """Free. After a failed purchase we cannot tell whether it was billed, so none is tried while offline."""
+        self._send("HEAD", "/")
+
+    def order(self, place_id: str, request: Request) -> Reply:
+        """Always asks for an async answer, since only a request id lets a result survive a crash."""
+        if request.limit < 1:
+            raise ValueError("Outscraper reads a limit of 0 as every review")
+        parameters = {
+            "query": place_id,
+            "reviewsLimit": request.limit,
+            "limit": 1,
+            "sort": "newest",
+            "cutoff": request.cutoff,
+            "start": request.start,
+            "lastPaginationId": request.after,
+            "source": "google",
+            "language": self._settings.outscraper_language,
+            "async": "true",
+        }
+        return self._get_with_backoff(self._settings.outscraper_path, parameters)
+
+    def collect(self, request_id: str, deadline_seconds: float) -> Reply | None:
+        """The finished answer, or None if it is pending at the deadline. An expired request reads as pending too."""
+        deadline = time.monotonic() + deadline_seconds
+        pause, garbled, failures = FIRST_PAUSE_SECONDS / 4, 0, 0
+        while True:
+            try:
+                # Never `results_location`: it can name another host, and the key goes to one host only.
+                reply = self._get_with_backoff(f"/requests/{quote(request_id, safe='')}")
+            except NoResponse:
+                if (failures := failures + 1) >= _ATTEMPTS or time.monotonic() >= deadline:
+                    raise
+            else:
+                failures = 0
+                is_garbled = reply.status == 200 and not reply.envelope
+                garbled += is_garbled
+                if not reply.is_pending and (not is_garbled or garbled >= _GARBLED_POLLS):
+                    return reply
+            left = deadline - time.monotonic()
+            if left <= 0 or self._stop.wait(min(pause, left)):
+                return None
+            pause = min(pause * 1.3, _LONGEST_POLL_PAUSE_SECONDS)
+
+    def balance(self) -> float:
+        reply = self._get_with_backoff("/profile/balance")
+        if reply.status == 401:
+            raise UserError("Outscraper rejected the key (HTTP 401). Check OUTSCRAPER_API_KEY.")
+        if reply.status == 402:
+            raise UserError("Outscraper wants payment (HTTP 402). Pay the invoice or add a card at outscraper.com.")
+        balance = reply.envelope.get("balance")
+        if not isinstance(balance, int | float):
+            raise UserError(f"Outscraper gave no balance (HTTP {reply.status}). Check OUTSCRAPER_API_URL.")
+        return float(balance)
+
+    def _get_with_backoff(self, path: str, parameters: dict[str, Any] | None = None) -> Reply:
+        retrying = Retrying(
+            retry=retry_if_result(lambda reply: reply.is_transient and not self._stop.is_set()),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=_pause,
+            retry_error_callback=_last_reply,
+        )
+        return retrying(self._send, "GET", path, parameters)
+
+    def _send(self, method: str, path: str, parameters: dict[str, Any] | None = None) -> Reply:
+        # Left alone, the SDK resends to two more hosts after a connection error, which could be billed again.
+        transport.API_URLS = [self._url]
+        try:
+            response: requests.Response = transport.OutscraperTransport(self._api_key).api_request(
+                method,
+                path,
+                wait_async=False,
+                async_request=False,
+                use_handle_response=False,
+                params=parameters,
+                timeout=self._settings.outscraper_timeout_seconds,
+                allow_redirects=False,
+            )
+        except Exception:  # The SDK reports a failed connection as a bare Exception.
+            raise NoResponse(
+                f"Outscraper did not answer at {self._url}. Check the network and OUTSCRAPER_API_URL, then run again."
+            ) from None
+        body = response.content
+        if not response.ok:
+            body = body.replace(self._api_key.encode(), b"[key]")  # An error may quote the request.
+        return Reply(response.status_code, body, response.headers.get("Retry-After", ""))
+
+
+def _last_reply(state: RetryCallState) -> Reply:
+    assert state.outcome
+    reply: Reply = state.outcome.result()
+    return reply
+
+
+def _pause(state: RetryCallState) -> float:
+    asked = _last_reply(state).retry_after
+    seconds = int(asked) if asked.isdecimal() else FIRST_PAUSE_SECONDS * 2 ** (state.attempt_number - 1)
+    return float(min(seconds, _LONGEST_PAUSE_SECONDS))
