@@ -1,36 +1,42 @@
-"""Where the sentences of a review start and end."""
+"""Where the sentences of a review start and end.
+
+Splitters made for edited prose miss what reviews are full of: a bare line break or `<br>`, a stop with no space after
+it, a sentence in lower case, and "me." or "no." as plain words.
+"""
 
 import re
-from collections.abc import Iterator
-
-from sentencex import segment
 
 Span = tuple[int, int]
 
 # A longer run without punctuation is cut between words, so that the work per sentence stays bounded.
 MAX_SENTENCE_CHARS = 2000
 
-# Reviews break sentences in ways that edited prose does not: a line break, a tag, a stop with no space after it.
-_BREAK = re.compile(r"[\n\r\u2028\u2029]|<(?i:br)\s?/?>|[.!?](?<=[^\W\d_]{2}.)[.!?]{0,9}(?=[^\W\d_]{2}|I\b)")
-_ADDRESS_TAIL = re.compile(r"(?:com|org|net|edu|gov|info|biz|io|co|uk|ca|de|fr|js)\b|[\w.-]{1,60}(?:\.com\b|[@/])")
-_ABBREVIATION = re.compile(
-    r"\b(?:drs?|dra|dott|mrs?|ms|mme|sra?|prof|st|appts?|apt|approx|dept|vs|bzw|www)\.\s*\Z", re.IGNORECASE
-)
-_INNER_STOP = re.compile(r"[.!?…。！？؟।۔։።]\W*\w")
+_POSSIBLE_END = re.compile(r"[\n\r\u2028\u2029]|<[bB][rR] ?/?>|[.!?…。！？؟।۔։።]+[\"'”’»)\]」』）]*")
+_WORD_BEFORE = re.compile(r"[\w.]*\Z")
+_WORD_AFTER = re.compile(r"(\s*)(\w*)")
+_ADDRESS_TAIL = re.compile(r"(?:com|org|net|edu|gov|info|biz|io|co|uk|ca|de|fr|js)\b|[\w.-]{1,60}(?:\.com\b|[@/=])")
 _WORDS_UP_TO_LIMIT = re.compile(rf"(?s).{{1,{MAX_SENTENCE_CHARS}}}(?!\S)|.{{{MAX_SENTENCE_CHARS}}}")
+
+# Followed by a name, so a capital after them says nothing.
+_TITLES = re.compile(r"drs?|dra|dre|dott|mrs?|ms|mme|mlle|sra?|hr|fr|prof|med|dent|st|ste|mt|ft|vs|www|\w|(?:\w\.)+\w")
+_ABBREVIATIONS = re.compile(r"appts?|apt|approx|dept|etc|mins?|hrs|yrs?|mos?|lbs?|oz|ave|blvd|rd|inc|jr|bzw|ca|usw|\d+")
+_OPENERS = re.compile(r"I|He|She|It|We|They|You|The|This|That|There|My|Our|Her|His|Very|But|And|When|After|If|Great")
 
 
 def split_sentences(text: str) -> list[Span]:
     """The start and end of each sentence, in order, without the space around it."""
     spans: list[Span] = []
-    for start, end in _lines(text):
-        if end - start <= MAX_SENTENCE_CHARS:
-            _add_sentences(spans, text, start, end)
+    start = 0
+    for found in _POSSIBLE_END.finditer(text):
+        if found[0][0] in "\n\r\u2028\u2029<":
+            _add(spans, text, start, found.start())
+        elif found.end() == len(text) or _ends_sentence(text, start, found):
+            _add(spans, text, start, found.end())
         else:
-            found: list[Span] = []
-            _add_sentences(found, text, start, end)
-            pieces = (piece for span in found for piece in _WORDS_UP_TO_LIMIT.finditer(text, *span))
-            spans += [trim(text, *piece.span()) for piece in pieces if piece[0].strip()]
+            continue
+        start = found.end()
+    if start < len(text):
+        _add(spans, text, start, len(text))
     return spans
 
 
@@ -40,32 +46,30 @@ def trim(text: str, start: int, end: int) -> Span:
     return start, start + len(piece.rstrip())
 
 
-def _lines(text: str) -> Iterator[Span]:
-    start = 0
-    for found in _BREAK.finditer(text):
-        if found[0][0] not in ".!?":
-            yield start, found.start()
-        elif _ends_in_abbreviation(text, found.end()) or _ADDRESS_TAIL.match(text, found.end()):
-            continue
-        else:
-            yield start, found.end()
-        start = found.end()
-    yield start, len(text)
+def _ends_sentence(text: str, sentence_start: int, found: re.Match[str]) -> bool:
+    stop, (start, end) = found[0], found.span()
+    if stop[0] not in ".!?…":
+        return True
+    following, preceding = _WORD_AFTER.match(text, end), _WORD_BEFORE.search(text, max(0, start - 8), start)
+    assert following and preceding
+    (space, after), before = following.groups(), preceding[0].lower()
+    if not space and (not after[:1].isalpha() or (len(after) < 2 and after != "I") or _ADDRESS_TAIL.match(text, end)):
+        return False
+    if stop != ".":
+        trails_off_or_is_quoted = stop[-1] not in "!?"
+        return not (trails_off_or_is_quoted and after[:1].islower())
+    if _TITLES.fullmatch(before) and not before.isdigit():
+        return _OPENERS.fullmatch(after) is not None
+    if _ABBREVIATIONS.fullmatch(before):
+        numbers_a_list = before.isdigit() and start - sentence_start <= len(before) + 1
+        return after[:1].isupper() and not numbers_a_list
+    return True
 
 
-def _add_sentences(spans: list[Span], text: str, start: int, end: int) -> None:
-    line = text[start:end]
-    if _INNER_STOP.search(line):
-        position = start
-        for sentence in segment("en", line):
-            position = max(position, text.find(sentence, position, end)) + len(sentence)
-            if position < end and sentence.strip() and not _ends_in_abbreviation(text, position):
-                spans.append(trim(text, start, position))
-                start = position
-    last = trim(text, start, end)
-    if last[0] < last[1]:
-        spans.append(last)
-
-
-def _ends_in_abbreviation(text: str, end: int) -> bool:
-    return _ABBREVIATION.search(text, max(0, end - 10), end) is not None
+def _add(spans: list[Span], text: str, start: int, end: int) -> None:
+    start, end = trim(text, start, end)
+    if end - start > MAX_SENTENCE_CHARS:
+        pieces = _WORDS_UP_TO_LIMIT.finditer(text, start, end)
+        spans += [trim(text, *piece.span()) for piece in pieces if piece[0].strip()]
+    elif start < end:
+        spans.append((start, end))

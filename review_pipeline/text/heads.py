@@ -1,0 +1,70 @@
+"""Turns the models' outputs into scores and labels."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import safe_open
+
+from review_pipeline.text.checkpoints import ENGLISH, MULTILINGUAL
+from review_pipeline.text.encoder import Vectors, load_encoder
+from review_pipeline.text.models import Label
+from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, SENTIMENT_WEIGHTS, TOPICS
+
+# A text that scores closer to 0 than this is neither positive nor negative.
+MIDDLE_BAND = 0.3
+# A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
+_CLEARLY_NEUTRAL = 0.65
+_STAR_SCORES = np.linspace(-1, 1, 5)
+
+
+class ClauseReading(NamedTuple):
+    label: Label
+    score: float
+    topics: dict[str, float]  # The probability that the clause speaks of each.
+
+
+def score_english(texts: Sequence[str], model_folder: Path | None) -> list[float]:
+    """The probability of a positive review less that of a negative one."""
+    logits = _apply(SENTIMENT_WEIGHTS, load_encoder(ENGLISH, model_folder).read(texts))
+    return [float(positive - negative) for negative, _, positive in map(_softmax, logits)]
+
+
+def score_other_languages(texts: Sequence[str], model_folder: Path | None) -> list[float]:
+    """The expected stars, from one (-1) to five (1)."""
+    return [float(_softmax(logits) @ _STAR_SCORES) for logits in load_encoder(MULTILINGUAL, model_folder).read(texts)]
+
+
+def read_clauses(clauses: Sequence[str], model_folder: Path | None) -> list[ClauseReading]:
+    readings = []
+    for logits in _apply(CLAUSE_WEIGHTS, load_encoder(ENGLISH, model_folder, CLAUSE_WEIGHTS).read(clauses)):
+        negative, neutral, positive = _softmax(logits[: len(POLARITIES)])
+        label: Label = "neutral" if neutral > _CLEARLY_NEUTRAL else "positive" if positive > negative else "negative"
+        topics = 1 / (1 + np.exp(-logits[len(POLARITIES) :]))
+        readings.append(
+            ClauseReading(label, float(positive - negative), dict(zip(TOPICS, topics.tolist(), strict=True)))
+        )
+    return readings
+
+
+def label_of(score: float) -> Label:
+    return "neutral" if abs(score) < MIDDLE_BAND else "positive" if score > 0 else "negative"
+
+
+def _apply(weights_file: Path, vectors: Vectors) -> list[Vectors]:
+    weight, bias = _head(weights_file)
+    # Row by row, since a matrix product rounds differently with the number of rows.
+    return [weight @ vector + bias for vector in vectors]
+
+
+@cache
+def _head(weights_file: Path) -> tuple[Vectors, Vectors]:
+    with safe_open(weights_file, framework="numpy") as file:
+        return file.get_tensor("weight"), file.get_tensor("bias")
+
+
+def _softmax(logits: Vectors) -> Vectors:
+    odds = np.exp(logits - logits.max())
+    return np.asarray(odds / odds.sum())
