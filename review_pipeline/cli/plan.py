@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from review_pipeline.cli.terminal import count, print_table, say
 from review_pipeline.home import Home
-from review_pipeline.pipeline.forecast import Forecast, cortex_usd, forecast_places
-from review_pipeline.pipeline.pulling import wanted_until
+from review_pipeline.pipeline.forecast import Forecast, cortex_usd, forecast_places, overdue
 from review_pipeline.pipeline.workspace import Workspace
 
 
 def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
     workspace = Workspace(home)
     wanted = [] if offline or home.settings.offline else place_ids or list(home.settings.tracked)
-    forecasts = forecast_places(workspace, wanted, wanted_until(workspace, only_closed_weeks=if_due), full=full)
+    forecasts = forecast_places(workspace, overdue(workspace, wanted) if if_due else wanted, full=full)
     if forecasts:
         print_table(("Place", "Pull", "Reviews", "Price"), map(_row, forecasts))
         say("")
@@ -29,8 +28,7 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
 
 def budget_advice(workspace: Workspace, forecasts: Sequence[Forecast] | None = None) -> str:
     if forecasts is None:
-        until = wanted_until(workspace, only_closed_weeks=False)
-        forecasts = forecast_places(workspace, list(workspace.settings.tracked), until)
+        forecasts = forecast_places(workspace, list(workspace.settings.tracked))
     monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), workspace.budget.monthly_usd
     lines = [
         f"Tracking {count(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."

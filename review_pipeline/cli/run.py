@@ -42,7 +42,8 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     from review_pipeline.cli.terminal import count, exit_on, say, warn
     from review_pipeline.defs.in_process import run_round
     from review_pipeline.pipeline.copies import known_places, mirror_everything
-    from review_pipeline.pipeline.pulling import pull_places, wanted_until
+    from review_pipeline.pipeline.forecast import overdue
+    from review_pipeline.pipeline.pulling import pull_places
     from review_pipeline.settings import Place
 
     # An offline run must not start paying for a place on Friday.
@@ -52,8 +53,8 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     try:
         with working_in(home) as workspace:
             wanted = place_ids or list(workspace.settings.tracked)
-            until = wanted_until(workspace, only_closed_weeks=if_due)
-            receipts = [] if offline else pull_places(workspace, wanted, until, full=full)
+            wanted = overdue(workspace, wanted) if if_due else wanted
+            receipts = [] if offline else pull_places(workspace, wanted, full=full)
             errors += (f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors)
             errors += map(str, mirror_everything(workspace, verify=offline))
             known = known_places(workspace)

@@ -7,7 +7,6 @@ from review_pipeline.cli.terminal import count, print_table, say
 from review_pipeline.home import Home
 from review_pipeline.pipeline.forecast import forecast_places
 from review_pipeline.pipeline.overview import PlaceOverview, place_overviews
-from review_pipeline.pipeline.pulling import wanted_until
 from review_pipeline.pipeline.workspace import Workspace
 
 
@@ -28,8 +27,7 @@ def show_status(home: Home) -> None:
     if workspace.settings.offline:
         say("This home is offline: it buys no pulls.")
     elif workspace.settings.places:
-        until = wanted_until(workspace, only_closed_weeks=False)
-        forecasts = forecast_places(workspace, list(workspace.settings.tracked), until)
+        forecasts = forecast_places(workspace, list(workspace.settings.tracked))
         for forecast in forecasts:
             if forecast.request and forecast.is_held_back:
                 need = f"about ${forecast.usd:.2f}" if forecast.review_count else "more than is left"

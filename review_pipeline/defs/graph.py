@@ -1,5 +1,6 @@
 """Everything that Dagster loads for one home."""
 
+import warnings
 from collections.abc import Iterator
 
 import dagster as dg
@@ -26,7 +27,8 @@ def build_definitions(workspace: Workspace, *, reload_settings: bool = True) -> 
         with current.locks.hold(run_lock(context.run.run_id if context.run else "")):
             yield current
 
-    assets = build_assets(build_partitions(workspace.calendar))
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Backfill policies are in beta.
+        assets = build_assets(build_partitions(workspace.calendar))
     jobs = [
         dg.define_asset_job(PIPELINE_JOB, assets, description="Pulls what is due, and derives every table from it."),
         dg.define_asset_job(REPORT_JOB, list(ROUND_ASSETS), description="Makes the report and sends the alerts."),

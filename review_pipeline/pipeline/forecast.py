@@ -31,8 +31,9 @@ class Forecast:
 
 
 def forecast_places(
-    workspace: Workspace, place_ids: Sequence[str], until: datetime, *, full: bool = False
+    workspace: Workspace, place_ids: Sequence[str], *, full: bool = False
 ) -> list[Forecast]:
+    until = workspace.calendar.next_close(workspace.clock())
     forecasts = [_forecast(workspace, place_id, until, full) for place_id in place_ids]
     left = {True: workspace.budget.available_usd("weekly"), False: workspace.budget.available_usd("deep")}
     for position, forecast in enumerate(forecasts):
@@ -41,6 +42,12 @@ def forecast_places(
             left[weekly] -= forecast.usd or WEEKLY_PAGE * workspace.usd_per_review
             forecasts[position] = replace(forecast, is_held_back=round(left[weekly], 6) < 0)
     return forecasts
+
+
+def overdue(workspace: Workspace, place_ids: Sequence[str]) -> list[str]:
+    """The places whose pulls do not reach the latest Friday's close."""
+    close = workspace.calendar.start_of(workspace.calendar.week_of(workspace.clock()))
+    return [place_id for place_id in place_ids if _forecast(workspace, place_id, close, full=False).request]
 
 
 def cortex_usd(workspace: Workspace, place_ids: Sequence[str], forecasts: Sequence[Forecast]) -> float:

@@ -15,9 +15,13 @@ from review_pipeline.sources.pulls import pull_paths
 
 
 def pull_places(
-    workspace: Workspace, place_ids: Sequence[str], until: datetime, *, full: bool = False
+    workspace: Workspace, place_ids: Sequence[str], until: datetime | None = None, *, full: bool = False
 ) -> list[Receipt]:
-    """Buys only for places in the settings. One place's failure is on its receipt, and stops no other."""
+    """Covers the weeks up to `until`, by default the open one too, for those of the places that are in the settings.
+
+    One place's failure is on its receipt, and stops no other.
+    """
+    until = until or workspace.calendar.next_close(workspace.clock())
     tracked = [place_id for place_id in place_ids if place_id in workspace.settings.tracked]
     if workspace.settings.offline or not tracked:
         return []
@@ -60,9 +64,3 @@ def _pull_place(workspace: Workspace, place_id: str, until: datetime, full: bool
             return Purchase(workspace, place_id, pulls, stop).run(until, full=full)
     except UserError as error:
         return Receipt(place_id, errors=[str(error)])
-
-
-def wanted_until(workspace: Workspace, *, only_closed_weeks: bool) -> datetime:
-    calendar = workspace.calendar
-    open_week = calendar.week_of(workspace.clock())
-    return calendar.start_of(open_week) if only_closed_weeks else calendar.close_of(open_week)

@@ -30,6 +30,9 @@ class Calendar:
     def close_of(self, week: date) -> datetime:
         return self.start_of(week + WEEK)
 
+    def next_close(self, now: datetime) -> datetime:
+        return self.close_of(self.week_of(now))
+
     def weeks(self, first: date, last: date) -> list[date]:
         return [first + WEEK * number for number in range((last - first) // WEEK + 1)]
 

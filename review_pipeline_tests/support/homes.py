@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from review_pipeline.cli.main import main
 from review_pipeline.home import Home
-from review_pipeline.pipeline.pulling import pull_places, wanted_until
+from review_pipeline.pipeline.pulling import pull_places
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
@@ -47,8 +47,7 @@ def open_home(folder, clock=None):
 
 
 def pull(workspace, *place_ids, full=False):
-    until = wanted_until(workspace, only_closed_weeks=False)
-    return pull_places(workspace, place_ids or list(workspace.settings.tracked), until, full=full)
+    return pull_places(workspace, place_ids or list(workspace.settings.tracked), full=full)
 
 
 def write_answer(path, place_id, reviews):
