@@ -12,7 +12,7 @@ _REGION = (
 )
 _MODEL = (
     "The model is retired, misspelt or not allowed. Set cortex_model to one that SHOW CORTEX BASE MODELS IN SCHEMA "
-    "SNOWFLAKE.MODELS lists for the role."
+    "SNOWFLAKE.MODELS lists for the role, or grant it the model's application role; see docs/snowflake.md."
 )
 # Snowflake does not document the wording, so these are broad. The first that matches wins.
 _FIXES = {

@@ -5,7 +5,8 @@ from sqlglot.errors import SqlglotError
 
 from review_pipeline.errors import UserError
 
-_READING_WORDS = ("SELECT", "WITH", "(", "SHOW", "DESC", "DESCRIBE")
+_QUERY_WORDS = ("SELECT", "WITH", "(")
+_LISTING_WORDS = ("SHOW", "DESC", "DESCRIBE")
 _WRITING = (exp.DML, exp.DDL, exp.Drop, exp.Command, exp.Into, exp.Lock)
 _REFUSAL = "Give exactly one read-only statement, such as a SELECT."
 
@@ -14,16 +15,17 @@ def refuse_unless_read_only(sql: str) -> None:
     dialect = Dialect.get_or_raise("snowflake")
     try:
         tokens = dialect.tokenize(sql)
-        if not tokens or tokens[0].text.upper() not in _READING_WORDS:
+        while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
+            tokens.pop()
+        words = [token.text.upper() for token in tokens if token.token_type is not TokenType.STRING]
+        if not words or words[0] not in (*_QUERY_WORDS, *_LISTING_WORDS) or ";" in words:
             raise UserError(_REFUSAL)
-        for token in tokens:
-            name = "" if token.token_type is TokenType.STRING else token.text.upper()
+        for word in words:
             # `->>` chains statements, SYSTEM$ functions act on the account, and NEXTVAL moves a sequence.
-            if name in ("->>", "NEXTVAL", "GETNEXTVAL") or name.startswith("SYSTEM$"):
-                raise UserError(f"{_REFUSAL} It may not use {name}.")
-        parsed = dialect.parser().parse(tokens, sql)
+            if word in ("->>", "NEXTVAL", "GETNEXTVAL") or word.startswith("SYSTEM$"):
+                raise UserError(f"{_REFUSAL} It may not use {word}.")
+        statements = dialect.parser().parse(tokens, sql) if words[0] in _QUERY_WORDS else []
     except (SqlglotError, RecursionError) as error:
         raise UserError(f"The query failed: {str(error).splitlines()[0]} {_REFUSAL}") from None
-    statements = [statement for statement in parsed if statement and not isinstance(statement, exp.Semicolon)]
-    if len(statements) != 1 or statements[0].find(*_WRITING):
+    if any(statement and statement.find(*_WRITING) for statement in statements):
         raise UserError(_REFUSAL)

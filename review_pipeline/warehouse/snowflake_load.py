@@ -55,7 +55,7 @@ class Load:
             return self._encode(row | {"body": None})  # Its exact bytes are in body_gzip_base64.
         raise WarehouseError(
             f"A row of {self._table.name} is larger than {MAX_ROW_BYTES:,} bytes, more than Snowflake holds. "
-            "Retract the import that it came from, and import that file in parts."
+            "Move the pull that it came from out of the archive, and import its file in parts."
         )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from snowflake.connector.constants import FIELD_ID_TO_NAME
+from snowflake.connector.cursor import ResultMetadata
 from snowflake.connector.errors import NotSupportedError
 
 from review_pipeline.warehouse.snowflake_session import Execute
@@ -21,7 +22,7 @@ def fetch(execute: Execute, sql: str, parameters: Sequence[object] = ()) -> pa.T
         rows = cursor.fetchall()
         columns = [pa.chunked_array([pa.array([row[n] for row in rows])]) for n in range(len(described))]
     return pa.table(
-        [_plain(column, FIELD_ID_TO_NAME[about.type_code]) for column, about in zip(columns, described, strict=True)],
+        [_plain(column, about) for column, about in zip(columns, described, strict=True)],
         names=[about.name.lower() if about.name.isupper() else about.name for about in described],
     )
 
@@ -42,21 +43,20 @@ def with_null_times(result: pa.Table, execute: Execute) -> pa.Table:
     return result
 
 
-def _plain(column: "pa.ChunkedArray[Any]", snowflake_type: str) -> "pa.ChunkedArray[Any]":
-    if snowflake_type in ("VARIANT", "OBJECT", "ARRAY"):
-        return pa.chunked_array([[_json_text(text) for text in column.to_pylist()]], pa.string())
+def _plain(column: "pa.ChunkedArray[Any]", about: ResultMetadata) -> "pa.ChunkedArray[Any]":
+    if FIELD_ID_TO_NAME[about.type_code] in ("VARIANT", "OBJECT", "ARRAY"):
+        texts = [_json_text(text, is_ours=about.name != "BODY") for text in column.to_pylist()]
+        return pa.chunked_array([texts], pa.string())
     # Snowflake sends the narrowest integer that holds a result's values, and arithmetic on that overflows.
     return column.cast(pa.int64()) if pa.types.is_integer(column.type) else column
 
 
-def _json_text(text: str | None) -> str | None:
-    """Snowflake indents a VARIANT and sorts its keys. Text that was not JSON comes back as it went in."""
-    if text is None:
-        return None
+def _json_text(text: str | None, *, is_ours: bool) -> str | None:
+    """Snowflake indents a VARIANT, so JSON of our own is put back as we write it. A string loses its quotes."""
+    if text is None or not (text.startswith('"') or (is_ours and "\n" in text)):
+        return text
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):  # Snowflake also writes `undefined`.
         return text
-    if isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False, sort_keys=True) if "\n" in text else text
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)

@@ -5,6 +5,7 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
 from snowflake.connector import SnowflakeConnection
@@ -30,6 +31,7 @@ _SESSION_PARAMETERS = {
 }
 _RESOURCE_FIELDS = ("password", "private_key", "private_key_path", "private_key_password", "authenticator")
 _SESSION_ERRORS = range(390000, 391000)
+_may_resend = ContextVar("may_resend", default=True)
 _FIXES = {
     r"no active warehouse": "Set SNOWFLAKE_WAREHOUSE, and grant the role USAGE on that warehouse.",
     r"does not have a current (database|schema)": (
@@ -81,7 +83,12 @@ class Session:
 
         def execute(sql: str, parameters: Sequence[object] = ()) -> SnowflakeCursor:
             cursor = connection.cursor()
-            cursor.execute(sql, list(parameters), num_statements=1, _statement_params={"QUERY_TAG": query_tag})
+            # An INSERT whose answer was lost may have run. Starting the work over is safe whatever the server does.
+            before = _may_resend.set(not sql.startswith("INSERT"))
+            try:
+                cursor.execute(sql, list(parameters), num_statements=1, _statement_params={"QUERY_TAG": query_tag})
+            finally:
+                _may_resend.reset(before)
             return cursor
 
         try:
@@ -164,5 +171,5 @@ def shared_session(login: Login) -> Session:
 
 def _limited_retries() -> Iterator[float]:
     """The connector would resend for ever, and its own limit, network_timeout, also cancels long statements."""
-    yield from RETRY_WAITS_SECONDS
+    yield from RETRY_WAITS_SECONDS if _may_resend.get() else [0]  # The connector resends after all but the last.
     raise OperationalError(msg="Snowflake did not answer")

@@ -1,4 +1,3 @@
-import uuid
 from datetime import UTC, datetime
 
 import pytest
@@ -11,7 +10,7 @@ from review_pipeline.warehouse.tables import CORTEX_ANSWERS
 from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401
 
 ASPECTS = (Aspect("staff", "The people"), Aspect("price"), Aspect("rooms"))
-_SCHEMA = f"CORTEX_{uuid.uuid4().hex[:8].upper()}"  # Shared, since creating the tables takes most of a test's time.
+_SCHEMA = "CORTEX"  # Shared, since creating the tables takes most of a test's time.
 
 
 class Runs:

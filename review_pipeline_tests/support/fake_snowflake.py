@@ -11,6 +11,7 @@ import gzip
 import json
 import logging
 import socket
+import sys
 import threading
 import time
 import uuid
@@ -45,10 +46,10 @@ class Statement:
 class _Fault:
     words: str
     times: int
-    skip: int
     message: str | None = None
     sqlstate: str | None = None
     is_after_running: bool = False
+    keeps_session: bool = False
 
 
 class FakeSnowflake:
@@ -100,13 +101,17 @@ class FakeSnowflake:
             "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
         }
 
-    def refuse(self, words, message, *, sqlstate="42501", times=1_000_000, skip=0):
-        """Answer statements that hold the words with an error, after letting `skip` of them pass."""
-        self._faults.append(_Fault(words, times, skip, message, sqlstate))
+    def refuse(self, words, message, *, sqlstate="42501"):
+        """Answer statements that hold the words with an error."""
+        self._faults.append(_Fault(words, sys.maxsize, message, sqlstate))
 
-    def drop(self, words, *, times=1, skip=0, after_running=False):
+    def drop(self, words, *, times=1, after_running=False):
         """End the session at a statement that holds the words, before or after running it."""
-        self._faults.append(_Fault(words, times, skip, is_after_running=after_running))
+        self._faults.append(_Fault(words, times, is_after_running=after_running))
+
+    def lose_answer(self, words):
+        """Run the next statement that holds the words, then answer as a failing gateway does."""
+        self._faults.append(_Fault(words, 1, is_after_running=True, keeps_session=True))
 
     def reset(self):
         """Clear the faults and the records."""
@@ -130,6 +135,8 @@ class FakeSnowflake:
             return await app(scope, replay, send)
         if fault.is_after_running:
             await app(scope, replay, _discard)
+        if fault.keeps_session:
+            return await JSONResponse({}, status_code=503)(scope, replay, send)
         if not fault.message:
             sessions.pop(request.headers["Authorization"].split('"')[1]).close()
         answer = {
@@ -150,10 +157,8 @@ class FakeSnowflake:
         )
         for fault in self._faults:
             if fault.words in content["sqlText"] and fault.times:
-                fault.skip -= 1
-                if fault.skip < 0:
-                    fault.times -= 1
-                    return fault
+                fault.times -= 1
+                return fault
         return None
 
 

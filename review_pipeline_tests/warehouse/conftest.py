@@ -7,7 +7,7 @@ import pytest
 from review_pipeline.sources.locks import Locks
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.snowflake_warehouse import SnowflakeWarehouse
-from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401
+from review_pipeline_tests.support.snowflake_fixtures import hide_own_account, home_with, snowflake  # noqa: F401
 
 # A real account is used only through variables of this prefix, which the product never reads.
 _LIVE_PREFIX = "LIVE_TEST_"
@@ -17,6 +17,7 @@ LIVE = {
     if name.startswith(f"{_LIVE_PREFIX}SNOWFLAKE_")
 }
 _NEEDS_ACCOUNT = pytest.mark.skipif(not LIVE, reason="No LIVE_TEST_SNOWFLAKE_* variables are set.")
+ON_SNOWFLAKE = ["fakesnow", pytest.param("live", marks=_NEEDS_ACCOUNT)]
 
 
 class DuckDBSite:
@@ -46,7 +47,6 @@ class SnowflakeSite:
 @contextmanager
 def _throwaway_schema(folder):
     schema = f"REVIEW_PIPELINE_TEST_{uuid.uuid4().hex.upper()}"
-    # Sessions are shared by login, and this one signs in before the schema exists.
     owner = SnowflakeSite(folder / "owner", LIVE | {"SNOWFLAKE_SCHEMA": "INFORMATION_SCHEMA"})
     owner.by_hand(f"CREATE SCHEMA {schema}")
     try:
@@ -60,7 +60,7 @@ def fake_site(snowflake, tmp_path):  # noqa: F811
     return SnowflakeSite(tmp_path, snowflake.environment())
 
 
-@pytest.fixture(params=["duckdb", "fakesnow", pytest.param("live", marks=_NEEDS_ACCOUNT)])
+@pytest.fixture(params=["duckdb", *ON_SNOWFLAKE])
 def site(request, tmp_path, monkeypatch):
     """An empty place for the tables. `open()` gives an adapter, as each new run would."""
     if request.param == "duckdb":
@@ -68,8 +68,6 @@ def site(request, tmp_path, monkeypatch):
     elif request.param == "fakesnow":
         yield request.getfixturevalue("fake_site")
     else:
-        for name in list(os.environ):
-            if name.startswith("SNOWFLAKE_") and name != "SNOWFLAKE_DISABLE_PLATFORM_DETECTION":
-                monkeypatch.delenv(name)
+        hide_own_account(monkeypatch)
         with _throwaway_schema(tmp_path) as live:
             yield live

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from sqlfluff.core import dialect_selector
 
 from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.warehouse import snowflake_load, snowflake_results, tables
@@ -12,14 +13,16 @@ from review_pipeline.warehouse.schema import EVERYTHING, Slice
 from review_pipeline.warehouse.tables import PARSED_REVIEWS, RAW_PULLS
 from review_pipeline_tests.support.fake_snowflake import PASSWORD
 from review_pipeline_tests.support.snowflake_dialect import ddl_inside_transactions, problems
+from review_pipeline_tests.warehouse.conftest import SnowflakeSite
 from review_pipeline_tests.warehouse.test_contract import NOON, stored, version, version_ids, write
 
 
 @pytest.fixture
-def warehouse(fake_site, snowflake):
-    opened = fake_site.open()
-    opened.replace(write(PARSED_REVIEWS, EVERYTHING, [version("p", "old")]))
-    snowflake.statements.clear()
+def warehouse(snowflake, tmp_path):
+    """In one schema for the whole module, since creating the tables would take most of a test's time."""
+    opened = SnowflakeSite(tmp_path, snowflake.environment("ADAPTER")).open()
+    opened.replace(write(PARSED_REVIEWS, EVERYTHING, [version("p", "old")]), write(RAW_PULLS, EVERYTHING, []))
+    snowflake.reset()
     return opened
 
 
@@ -66,10 +69,8 @@ def test_a_pull_too_large_for_a_variant_keeps_its_exact_bytes(warehouse, monkeyp
 
 def test_a_variant_as_snowflake_prints_it_reads_back_as_we_write_json():
     ours = json.dumps({"a": ["é\n", None], "b": 4.5}, ensure_ascii=False, sort_keys=True)
-    assert (
-        snowflake_results._json_text('{\n  "a": [\n    "é\\n",\n    null\n  ],\n  "b": 4.500000000000000e+00\n}')
-        == ours
-    )
+    printed = '{\n  "a": [\n    "é\\n",\n    null\n  ],\n  "b": 4.500000000000000e+00\n}'
+    assert snowflake_results._json_text(printed, is_ours=True) == ours
 
 
 @pytest.mark.parametrize(("words", "after_running"), [("INSERT", False), ("INSERT", True), ("COMMIT", True)])
@@ -78,7 +79,17 @@ def test_a_write_that_drops_is_done_once_on_a_new_connection(warehouse, snowflak
     replace_old_with_new(warehouse)
 
     assert version_ids(warehouse) == ["new"]
-    assert len(snowflake.logins) == 2
+    assert len(snowflake.logins) == 1
+
+
+@pytest.mark.parametrize("words", ["INSERT", "MERGE", "COMMIT"])
+def test_a_lost_answer_leaves_no_duplicate(warehouse, snowflake, words):
+    snowflake.lose_answer(words)
+    warehouse.insert_missing(RAW_PULLS, RAW_PULLS.frame([{"place_id": "p", "pull_id": "a"}]))
+    snowflake.lose_answer(words)
+    replace_old_with_new(warehouse)
+
+    assert (len(warehouse.read(RAW_PULLS)), version_ids(warehouse)) == (1, ["new"])
 
 
 def test_a_write_that_keeps_dropping_loses_nothing(warehouse, snowflake):
@@ -96,7 +107,7 @@ def test_a_write_that_keeps_dropping_loses_nothing(warehouse, snowflake):
     assert version_ids(warehouse) == ["old"]
 
 
-def test_runs_and_threads_share_one_sign_in_and_tag_their_own_statements(warehouse, fake_site, snowflake):
+def test_runs_and_threads_share_one_sign_in_and_tag_their_own_statements(fake_site, snowflake):
     def run(number):
         own = fake_site.open()
         own.tag(f"run-{number}", "parsed_reviews")
@@ -133,6 +144,7 @@ def test_every_column_is_created_unquoted_with_its_comment(fake_site, snowflake)
     created = {s.sql.split()[2]: s.sql for s in snowflake.statements if s.sql.startswith("CREATE")}
     for table in (*tables.STORED, tables.REVIEWS_LOCAL):
         assert '"' not in created[table.name]
+        assert not {name.upper() for name in table.names} & dialect_selector("snowflake").sets("reserved_keywords")
         assert created[table.name].count(" COMMENT '") == len(table.columns)
 
 
@@ -143,6 +155,7 @@ def test_every_column_is_created_unquoted_with_its_comment(fake_site, snowflake)
         "SELECT counter.NEXTVAL",
         "WITH p AS PROCEDURE() RETURNS INT LANGUAGE SQL AS $$BEGIN DELETE FROM places; END$$ CALL p()",
         "SHOW TABLES ->> DROP TABLE places",
+        "SHOW TABLES; DROP TABLE places",
         "SELECT * FROM places FOR UPDATE",
         "EXECUTE IMMEDIATE 'DELETE FROM places'",
         "CALL tidy_up()",
@@ -154,6 +167,10 @@ def test_snowflakes_own_ways_of_writing_are_never_sent(fake_site, snowflake, sql
     with pytest.raises(UserError, match="read-only"):
         fake_site.open().query(sql)
     assert not snowflake.statements
+
+
+def test_show_lists_the_tables(warehouse):
+    assert "RAW_PULLS" in list(warehouse.query("show tables;")["name"])
 
 
 def test_the_dialect_check_catches_what_fakesnow_lets_through():

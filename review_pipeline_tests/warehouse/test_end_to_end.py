@@ -1,0 +1,109 @@
+"""The whole product on Snowflake."""
+
+import json
+import shutil
+
+import pytest
+
+from review_pipeline.demo.practice import demo_places, demo_pulls
+from review_pipeline.errors import WarehouseError
+from review_pipeline.pipeline.copies import mirror_everything
+from review_pipeline.pipeline.insights import update_insights
+from review_pipeline.pipeline.refresh import refresh_tables
+from review_pipeline.sources.exports import read_export
+from review_pipeline.sources.pulls import store_pull
+from review_pipeline.warehouse import tables
+from review_pipeline_tests.support.homes import cli, contents, open_home, pull, query, write_home
+from review_pipeline_tests.support.snowflake_dialect import ddl_inside_transactions
+
+PLACE = "ChIJ_snowflake_0123456789ab"
+
+
+@pytest.fixture
+def move_to_a_new_schema(snowflake, monkeypatch):
+    def move():
+        for name, value in snowflake.environment().items():
+            monkeypatch.setenv(name, value)
+
+    return move
+
+
+def rebuild(home):
+    workspace = open_home(home)
+    refresh_tables(workspace)
+    update_insights(workspace, list(workspace.settings.tracked))
+
+
+def test_the_demo_gives_the_same_tables_and_output_on_both_warehouses(tmp_path, move_to_a_new_schema):
+    home = write_home(tmp_path, [place.model_dump(exclude_none=True) for place in demo_places()])
+    workspace = open_home(home)
+    for demo_pull in demo_pulls(workspace.clock(), workspace.calendar):
+        store_pull(workspace.archive, demo_pull)
+
+    def results():
+        rebuild(home)
+        shutil.rmtree(home / "reports", ignore_errors=True)
+        cli(home, "report")
+        return {
+            **contents(home, tables.PUBLIC),
+            "sql": cli(home, "sql", "SELECT * FROM reviews_local ORDER BY place_id, review_id").stdout,
+            "status": cli(home, "status").stdout,
+            "pages": {path.name: path.read_text().count("<tr") for path in (home / "reports").rglob("*.html")},
+        }
+
+    on_duckdb = results()
+    assert ",removed," in on_duckdb["sql"] and any(on_duckdb["pages"].values())
+    move_to_a_new_schema()
+    assert results() == on_duckdb
+
+
+def test_a_real_export_gives_the_same_tables_on_both_warehouses(tmp_path, samples, move_to_a_new_schema):
+    workspace = open_home(write_home(tmp_path))
+    file = samples / "export_2025_one_place.xlsx"
+    options = {"place_id": None, "observed_at": None, "is_complete": False, "now": workspace.clock()}
+    (imported,) = read_export(file.read_bytes(), file.name, **options).pulls
+    store_pull(workspace.archive, imported)
+    refresh_tables(workspace)
+    on_duckdb = contents(tmp_path)
+    assert on_duckdb["reviews_local"]
+
+    move_to_a_new_schema()
+    refresh_tables(open_home(tmp_path))
+    assert contents(tmp_path) == on_duckdb
+
+
+def test_a_move_from_duckdb_buys_no_pull_and_no_loss_makes_cortex_pay_again(
+    tmp_path, snowflake, move_to_a_new_schema, outscraper
+):
+    outscraper.add_place(PLACE, 12)
+    home = write_home(tmp_path, [PLACE], outscraper, weeks=1)
+    pull(open_home(home))
+    refresh_tables(open_home(home))
+    reviews, purchases = contents(home, [tables.REVIEWS_LOCAL]), len(outscraper.purchases)
+
+    move_to_a_new_schema()
+    write_home(home, [PLACE], outscraper, weeks=1, scorer="auto")
+    snowflake.drop("INSERT INTO parsed_reviews", times=2, after_running=True)
+    with pytest.raises(WarehouseError):
+        refresh_tables(open_home(home))
+    assert query(home, "SELECT COUNT(*) FROM parsed_reviews") == [(0,)]
+
+    snowflake.statements.clear()
+    cli(home, "run")
+    scored, calls, spent = contents(home), list(snowflake.cortex.calls), open_home(home).budget.spent_usd()
+    assert scored["reviews_local"] == reviews["reviews_local"]
+    assert {row["scorer"] for row in scored["review_sentiment"]} == {"cortex:llama3.3-70b"}
+    assert len(scored["review_sentiment"]) == sum(bool(row["review_text"]) for row in scored["reviews_local"])
+    assert scored["review_aspects"] and all(row["label"] for row in scored["keyword_mentions"])
+    assert len(set(calls)) == len(calls)
+    assert not ddl_inside_transactions([statement.sql for statement in snowflake.statements])
+    tags = [json.loads(s.query_tag) for s in snowflake.statements if s.sql.startswith("INSERT INTO parsed_reviews")]
+    assert {tag["asset"] for tag in tags} == {"parsed_reviews"}
+
+    shutil.rmtree(home / "data" / "archive")
+    mirror_everything(open_home(home))
+    move_to_a_new_schema()
+    rebuild(home)
+    assert contents(home) == scored
+    assert (snowflake.cortex.calls, len(outscraper.purchases)) == (calls, purchases)
+    assert open_home(home).budget.spent_usd() == spent
