@@ -1,5 +1,6 @@
 """Everything that a place's page is made from, read a batch of places at a time."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -80,7 +81,7 @@ def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: dat
         review_id=edited_ids,
     )
     snapshots = read(tables.PLACE_SNAPSHOTS, _SNAPSHOT_COLUMNS)
-    pulls = read(tables.RAW_PULLS, ["pull_id", "source", "message"])
+    pulls = read(tables.RAW_PULLS, ["pull_id", "source", "message", "header"])
     events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
     absences = read(
         tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at"], status=["missing", "removed"]
@@ -97,7 +98,7 @@ def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: dat
             place=place,
             since=since,
             reviews=reviews[place_id],
-            checks=sorted(checks, key=lambda row: (row["observed_at"], row["live_count"], row["pull_id"])),
+            checks=sorted(checks, key=lambda row: (row["observed_at"], json.loads(row["header"])["sequence"])),
             events=events[place_id],
             absences=absences[place_id],
             edited_versions=versions[place_id],

@@ -80,9 +80,12 @@ def _counts(records: PlaceRecords, checks: Sequence[Row]) -> Chart | None:
             days[day] = (days[day][0] if total is None and day in days else total, check["live_count"])
     if len(days) < 2:
         return None
+    losses = {records.place.local(row["observed_at"]).date() for row in records.events if row["kind"] == "removed"}
+    marks = [held if day in losses else None for day, (_, held) in days.items()]
     return chart(
         "counts",
         [int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()) * 1000 for day in days],
-        ("Google’s total", "neutral-strong", [total for total, _ in days.values()]),
+        ("Google’s total", "neutral", [total for total, _ in days.values()]),
         ("Reviews we found shown", "accent", [held for _, held in days.values()]),
+        *([("A review confirmed gone", "negative", marks)] if losses & days.keys() else []),
     )

@@ -29,6 +29,16 @@ class Week:
     rating_before: float | None = None
     rating_change: float | None = None
 
+    @property
+    def changes(self) -> list[tuple[str, LatestReview]]:
+        """Each review once, with what happened to it: those that went first, then by fewest stars."""
+        kinds = {"removed": self.removed, "new": self.new, "edited": self.edited, "restored": self.restored}
+        changes: dict[str, tuple[str, LatestReview]] = {}
+        for kind, reviews in kinds.items():
+            for review in reviews:
+                changes.setdefault(review.review_id, (kind, review))
+        return sorted(changes.values(), key=lambda change: (change[0] != "removed", change[1].review_rating))
+
 
 def this_week(records: PlaceRecords, now: datetime) -> Week | None:
     """Anchored on the latest check, so it reads the same all week. None until there has been one."""

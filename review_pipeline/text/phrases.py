@@ -29,6 +29,7 @@ _SPACES = re.compile(r"[^\S\n]+")
 # A town or a brand follows these far more often than a person does.
 _BEFORE_A_THING = {"in", "at", "the", "a", "on", "near", "en", "le", "la", "du", "au", "à", "de", "el", "i", "på"}
 _DATES = {name.lower() for name in (*calendar.day_name, *calendar.month_name)}
+_NOT_TOPICS = _TITLES | _DATES
 _CAPITALISES_NOUNS = ("de", "lb")
 
 _Words = tuple[str, ...]
@@ -151,7 +152,7 @@ class _Tally:
         count = self.reviews[words]
         if self._is_name(words):
             return count
-        telling = [word for word in words if not self.vocabulary.is_filler(word) and word not in _TITLES]
+        telling = [word for word in words if not self.vocabulary.is_filler(word) and word not in _NOT_TOPICS]
         if len(words) == 2 and count >= 0.7 * max(self.reviews[(word,)] for word in words):
             telling = telling or list(words)
         if not telling or self.own_words.issuperset(words) or words[-1] in _TITLES - {"doctor", "nurse", "chef"}:

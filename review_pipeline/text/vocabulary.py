@@ -43,11 +43,12 @@ class Vocabulary:
 
     def is_filler(self, word: str) -> bool:
         """Says nothing alone."""
-        return word.translate(self.simplified) in self.stop_words or self.is_grammar(word)
+        return len(word) < 2 or word.translate(self.simplified) in self.stop_words or self.is_grammar(word)
 
     def is_grammar(self, word: str) -> bool:
         """Cannot start or end a phrase. Stop lists also hold words that can, such as "front" and "room"."""
-        if len(word) < 2 or not word[0].isalpha() or "'" in word or _HIRAGANA.fullmatch(word):
+        is_letter = len(word) < 2 and not UNSPACED.match(word)
+        if is_letter or not word[0].isalpha() or "'" in word or _HIRAGANA.fullmatch(word):
             return True
         listed = word.translate(self.simplified)
         if listed not in self.stop_words:

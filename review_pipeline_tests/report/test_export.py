@@ -79,7 +79,11 @@ def test_xlsx_says_what_does_not_fit(tmp_path, monkeypatch, caplog):
     warehouse.insert_missing(tables.PARSED_REVIEWS, versions(["a", "b", "😀" * 20_000]))
     book = CalamineWorkbook.from_path(export_tables(warehouse, ["parsed_reviews"], "xlsx", tmp_path)[0])
     column = tables.PARSED_REVIEWS.names.index("review_text")
-    texts = [row[column] for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python()[1:]]
+    texts = [
+        row[column]
+        for name in book.sheet_names
+        for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python()[1:]
+    ]
     assert texts[:2] == ["a", "b"]
     assert texts[2].endswith("hold all of it]")
     assert len(texts[2].encode("utf-16-le")) <= 2 * 32_767

@@ -49,14 +49,15 @@
         cubicInterpolationMode: "monotone",
       })),
       scales: axes({}, { min: Math.floor(Math.min(4, ...spec.series[0].values.filter(Boolean))), max: 5, ticks: { format: { minimumFractionDigits: 1 } } }),
-      tooltip: { afterBody: ([point]) => `Reviews: ${spec.sizes[point.dataIndex]}` },
+      tooltip: { afterBody: ([point]) => point && `Reviews: ${spec.sizes[point.dataIndex]}` },
     }),
     counts: (spec) => ({
       type: "line",
-      // The first series is dashed and drawn on top, so that both show where they agree.
+      // A wide band under a thin line, so that both show where they agree; then marks on the line.
       datasets: spec.series.map((series, index) => ({
         ...line(series, series.values.map((y, at) => ({ x: spec.labels[at], y }))),
-        borderDash: index ? [] : [4, 4],
+        order: -index,
+        ...[{ borderWidth: 7, pointRadius: 0, borderCapStyle: "round" }, {}, { showLine: false, pointRadius: 4 }][index],
       })),
       scales: axes(
         {
@@ -67,7 +68,7 @@
         },
         { grace: 1, ticks: { precision: 0 } },
       ),
-      tooltip: { title: ([point]) => dayName(point.parsed.x, { dateStyle: "medium" }) },
+      tooltip: { title: ([point]) => point && dayName(point.parsed.x, { dateStyle: "medium" }) },
     }),
   };
 
@@ -82,7 +83,7 @@
         maintainAspectRatio: false,
         devicePixelRatio: Math.max(devicePixelRatio, 2), // Sharp on paper too.
         interaction: { mode: "index", intersect: false },
-        plugins: { legend: { display: false }, tooltip: { backgroundColor: colour("ink"), padding: 10, boxPadding: 4, callbacks: tooltip } },
+        plugins: { legend: { display: false }, tooltip: { backgroundColor: colour("ink"), padding: 10, boxPadding: 4, filter: (point) => point.parsed.y !== null, callbacks: tooltip } },
         scales,
       },
     });
