@@ -1,12 +1,13 @@
 """The labelled text that the shipped weights are trained and measured on. docs/analysis.md says where to get it."""
 
 import csv
+import os
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 OUR_LABELS = Path(__file__).parent / "training_data"
-DEFAULT_FOLDER = Path(__file__).parents[2] / "shared" / "labelled"
+FOLDER = Path(os.environ.get("LABELLED_FOLDER") or Path(__file__).parents[2] / "shared" / "labelled")
 
 
 class Example(NamedTuple):
@@ -37,10 +38,10 @@ def read_categories(path: Path) -> list[tuple[str, dict[str, str]]]:
     ]
 
 
-def source_texts(folder: Path) -> dict[str, list[str]]:
+def source_texts() -> dict[str, list[str]]:
     return {
-        "medical": [row["text"] for row in read_csv(folder / "google_us_medical.csv")],
-        "mams": [text for text, _ in read_categories(folder / "mams_train.xml")],
+        "medical": [row["text"] for row in read_csv(FOLDER / "google_us_medical.csv")],
+        "mams": [text for text, _ in read_categories(FOLDER / "mams_train.xml")],
     }
 
 
@@ -49,10 +50,10 @@ def is_held_out(row: int) -> bool:
     return row % 8 == 0
 
 
-def clause_examples(folder: Path) -> list[Example]:
+def clause_examples() -> list[Example]:
     """Model-labelled clauses: parts of the public texts, given by row and offsets, and sentences written for this."""
     examples = []
-    for source, texts in source_texts(folder).items():
+    for source, texts in source_texts().items():
         for row in read_csv(OUR_LABELS / f"{source}_clause_labels.csv"):
             text = texts[int(row["row"])][int(row["start"]) : int(row["end"])]
             examples.append(Example(text, row["label"], _topics(row), source, is_held_out(int(row["row"]))))

@@ -1,6 +1,6 @@
 """Fine-tune the English model to tell a clause's topics and polarity.
 
-    python scripts/train_clause_model.py [LABELLED_FOLDER]
+python -m scripts.train_clause_model
 
 Needs torch, transformers and scikit-learn, and about 25 minutes of one core. A larger model first labels the clauses
 that have no label; a low-rank adapter then learns from those, and last from the labelled clauses alone.
@@ -8,9 +8,7 @@ that have no label; a low-rank adapter then learns from those, and last from the
 
 import random
 import re
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -23,10 +21,15 @@ from review_pipeline.text.checkpoints import ENGLISH, Checkpoint
 from review_pipeline.text.clauses import split_clauses
 from review_pipeline.text.encoder import load_encoder, readable
 from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, TOPICS
-from scripts.labelled import DEFAULT_FOLDER, Example, clause_examples, is_held_out, source_texts
+from scripts.labelled import Example, clause_examples, is_held_out, source_texts
 
 TEACHER = Checkpoint(
-    "intfloat/e5-base-v2", "f52bf8ec8c7124536f0efb74aca902b2995e5bcd", "", 438, "labelling clauses", ENGLISH.prefix
+    "intfloat/e5-base-v2",
+    "f52bf8ec8c7124536f0efb74aca902b2995e5bcd",
+    "d0d559c47d5f71b1d280b13b62a2657f3e3bc70c0786f9ab91a36545e6a8f693",
+    438,
+    "labelling clauses",
+    ENGLISH.prefix,
 )
 RANK = 8
 BATCH = 16
@@ -130,21 +133,21 @@ def restyled(text: str) -> str:
     return random.choice([text, text.rstrip(".!") or text, text if text[-1] in ".!?" else f"{text}."])
 
 
-def unlabelled_clauses(folder: Path) -> Iterator[str]:
-    for texts in source_texts(folder).values():
+def unlabelled_clauses() -> Iterator[str]:
+    for texts in source_texts().values():
         for row, text in enumerate(texts):
             if not is_held_out(row):
                 yield from (text[start:end] for start, end in split_clauses(text) if end - start <= MAX_CLAUSE_CHARS)
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     random.seed(0)
     torch.manual_seed(0)
-    everything = clause_examples(folder)
+    everything = clause_examples()
     examples = [example for example in everything if not example.is_held_out]
     texts = [example.text for example in examples]
     targets = np.array([targets_of(example) for example in examples])
-    unlabelled = sorted(set(unlabelled_clauses(folder)) - {example.text for example in everything})
+    unlabelled = sorted(set(unlabelled_clauses()) - {example.text for example in everything})
     targets = torch.tensor(np.vstack([targets, teach(texts, targets, unlabelled)]), dtype=torch.float32)
     texts += unlabelled
 
@@ -169,4 +172,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_FOLDER)
+    main()

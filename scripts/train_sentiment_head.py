@@ -1,13 +1,11 @@
 """Fit the linear head that turns an English review's embedding into its overall sentiment.
 
-    python scripts/train_sentiment_head.py [LABELLED_FOLDER]
+python -m scripts.train_sentiment_head
 
 Needs scikit-learn, and about two minutes. Medical reviews teach it with their stars. Restaurant and written clauses
 widen it beyond medicine, and MAMS sentences that both praise and complain show it the middle of the scale.
 """
 
-import sys
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from review_pipeline.text.checkpoints import ENGLISH
 from review_pipeline.text.encoder import load_encoder
 from review_pipeline.text.weights import POLARITIES, SENTIMENT_WEIGHTS
-from scripts.labelled import DEFAULT_FOLDER, clause_examples, read_categories, read_csv
+from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
 
 # Negative, neutral and positive shares of one to five stars. In-between stars keep the scale graded.
 STAR_SHARES = np.array([[1, 0, 0], [0.75, 0.25, 0], [0.15, 0.7, 0.15], [0, 0.25, 0.75], [0, 0, 1]])
@@ -32,21 +30,21 @@ class Rows(NamedTuple):
     weights: np.ndarray  # How much each row counts for each polarity.
 
 
-def review_rows(folder: Path) -> Rows:
-    reviews = read_csv(folder / "google_us_medical.csv")
+def review_rows() -> Rows:
+    reviews = read_csv(FOLDER / "google_us_medical.csv")
     stars = np.array([int(review["stars"]) - 1 for review in reviews])
     vectors = load_encoder(ENGLISH, None).read([review["text"] for review in reviews])
     return Rows(vectors, STAR_SHARES[stars] * STAR_WEIGHTS[stars, None])
 
 
-def sentence_rows(folder: Path) -> Rows:
+def sentence_rows() -> Rows:
     """Holds no part of a medical review, so that those can be cross-validated."""
     shares = {
         example.text: np.eye(3)[POLARITIES.index(example.label)]
-        for example in clause_examples(folder)
+        for example in clause_examples()
         if example.source != "medical"
     }
-    for text, categories in read_categories(folder / "mams_train.xml"):
+    for text, categories in read_categories(FOLDER / "mams_train.xml"):
         if {"positive", "negative"} <= set(categories.values()):
             shares[text] = STAR_SHARES[2]
     return Rows(load_encoder(ENGLISH, None).read(list(shares)), np.array(list(shares.values())) * SENTENCE_WEIGHT)
@@ -64,5 +62,4 @@ def fit(reviews: Rows, sentences: Rows) -> dict[str, np.ndarray]:
 
 
 if __name__ == "__main__":
-    labelled = Path(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_FOLDER
-    save_file(fit(review_rows(labelled), sentence_rows(labelled)), SENTIMENT_WEIGHTS)
+    save_file(fit(review_rows(), sentence_rows()), SENTIMENT_WEIGHTS)

@@ -1,9 +1,11 @@
 """The user's aspect list."""
 
+import re
 from pathlib import Path
 
 from review_pipeline.text.list_files import ListFile
 from review_pipeline.text.models import Aspect
+from review_pipeline.text.patterns import is_pattern
 
 MAX_ASPECTS = 50
 MAX_NAME_CHARS = 30  # Cortex's limit; held everywhere so that a list works with either scorer.
@@ -24,5 +26,11 @@ def load_aspects(path: Path) -> tuple[Aspect, ...]:
             raise file.error(line, f"`{name}` is also on line {first_line}. Join the two rows.")
         if len(aspects) == MAX_ASPECTS:
             raise file.error(line, f"the list has more than {MAX_ASPECTS} aspects. Shorten it.")
-        aspects.append(Aspect(name, " ".join(row["description"].split()), file.terms(line, row["words"])))
+        words = tuple(word for term in file.terms(line, row["words"]) for word in _listed(term))
+        aspects.append(Aspect(name, " ".join(row["description"].split()), words))
     return tuple(aspects)
+
+
+def _listed(term: str) -> list[str]:
+    """People list words with commas too."""
+    return [term] if is_pattern(term) else [word.strip() for word in re.split("[,;]", term) if word.strip()]

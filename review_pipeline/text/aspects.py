@@ -29,7 +29,6 @@ _OTHER_NAMES = {
     "service": ("customer service",),
     "ambience": ("ambiance", "atmosphere"),
 }
-_TOPIC_THRESHOLD = 0.45
 # An aspect is mixed when it has both a sure praise and a sure complaint, and neither side has twice the weight.
 _SURE = 0.6
 
@@ -66,9 +65,8 @@ class AspectReader:
         return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
 
     def _aspects_in(self, clause: str, reading: ClauseReading) -> dict[str, float]:
-        by_model = {name: reading.topics[topic] for name, topic in self._topics.items() if topic}
-        by_words = {mention.category: 1.0 for mention in self._words.find(clause)}
-        return {name: certainty for name, certainty in (by_model | by_words).items() if certainty > _TOPIC_THRESHOLD}
+        by_model = {name: reading.topics[topic] for name, topic in self._topics.items() if topic in reading.topics}
+        return by_model | {mention.category: 1.0 for mention in self._words.find(clause)}
 
 
 def _opinion(aspect: str, text: str, evidence: list[_Evidence]) -> AspectOpinion:

@@ -17,13 +17,14 @@ from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, SENTIMENT_W
 MIDDLE_BAND = 0.3
 # A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
 _CLEARLY_NEUTRAL = 0.65
+_TOPIC_THRESHOLD = 0.45
 _STAR_SCORES = np.linspace(-1, 1, 5)
 
 
 class ClauseReading(NamedTuple):
     label: Label
     score: float
-    topics: dict[str, float]  # The probability that the clause speaks of each.
+    topics: dict[str, float]  # Those that it speaks of, with the probability.
 
 
 def score_english(texts: Sequence[str], model_folder: Path | None) -> list[float]:
@@ -42,10 +43,9 @@ def read_clauses(clauses: Sequence[str], model_folder: Path | None) -> list[Clau
     for logits in _apply(CLAUSE_WEIGHTS, load_encoder(ENGLISH, model_folder, CLAUSE_WEIGHTS).read(clauses)):
         negative, neutral, positive = _softmax(logits[: len(POLARITIES)])
         label: Label = "neutral" if neutral > _CLEARLY_NEUTRAL else "positive" if positive > negative else "negative"
-        topics = 1 / (1 + np.exp(-logits[len(POLARITIES) :]))
-        readings.append(
-            ClauseReading(label, float(positive - negative), dict(zip(TOPICS, topics.tolist(), strict=True)))
-        )
+        chances = zip(TOPICS, 1 / (1 + np.exp(-logits[len(POLARITIES) :])), strict=True)
+        topics = {topic: float(chance) for topic, chance in chances if chance > _TOPIC_THRESHOLD}
+        readings.append(ClauseReading(label, float(positive - negative), topics))
     return readings
 
 

@@ -1,32 +1,33 @@
 """What keywords.csv and aspects.csv have in common: rows with a name, and a cell of synonyms or patterns."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 
 from review_pipeline.errors import UserError
-from review_pipeline.tabular import read_delimited
+from review_pipeline.tabular import column_key, read_delimited
 from review_pipeline.text.patterns import Pattern, is_pattern, split_terms
 
 MAX_LIST_BYTES = 5_000_000
 MAX_PATTERNS = 2000
+_OTHER_HEADERS = {
+    "additional_regex": ("synonyms", "regex", "patterns"),
+    "words": ("keywords", "synonyms"),
+    "category": ("categories", "group"),
+}
 
 
 class ListFile:
-    """The first of `columns` names the row. Headers may be in any case, plural, or spaced."""
+    """The first of `columns` names the row. Other columns, such as the user's notes, are ignored."""
 
     def __init__(self, path: Path, columns: Sequence[str]) -> None:
         self._path = path
         self._pattern_count = 0
-        spellings = {
-            spelling: column
-            for column in columns
-            for stem in (column.removesuffix("s"), column.replace("_", " "), column.replace("_", "-"))
-            for spelling in (stem, f"{stem}s")
-        }
         self.rows: list[tuple[int, dict[str, str]]] = []
-        for line, cells in self._read([spelling for spelling, column in spellings.items() if column == columns[0]]):
-            row = dict.fromkeys(columns, "")
-            row |= {spellings[header]: cell.strip() for header, cell in cells.items() if header in spellings}
+        found = self._read(columns[0])
+        headers = self._headers(list(found[0][1]), columns) if found else {}
+        for line, cells in found:
+            row = {column: cells[headers[column]].strip() if column in headers else "" for column in columns}
             row[columns[0]] = " ".join(row[columns[0]].split())
             if row[columns[0]]:
                 self.rows.append((line, row))
@@ -53,13 +54,25 @@ class ListFile:
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self._path}, line {line}: {problem}")
 
-    def _read(self, header_hints: list[str]) -> list[tuple[int, dict[str, str]]]:
+    @staticmethod
+    def _headers(headers: list[str], columns: Sequence[str]) -> dict[str, str]:
+        """The file's header for each column. A plural, a typo or another word for it must not drop its cells."""
+        unclaimed = {column_key(header): header for header in headers}
+        claimed = {}
+        for column in columns:
+            for spelling in (column, *_OTHER_HEADERS.get(column, ())):
+                if close := get_close_matches(spelling, unclaimed, n=1, cutoff=0.8):
+                    claimed[column] = unclaimed.pop(close[0])
+                    break
+        return claimed
+
+    def _read(self, first_column: str) -> list[tuple[int, dict[str, str]]]:
         try:
             with self._path.open("rb") as file:
                 content = file.read(MAX_LIST_BYTES + 1)
             if len(content) > MAX_LIST_BYTES:
                 raise UserError(f"the file is larger than {MAX_LIST_BYTES // 1_000_000} MB. Shorten the list.")
-            return read_delimited(content, header_hints=header_hints) if content.strip() else []
+            return read_delimited(content, header_hints=(first_column, f"{first_column}s")) if content.strip() else []
         except OSError as error:
             raise UserError(f"{self._path} cannot be read: {error.strerror}.") from None
         except UserError as error:

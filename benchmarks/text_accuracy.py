@@ -1,0 +1,196 @@
+"""The local scorer's accuracy, speed and memory on text that it was not trained on, beside VADER and transformers.
+
+python -m benchmarks.text_accuracy [reviews] [aspects] [speed] [baselines]
+
+Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that docs/analysis.md lists, in
+../shared/labelled or the folder that LABELLED_FOLDER names.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+
+import numpy as np
+from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.model_selection import RepeatedStratifiedKFold
+
+from review_pipeline.text.aspect_list import load_aspects
+from review_pipeline.text.checkpoints import MULTILINGUAL
+from review_pipeline.text.heads import MIDDLE_BAND, read_clauses
+from review_pipeline.text.language import detect_language
+from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.presets import PRESETS
+from review_pipeline.text.weights import TOPICS
+from scripts import train_sentiment_head as head
+from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
+
+SIGNS = {"positive": 1, "negative": -1, "neutral": 0, "mixed": 0}
+SPEED_SAMPLE = 100
+
+# Run in a process of its own with an empty cache of graphs, so that the peak includes converting the models.
+MEMORY_PROBE = """
+from review_pipeline.text.aspect_list import load_aspects
+from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.presets import PRESETS
+scorer = LocalScorer(load_aspects(PRESETS / "general/aspects.csv"))
+texts = open(0, encoding="utf-8").read().split("\\0")
+scorer.score(texts), scorer.read_aspects(texts)
+print(next(line for line in open("/proc/self/status") if line.startswith("VmHWM")).split()[1])
+"""
+
+
+def show(measure, value, target=""):
+    print(f"{measure:<84}{value:>7.1f}  {target}", flush=True)
+
+
+def reviews_of(name, language=None):
+    rows = [row for row in read_csv(FOLDER / name) if row.get("language") == language]
+    return [row["text"] for row in rows], np.sign([int(row["stars"]) - 3 for row in rows])
+
+
+def by_sign(truth, scores):
+    """A score of exactly 0 is wrong for either side."""
+    return 100 * np.mean([np.mean(np.sign(scores[truth == side]) == side) for side in (-1, 1)])
+
+
+def macro_f1(truth, classes):
+    return 100 * f1_score(truth, classes, average="macro")
+
+
+def semeval():
+    sentences = read_categories(FOLDER / "semeval2014_restaurants_train.xml")
+    return [(text, {name: label for name, label in gold.items() if "/" not in name}) for text, gold in sentences]
+
+
+def reviews():
+    _, truth = reviews_of("google_us_medical.csv")
+    rows, sentences = head.review_rows(), head.sentence_rows()
+    repeats, folds = 3, 5
+    scores = np.zeros((repeats, len(truth)))
+    splits = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=1).split(truth, truth)
+    for number, (train, test) in enumerate(splits):
+        fitted = head.fit(head.Rows(rows.vectors[train], rows.weights[train]), sentences)
+        odds = np.exp(rows.vectors[test] @ fitted["weight"].T + fitted["bias"])
+        scores[number // folds, test] = (odds[:, 2] - odds[:, 0]) / odds.sum(1)
+    classes = np.sign(scores) * (abs(scores) >= MIDDLE_BAND)
+    show("English, cross-validated: positive/negative", np.mean([by_sign(truth, run) for run in scores]), ">= 95")
+    show("English, cross-validated: macro-F1", np.mean([macro_f1(truth, run) for run in classes]), ">= 72")
+    stars = np.array([row["stars"] for row in read_csv(FOLDER / "google_us_medical.csv")])
+    print("Mean score by stars:", *(f"{scores[:, stars == count].mean():+.2f}" for count in "12345"))
+
+    for language in ("de", "fr", "zh", "no"):
+        texts, truth = reviews_of("google_multilingual.csv", language)
+        results = LocalScorer(()).score(texts)
+        accuracy = by_sign(truth, np.array([results[text].score for text in texts]))
+        show(f"{language}: positive/negative", accuracy, "" if language == "no" else ">= 88")
+
+
+def aspects():
+    sentences = semeval()
+    scorer = LocalScorer(load_aspects(PRESETS / "restaurant/aspects.csv"))
+    opinions = scorer.read_aspects(list({text for text, _ in sentences}))
+    pairs = [(gold, {opinion.aspect: opinion.label for opinion in opinions[text]}) for text, gold in sentences]
+    names = ("food", "service", "price", "ambience")
+    truth, found = (np.array([[name in pair[side] for name in names] for pair in pairs]) for side in (0, 1))
+    precision, recall, f1, _ = precision_recall_fscore_support(truth, found, average="micro")
+    show(f"SemEval: detection F1 (precision {precision:.1%}, recall {recall:.1%})", 100 * f1, ">= 85")
+    labels = [(gold[name], ours[name]) for gold, ours in pairs for name in ours if SIGNS.get(gold.get(name))]
+    show(
+        "SemEval: positive/negative; neutral or mixed counts as wrong",
+        100 * np.mean([a == b for a, b in labels]),
+        ">= 92",
+    )
+    decided = [a == b for a, b in labels if SIGNS[b]]
+    show(f"SemEval: the same, of the {len(decided) / len(labels):.0%} that we call either", 100 * np.mean(decided))
+
+    held_out = [example for example in clause_examples() if example.is_held_out and example.source == "medical"]
+    readings = read_clauses([example.text for example in held_out], None)
+    general = TOPICS[: TOPICS.index("food")]
+    truth = [[topic in example.topics for topic in general] for example in held_out]
+    found = [[topic in reading.topics for topic in general] for reading in readings]
+    title = f"{len(held_out)} held-out, model-labelled medical clauses"
+    show(f"{title}: detection F1", 100 * f1_score(truth, found, average="micro"))
+    agreed = [
+        ours.label == it.label for ours, it in zip(readings, held_out, strict=True) if it.topics and SIGNS[it.label]
+    ]
+    show(f"{title}: positive/negative", 100 * np.mean(agreed))
+
+
+@cache
+def transformers_pipeline():
+    import torch
+    from transformers import pipeline
+
+    torch.set_num_threads(1)
+    return pipeline(
+        "sentiment-analysis", model=MULTILINGUAL.repository, revision=MULTILINGUAL.revision, truncation=True
+    )
+
+
+def with_transformers(texts):
+    """Scores by the expected stars, and classes by the likeliest."""
+    answers = transformers_pipeline()(texts, top_k=None)
+    scores = [sum((int(star["label"][0]) - 3) * star["score"] for star in answer) for answer in answers]
+    return np.array(scores), np.sign([int(answer[0]["label"][0]) - 3 for answer in answers])
+
+
+def with_vader(texts):
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    analyser = SentimentIntensityAnalyzer()
+    scores = np.array([analyser.polarity_scores(text)["compound"] for text in texts])
+    return scores, np.sign(scores) * (abs(scores) >= 0.05)
+
+
+def baselines():
+    for name, score in (("VADER", with_vader), ("transformers", with_transformers)):
+        texts, truth = reviews_of("google_us_medical.csv")
+        scores, classes = score(texts)
+        show(f"{name}, English: positive/negative", by_sign(truth, scores))
+        show(f"{name}, English: macro-F1", macro_f1(truth, classes))
+        for language in ("de", "fr", "zh", "no"):
+            texts, truth = reviews_of("google_multilingual.csv", language)
+            show(f"{name}, {language}: positive/negative", by_sign(truth, score(texts)[0]))
+        # Neither finds aspects, so each known aspect is given its sentence's sign.
+        sample = [(text, gold) for text, gold in semeval() if gold][::4]
+        signs = np.sign(score([text for text, _ in sample])[0])
+        labels = [
+            (SIGNS.get(label), sign) for (_, gold), sign in zip(sample, signs, strict=True) for label in gold.values()
+        ]
+        show(
+            f"{name}, every fourth SemEval sentence: positive/negative", 100 * np.mean([a == b for a, b in labels if a])
+        )
+
+
+def speed():
+    texts = list(dict.fromkeys(reviews_of("google_us_medical.csv")[0]))
+    sample = texts[:: len(texts) // SPEED_SAMPLE]
+    scorer = LocalScorer(load_aspects(PRESETS / "general/aspects.csv"))
+    rates = {}
+    for name, work in (("score", scorer.score), ("aspects", scorer.read_aspects), ("transformers", with_transformers)):
+        work(["Good food, bad service.", "Rude staff"])
+        started = time.process_time()
+        work(sample)
+        rates[name] = len(sample) / (time.process_time() - started)
+        show(f"Reviews per CPU second: {name}", rates[name])
+    show("Overall scoring: times as fast as transformers", rates["score"] / rates["transformers"], ">= 8")
+
+    english = [text for text in [*sample, *sorted(texts, key=len)[-20:]] if detect_language(text) == "en"]
+    with tempfile.TemporaryDirectory() as empty:
+        probe = subprocess.run(
+            [sys.executable, "-c", MEMORY_PROBE],
+            input="\0".join(english).encode(),
+            env=os.environ | {"HF_ASSETS_CACHE": empty},
+            stdout=subprocess.PIPE,
+            check=True,
+        )
+    show("Peak MB while converting the models and scoring English", int(probe.stdout) / 1024, "<= 600")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, reviews, aspects, baselines)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen]()
