@@ -114,8 +114,12 @@ def _record_counts(context: dg.AssetExecutionContext, derived: Derived) -> None:
     weeks = map(derived.window.partition_of, derived.rows["week"].tolist()) if is_weekly else [None] * len(places)
     counts = Counter(zip(places, weeks, strict=True))
     name = "dagster/partition_row_count" if is_weekly else "rows_of_place"
-    keys = set(context.partition_keys)
+    # context.add_asset_metadata lists the whole range again for each key, which takes minutes in a long backfill.
+    step = context.get_step_execution_context()
     for place_id in derived.window.place_ids:
         for week in derived.window.week_starts:
-            if (key := partition_key(place_id, week)) in keys:
-                context.add_asset_metadata({name: counts[place_id, week if is_weekly else None]}, partition_key=key)
+            step._metadata_accumulator = step._metadata_accumulator.with_additional_asset_metadata(
+                asset_key=context.asset_key,
+                metadata={name: counts[place_id, week if is_weekly else None]},
+                partition_key=partition_key(place_id, week),
+            )

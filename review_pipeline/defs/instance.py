@@ -1,5 +1,6 @@
 """The lasting Dagster instance of a home, which the UI, the daemon and the CLI share."""
 
+import os
 from pathlib import Path
 
 import dagster as dg
@@ -16,6 +17,7 @@ def instance_folder(home: Home) -> Path:
     if own := home.settings.dagster_home:
         return home.root / own.expanduser()
     folder = home.data / "dagster"
+    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "500")  # Dagster has no setting for it in dagster.yaml.
     configuration = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},

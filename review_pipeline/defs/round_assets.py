@@ -1,4 +1,7 @@
-"""The assets that span all places. They run once, after a round of runs has ended, well or badly."""
+"""The assets that span all places. They run once, after a round of runs has ended, well or badly.
+
+Each imports its libraries as it runs, to spare every other run the time.
+"""
 
 from collections.abc import Iterator
 
@@ -7,10 +10,7 @@ import dagster as dg
 from review_pipeline.defs.assets import table_docs
 from review_pipeline.defs.failures import explained
 from review_pipeline.pipeline.copies import known_places, mirror_everything
-from review_pipeline.pipeline.insights import update_insights
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.alerts import send_alerts
-from review_pipeline.report.build import build_report
 from review_pipeline.warehouse import tables
 
 _GROUP = "round"
@@ -35,6 +35,8 @@ def _workspace(context: dg.AssetExecutionContext) -> Workspace:
     required_resource_keys={"workspace"},
 )
 def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
+    from review_pipeline.pipeline.insights import update_insights
+
     with explained():
         workspace = _workspace(context)
         update_insights(workspace, known_places(workspace))
@@ -48,6 +50,8 @@ def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult
 )
 def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """The owner's report, reports/index.html."""
+    from review_pipeline.report.build import build_report
+
     with explained():
         return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(build_report(_workspace(context)))})
 
@@ -57,6 +61,8 @@ def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
 )
 def alerts(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """One digest of what the owner has not yet been told. Off until an address is set."""
+    from review_pipeline.report.alerts import send_alerts
+
     with explained():
         return dg.MaterializeResult(metadata={"items_sent": send_alerts(_workspace(context))})
 
