@@ -20,7 +20,7 @@ class Page:
     total: int | None
 
 
-def read_page(answer: Answer, cursor_at: float | None) -> Page | None:
+def read_page(answer: Answer, cursor_at: float) -> Page | None:
     """None unless the answer is a stretch of the newest-first list. `cursor_at` is where its cursor pointed."""
     pull, request = answer.pull, answer.pull.request
     if answer.outcome is not Outcome.OK or not answer.reviews:
@@ -41,7 +41,7 @@ def read_page(answer: Answer, cursor_at: float | None) -> Page | None:
     if inversions > len(times) // 10:
         return None
     top = inf if is_head else times[0]
-    if request.after is not None and cursor_at is not None:
+    if request.after is not None:
         top = max(top, cursor_at)
     return Page(top, times[0], times[-1], answer.reviews[-1].review_pagination_id, ran_out, not inversions, total)
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from review_pipeline.reviews.absences import Verdict
 from review_pipeline.reviews.identity import Registry, Sighting
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Source
 from review_pipeline.reviews.presence import Presence
-from review_pipeline.reviews.tracker import Tracker, Verdict
+from review_pipeline.reviews.tracker import Tracker
 from review_pipeline.reviews.versions import KnownReview, Version, Wording
 
 SHORT = "short"
@@ -131,7 +132,7 @@ class PlaceHistory:
             self._take_in(answer, is_listing=False)
             tracker.note_import(answer)
         else:
-            plan, was_loaded = tracker.begin(pull), tracker.is_loaded
+            plan, was_loaded = tracker.begin(pull), tracker.progress.is_loaded
             if answer.reviews:
                 self._first_listed_at = self._first_listed_at or pull.observed_at
             verdict = tracker.judge(answer, plan, self._take_in(answer, is_listing=True))
@@ -140,7 +141,7 @@ class PlaceHistory:
             for presence in verdict.removed:
                 self._note(presence.known, pull, "removed", False)
         fault = SHORT if verdict.is_short else None
-        if answer.outcome is not Outcome.OK and not verdict.is_rightly_empty:
+        if answer.outcome is not Outcome.OK and not verdict.is_at_end:
             fault = answer.outcome.value
         self._snapshots.append(
             Snapshot(
@@ -170,11 +171,12 @@ class PlaceHistory:
         def is_backlog(happened_at: datetime | None) -> bool:
             if not is_listing or self._first_listed_at is None:
                 return True
-            return not self.tracker.is_loaded and (happened_at is None or happened_at <= self._first_listed_at)
+            is_old = happened_at is None or min(happened_at, pull.observed_at) <= self._first_listed_at
+            return is_old and not self.tracker.progress.is_loaded
 
         if sighting.is_new or sighting.is_edit:
             self._note(known, pull, "new" if sighting.is_new else "edited", is_backlog(known.current.reviewed_at))
-            self.tracker.progress.arrivals.append(known.current.stars)
+            self.tracker.ledger.note_arrival(known, is_new=sighting.is_new)
         if sighting.is_reply and before:
             answered_at = known.details.owner_answered_at
             # A reply from before the last sighting is one that the source left out then.

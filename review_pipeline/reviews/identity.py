@@ -74,13 +74,12 @@ class Registry:
         candidates: Iterable[KnownReview]
         if is_exact:
             candidates = self._by_likeness.get(_likeness(review), ())
-        elif review.reviewed_at.time() == time.min:
-            return None  # A date without a time is shared by too many reviews to identify one.
         else:
             candidates = self._by_moment.get((review.reviewed_at, review.review_rating), ())
         for candidate in islice(candidates, _MAX_LOOKALIKES):
             known = candidate.survivor
-            if known not in taken and not known.keys & keys & ~Keys.NO_ID:
+            is_told_apart = known in taken or known.keys & keys & ~Keys.NO_ID
+            if not is_told_apart and (is_exact or not _shares_only_a_day(known, review)):
                 return known
         return None
 
@@ -98,15 +97,15 @@ class Registry:
         if not is_new and len(known.wordings) == 1 and review == known.details and known.current.matches(review):
             return Sighting(known, False, False, False, None)
         self._learn_keys(known, review)
-        wording = next((each for each in reversed(known.wordings) if each.matches(review)), None)
-        if wording is None and not is_new and (absorbed := self._find_lookalike(review, known.keys, taken, False)):
-            self._merge(known, absorbed)
-            wording = next((each for each in reversed(known.wordings) if each.matches(review)), None)
+        previous, wording = None if is_new else known.current, known.find_wording(review)
         is_unseen = wording is None
-        wording = wording or self._add_wording(known, review)
+        may_be_known_twice = is_unseen and not is_new and known.keys != Keys.NO_ID
+        if may_be_known_twice and (absorbed := self._find_lookalike(review, known.keys, taken, False)):
+            self._merge(known, absorbed)
+        wording = wording or known.find_wording(review) or self._add_wording(known, review)
         wording.refresh(review, is_pulled=is_pulled)
         known.put_last_of_its_second(wording)
-        is_edit = is_unseen and not is_new and wording is known.current
+        is_edit = is_unseen and previous is not None and wording is known.current
         return Sighting(known, is_new, is_edit, known.update_details(review), absorbed)
 
     def _learn_keys(self, known: KnownReview, review: Review) -> None:
@@ -142,6 +141,13 @@ def _adopt_id(known: KnownReview, review_id: str, keys: Keys) -> None:
     """The first of Outscraper's ids names the review for good; Takeout's serves until there is one."""
     if Keys.REVIEW_ID not in known.keys and keys & (Keys.REVIEW_ID | Keys.TAKEOUT_ID) & ~known.keys:
         known.review_id = review_id
+
+
+def _shares_only_a_day(known: KnownReview, review: Review) -> bool:
+    """Files without ids may also lack times, and a date is shared by too many reviews to identify one."""
+    if known.keys | keys_of(review) != Keys.NO_ID or review.reviewed_at.time() != time.min:
+        return False
+    return not review.review_text or plain_words(review.review_text) != plain_words(known.current.text)
 
 
 def _likeness(review: Review) -> _Likeness:

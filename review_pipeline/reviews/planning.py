@@ -4,12 +4,12 @@ import hashlib
 from datetime import datetime, timedelta
 from math import inf
 
+from review_pipeline.reviews.absences import has_lasted
 from review_pipeline.reviews.coverage import Span
-from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.history import SHORT, PlaceHistory
 from review_pipeline.reviews.models import Request
-from review_pipeline.reviews.presence import CONFIRMATION_GAP, Ledger
-from review_pipeline.reviews.progress import Descent, Plan, Progress, Reason
-from review_pipeline.reviews.shortfall import LAG
+from review_pipeline.reviews.presence import CONFIRMATION_GAP, Ledger, Presence
+from review_pipeline.reviews.progress import HEAD_CHECKS, Descent, Plan, Reason
 
 WEEKLY_PAGE = 10
 MAX_PAGE = 1000
@@ -17,9 +17,9 @@ REST = timedelta(hours=6)
 MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
 _MAX_SETBACKS = 3
 _MAX_RECHECKS = 12
-_FIRST_DIG = 30
+_MAX_ATTEMPTS = 4
+_FIRST_DIG = 50
 _NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
-_MEMORY = timedelta(weeks=52)
 
 
 def is_weekly(request: Request) -> bool:
@@ -52,7 +52,9 @@ def next_request(
     plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
     if plan is None and not progress.known.spans:
         return Request(plan_id, Reason.FIRST_LOAD.value, MAX_PAGE)
-    return Request(plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
+    # The cheap page comes first even before a full pull, since only it has first call on the budget.
+    is_full_due = (always_full or progress.is_routine_due(now)) and not progress.is_backing_off(now)
+    return Request(plan_id, (Reason.WEEKLY_THEN_FULL if is_full_due else Reason.WEEKLY).value, WEEKLY_PAGE)
 
 
 def expected_count(history: PlaceHistory, request: Request) -> int | None:
@@ -62,21 +64,26 @@ def expected_count(history: PlaceHistory, request: Request) -> int | None:
         return max(
             1, sum(each.state == "live" for each in ledger.between(request.cutoff or -inf, request.start or inf))
         )
-    if request.reason in (Reason.WEEKLY, Reason.CATCH_UP) and history.covered_until is not None:
+    if request.reason in (Reason.WEEKLY, Reason.CATCH_UP, Reason.GLANCE) and progress.is_loaded:
         return request.limit
     totals = (each.facts.review_count for each in reversed(history.snapshots) if each.facts and each.facts.review_count)
     total = next(totals, ledger.live_count or None)
     if total is None:
         return None
-    is_from_scratch = request.reason == Reason.ASKED and request.after is None and request.start is None
-    bought = progress.descent.returned_count if progress.descent and not is_from_scratch else 0
-    return max(1, total - ledger.total.shortfall - bought)
+    descent, is_head = progress.descent, request.after is None and request.start is None
+    if descent is None or (is_head and (request.reason == Reason.ASKED or not descent.is_unfinished)):
+        return max(1, total - ledger.total.shortfall)
+    return max(1, total - ledger.total.shortfall - descent.returned_count) + (WEEKLY_PAGE if is_head else 0)
 
 
 def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Request | None:
     ledger, progress = history.tracker.ledger, history.tracker.progress
     descent = progress.descent
-    if plan.is_abandoned or descent is None or len(plan.requests) >= MAX_REQUESTS:
+    if plan.is_abandoned or len(plan.requests) >= MAX_REQUESTS:
+        return None
+    if _is_head_worth_repeating(history, plan):
+        return Request(plan.plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
+    if descent is None or plan.own_descent is None:
         return None
     if plan.setbacks < _MAX_SETBACKS and not descent.trail.is_whole:
         for trail in (progress.known, descent.trail):
@@ -84,7 +91,7 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
                 return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
         if reason := _reason_to_descend(history, plan, descent, always_full):
             size = MAX_PAGE
-            if reason is Reason.COUNTS_DIFFER:
+            if reason in (Reason.COUNTS_DIFFER, Reason.GLANCE):
                 size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
             elif reason is not Reason.FIRST_LOAD and ledger.total.reported is not None:
                 # A limit near what is left reserves less of the budget; the margin shows where the list ends.
@@ -99,28 +106,44 @@ def _reason_to_descend(history: PlaceHistory, plan: Plan, descent: Descent, alwa
         return Reason.ASKED
     if progress.is_backing_off(plan.began_at):
         return None
-    if not history.tracker.is_loaded:
+    if not history.tracker.progress.is_loaded:
         return Reason.FIRST_LOAD
     if always_full:
         return Reason.ALWAYS_FULL
     if descent.must_finish or progress.is_routine_due(plan.began_at):
         return Reason.ROUTINE
-    if not ledger.is_balanced and (descent.is_deep or not _may_be_lag(ledger, progress, plan.began_at)):
+    if plan.facts is None:
+        return None
+    if any(
+        each.was_counted_absent
+        and has_lasted(each, progress, plan.began_at)
+        and ledger.leaves_no_room(each, is_full_pull=False)
+        for each in ledger.unsettled
+    ):
+        return Reason.CONFIRM
+    if ledger.is_balanced:
+        return None
+    # Only a place whose counts have misled us before is given time for them to catch up.
+    is_patient = progress.has_misled(plan.began_at)
+    is_resumed = descent.is_digging and descent.plan_id != plan.plan_id
+    counts = ledger.telling_counts
+    if is_resumed or not is_patient or not all(count.may_be_lagging(plan.began_at) for count in counts):
         return Reason.COUNTS_DIFFER
+    if descent.returned_count < _FIRST_DIG and any(count.has_new_loss for count in counts):
+        return Reason.GLANCE
     return None
 
 
-def _may_be_lag(ledger: Ledger, progress: Progress, moment: datetime) -> bool:
-    """Whether to wait for the counts to catch up. Only a place whose counts have misled us gets that benefit."""
-    if progress.misled_at is None or moment - progress.misled_at > _MEMORY:
+def _is_head_worth_repeating(history: PlaceHistory, plan: Plan) -> bool:
+    """The weekly page gets one more try if it came back damaged, or if a confirmation depends on it."""
+    if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not history.tracker.progress.is_loaded:
         return False
-    if moment - (progress.unbalanced_since or moment) >= LAG:
+    if plan.is_head_sound and plan.facts is not None:
         return False
-    return -ledger.total.difference <= len(progress.arrivals) and all(
-        -count.difference <= progress.arrivals.count(stars)
-        for stars, count in ledger.by_stars.items()
-        if count.usual is not None
+    is_awaited = any(
+        each.state == "missing" and each.attempts < _MAX_ATTEMPTS for each in history.tracker.ledger.unsettled
     )
+    return is_awaited or history.snapshots[-1].fault == SHORT
 
 
 def _catch_up_size(ledger: Ledger, plan: Plan, head: Span, below: Span) -> int:
@@ -140,6 +163,21 @@ def _go_on(span: Span, plan: Plan, reason: Reason, size: int) -> Request:
     return Request(plan.plan_id, reason.value, limit, start=int(span.oldest) + 1)
 
 
+def _is_due(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
+    if presence.state != "missing" or not presence.is_counted:
+        return False
+    if presence.went_missing_since(plan.began_at):
+        # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
+        return plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_RECHECKS
+    if presence in plan.absent or (presence.was_counted_absent and presence.agreed_at):
+        return False
+    if plan.began_at - (presence.agreed_at or presence.open_since or plan.began_at) < CONFIRMATION_GAP:
+        return False
+    # Half of the attempts are kept for when the counts agree.
+    is_agreeing = ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end)
+    return presence.attempts - (presence in plan.sought) < (_MAX_ATTEMPTS if is_agreeing else _MAX_ATTEMPTS // 2)
+
+
 def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
     """A narrow window around the newest missing reviews that this plan has not looked for."""
     tried = [request for request in plan.requests if request.reason == Reason.RECHECK]
@@ -149,10 +187,7 @@ def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
         (
             each.position
             for each in ledger.unsettled
-            if each.state == "missing"
-            and each.is_counted
-            and each not in plan.absent
-            and plan.began_at - (each.agreed_at or each.last_seen.observed_at) >= CONFIRMATION_GAP
+            if _is_due(ledger, plan, each)
             and sum((request.cutoff or -inf) < each.position < (request.start or inf) for request in tried) < 2
         ),
         reverse=True,
@@ -160,9 +195,10 @@ def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
     if not due:
         return None
     newest = oldest = due[0]
+    reach = WEEKLY_PAGE if len(due) <= _MAX_RECHECKS - len(tried) else 5 * WEEKLY_PAGE
     for position in due[1:]:
         depth = ledger.count_from(position)
-        if depth - ledger.count_from(oldest) > WEEKLY_PAGE or depth - ledger.count_from(newest) > MAX_PAGE // 2:
+        if depth - ledger.count_from(oldest) > reach or depth - ledger.count_from(newest) > MAX_PAGE // 2:
             break
         oldest = position
     above = ledger.live_neighbours(newest, _NEIGHBOURS, newer=True)

@@ -1,18 +1,18 @@
 """Whether Google still shows each review: live, missing or removed."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
 from typing import Literal
 
 from review_pipeline.reviews.models import PlaceFacts, Pull
-from review_pipeline.reviews.shortfall import LAG, Count
+from review_pipeline.reviews.shortfall import LAG, Count, tolerance
 from review_pipeline.reviews.versions import Keys, KnownReview
 
 CONFIRMATION_GAP = timedelta(days=1)
-MAX_ATTEMPTS = 4
+# After this long, a missing review that the total still has room for no longer holds up the others.
+_PATIENCE = timedelta(weeks=10)
 
 State = Literal["live", "missing", "dormant", "removed"]
 
@@ -29,8 +29,12 @@ class Presence:
     first_missing: Pull | None = None
     removed_by: Pull | None = None
     agreed_at: datetime | None = None  # Its first absence for which Google's total had no room.
-    attempted_at: datetime | None = None
-    attempts: int = 0
+    open_since: datetime | None = None  # When it went missing, or was last taken up again.
+    was_counted_absent: bool = False  # Google's counts once included it while pulls lacked it.
+    attempts: int = 0  # Plans that paid to look for it and settled nothing.
+
+    def went_missing_since(self, moment: datetime) -> bool:
+        return self.first_missing is not None and self.first_missing.observed_at >= moment
 
 
 class Ledger:
@@ -43,6 +47,7 @@ class Ledger:
         self.by_stars = {stars: Count() for stars in range(1, 6)}
         self._listed: list[Presence] = []  # All but the removed, oldest first.
         self._uncounted_live = 0
+        self._newest_at_first = -inf  # The head of the list when the shortfall was first learnt.
 
     @property
     def counts(self) -> list[Count]:
@@ -53,8 +58,16 @@ class Ledger:
         return self.total.tally.live + self._uncounted_live
 
     @property
+    def telling_counts(self) -> list[Count]:
+        """The counts per rating where there are any, since they show changes that cancel out in the total."""
+        by_stars = list(self.by_stars.values())
+        return (
+            by_stars if all(each.reported is not None and each.usual is not None for each in by_stars) else [self.total]
+        )
+
+    @property
     def is_balanced(self) -> bool:
-        return not any(count.difference for count in self.counts if count is self.total or count.usual is not None)
+        return not any(count.difference for count in self.telling_counts)
 
     def between(self, oldest: float, newest: float) -> list[Presence]:
         """Those strictly between two positions, oldest first."""
@@ -92,11 +105,14 @@ class Ledger:
         else:
             self._take_out(presence)
         was_removed = presence.state == "removed"
+        if presence.state in ("missing", "dormant") and presence.is_counted:
+            for count in self._counts_of(presence.stars):
+                count.reconsider(presence.last_seen.observed_at, most=-1)
         is_counted = bool(known.keys & (Keys.REVIEW_ID | Keys.AUTHOR_ID)) or (is_listing and Keys.NO_ID in known.keys)
         presence.is_counted |= is_counted
         presence.last_seen, presence.position, presence.stars, presence.state = pull, position, stars, "live"
-        presence.first_missing = presence.removed_by = presence.agreed_at = presence.attempted_at = None
-        presence.attempts = 0
+        presence.first_missing = presence.removed_by = presence.agreed_at = presence.open_since = None
+        presence.attempts, presence.was_counted_absent = 0, False
         self._put_in(presence)
         return was_removed
 
@@ -110,43 +126,83 @@ class Ledger:
         presence.state = state
         self._put_in(presence)
 
-    def read_counts(self, facts: PlaceFacts | None, moment: datetime) -> None:
-        if facts is None or facts.review_count is None:
-            return
-        self.total.read(facts.review_count, moment)
+    def note_arrival(self, known: KnownReview, *, is_new: bool) -> None:
+        for count in self._counts_of(known.current.stars):
+            count.arrivals += 1
+            if is_new:
+                count.reconsider(known.current.reviewed_at, least=-1)
+                count.surfaced += known.current.reviewed_at.timestamp() < self._newest_at_first
+
+    def mark_missing(self, presence: Presence, pull: Pull) -> None:
+        presence.first_missing, presence.open_since = pull, pull.observed_at
+        self.move(presence, "missing")
+        for count in self._counts_of(presence.stars) if presence.is_counted else ():
+            count.reconsider(presence.last_seen.observed_at, most=1)
+
+    def read_counts(self, facts: PlaceFacts, moment: datetime) -> None:
+        has_total_fallen = self.total.read(facts.review_count, moment) < 0
         star_counts = facts.star_counts if facts.star_counts and sum(facts.star_counts) == facts.review_count else None
         for stars, count in self.by_stars.items():
-            count.read(star_counts[stars - 1] if star_counts else None, moment)
+            if count.read(star_counts[stars - 1] if star_counts else None, moment) < 0 and not has_total_fallen:
+                count.shifted_at = moment
 
     def calibrate(self, moment: datetime) -> None:
+        """Learn the shortfalls from a pull of the whole list."""
+        # No other review explains the loss, so it may be a dormant one after all.
+        for presence in [
+            each
+            for each in self.unsettled
+            if each.state == "dormant" and min(self.total.difference, self.by_stars[each.stars].difference) < 0
+        ]:
+            presence.open_since, presence.was_counted_absent = moment, True
+            self.move(presence, "missing")
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
+        if self.total.usual is None and self._listed:
+            self._newest_at_first = self._listed[-1].position
         self.total.calibrate(moment, len(fresh))
         for stars, count in self.by_stars.items():
-            count.calibrate(moment, fresh.count(stars))
+            if count.usual is not None or not count.tally.missing:
+                count.calibrate(moment, fresh.count(stars))
 
     def leaves_no_room(self, presence: Presence, *, is_full_pull: bool) -> bool:
-        """Whether Google's counts agree that an absent review is gone."""
-        room = self.total.room
-        if room is None or not presence.is_counted:
+        """Whether Google's counts agree that a missing review is gone."""
+        room, of_rating = self.total.room, self.by_stars[presence.stars]
+        if room is None or not presence.is_counted or presence.state != "missing":
             return False
-        if presence.state == "dormant":
-            return is_full_pull and room + self.total.tally.dormant <= 0
-        # Short of a full pull, the total may have fallen for a review further down: the rating must fit too.
-        of_rating = self.by_stars[presence.stars]
-        return room <= 0 and (is_full_pull or of_rating.usual is None or (of_rating.room or 0) <= 0)
+        if not is_full_pull and -room > tolerance(self.total.reported or 0):
+            return False  # The total has lost far more than we can account for, and may simply be wrong.
+        if of_rating.room is None or of_rating.usual is None:
+            return room <= 0
+        if of_rating.room > 0:
+            # The total fell for another review, unless this pull went through them all.
+            return room <= 0 and is_full_pull
+        # Room in the total is then for other ratings, unless an unseen edit may have moved the review to one of them.
+        return room <= 0 or of_rating.shifted_at is None or of_rating.shifted_at <= presence.last_seen.observed_at
 
-    def count_attempts(self, presences: Iterable[Presence], moment: datetime) -> None:
-        """Note a look for missing reviews that settled nothing; looks within a day count as one."""
-        for presence in presences:
-            is_recent = presence.attempted_at is not None and moment - presence.attempted_at < CONFIRMATION_GAP
-            if presence.state == "missing" and not is_recent:
-                presence.attempted_at = moment
-                presence.attempts += 1
+    def _has_room_for_all(self, presence: Presence) -> bool:
+        """Whether Google's counts include every missing review of its rating, and so this one."""
+        counts = [count for count in self._counts_of(presence.stars) if count.usual is not None]
+        return all(count.room is None or count.room >= count.tally.missing for count in counts)
 
-    def give_up_on_unsettled(self) -> None:
-        for presence in [each for each in self.unsettled if each.state == "missing" and each.attempts > MAX_ATTEMPTS]:
-            presence.agreed_at = None
-            self.move(presence, "dormant")
+    def mark_removed(self, presence: Presence, pull: Pull) -> None:
+        presence.removed_by = pull
+        self.move(presence, "removed")
+        for count in self._counts_of(presence.stars):
+            count.reconsider((presence.agreed_at or pull.observed_at) - CONFIRMATION_GAP / 2, least=1)
+
+    def close_plan(self, moment: datetime) -> None:
+        for presence in list(self.unsettled):
+            if presence.state == "missing" and self._has_room_for_all(presence):
+                presence.agreed_at, presence.was_counted_absent = None, True
+            is_stale = presence.open_since is not None and moment - presence.open_since >= _PATIENCE
+            if presence.state == "missing" and is_stale and not self.leaves_no_room(presence, is_full_pull=True):
+                presence.agreed_at = None
+                self.move(presence, "dormant")
+        for count in self.counts:
+            count.close_plan(moment)
+
+    def _counts_of(self, stars: int) -> tuple[Count, Count]:
+        return self.total, self.by_stars[stars]
 
     def _index_of(self, position: float) -> int:
         return bisect_left(self._listed, position, key=lambda presence: presence.position)

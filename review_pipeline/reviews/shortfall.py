@@ -1,11 +1,13 @@
 """How far Google's counts usually exceed the reviews that can be pulled, and whether today's counts add up."""
 
+from collections import deque
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 # How long Google's counts may take to follow the list.
 LAG = timedelta(days=13)
-_LASTING = timedelta(days=20)
+_RECENT = timedelta(weeks=26)
+_READING_GAP = timedelta(days=1)
 
 
 def tolerance(total: int) -> int:
@@ -19,12 +21,22 @@ class Tally:
 
     live: int = 0
     missing: int = 0
-    dormant: int = 0  # Missing, but Google's total kept room for them every time that we looked.
+    dormant: int = 0  # Missing, but Google's total kept room for them so long that they are taken to be counted.
     removed: int = 0
 
     @property
     def known(self) -> int:
         return self.live + self.missing + self.dormant + self.removed
+
+
+@dataclass(slots=True)
+class _Reading:
+    """The shortfall that one plan showed. Hindsight widens it to a range."""
+
+    moment: datetime
+    value: int | None  # None if it was in doubt even then.
+    least: int
+    most: int
 
 
 class Count:
@@ -33,11 +45,17 @@ class Count:
     def __init__(self) -> None:
         self.tally = Tally()
         self.reported: int | None = None
-        self.usual: int | None = None  # The shortfall that has lasted.
+        self.usual: int | None = None  # The shortfall that most recent plans showed; None before a full pull.
+        self.arrivals = 0  # Reviews that this plan found new or edited.
+        self.shifted_at: datetime | None = None  # When it last fell while the total did not.
+        self.surfaced = 0  # Reviews just found that the first full pull should have held.
+        self._readings: deque[_Reading] = deque()
         self._latest = 0  # The shortfall at the last full pull, which may be a passing one.
-        self._latest_at: datetime | None = None
-        self._may_be_lag = False
+        self._latest_ends_at: datetime | None = None  # Set if lag could explain it.
+        self._doubted: int | None = None
         self._unknown: int | None = None
+        self._earlier_difference = 0
+        self._differs_since: datetime | None = None
 
     @property
     def shortfall(self) -> int:
@@ -58,37 +76,82 @@ class Count:
         excess = self.reported - self.tally.live - self.tally.dormant - self._latest
         return excess - _clamp(excess, 0, self.tally.missing)
 
-    def read(self, reported: int | None, moment: datetime) -> None:
+    @property
+    def has_new_loss(self) -> bool:
+        return self.difference < min(self._earlier_difference, 0)
+
+    def may_be_lagging(self, moment: datetime) -> bool:
+        """Whether the difference is young, and no more than the count not yet having taken in the new reviews."""
+        is_same = self.difference * self._earlier_difference > 0
+        if is_same and self._differs_since and moment - self._differs_since >= LAG:
+            return False
+        return self.difference >= min(self._earlier_difference, 0) - self.arrivals
+
+    def close_plan(self, moment: datetime) -> None:
+        if self.difference * self._earlier_difference <= 0:
+            self._differs_since = moment
+        self._earlier_difference, self.arrivals = self.difference, 0
+        if self.reported is None or self.usual is None:
+            return
+        readings, most = self._readings, self.reported - self.tally.live
+        least = most - self.tally.missing - self.tally.dormant
+        # A difference that no full pull has checked may be a review that came or went unseen.
+        least, most = min(least, least - self.difference), max(most, most - self.difference)
+        if not readings or moment - readings[-1].moment >= _READING_GAP:
+            readings.append(_Reading(moment, None if self.tally.missing or self.difference else least, least, most))
+        while moment - readings[0].moment > _RECENT:
+            readings.popleft()
+        # A tie goes to the present value, and then to the smallest.
+        values = [self.usual, *sorted({reading.value for reading in readings if reading.value is not None})]
+        usual = max(values, key=lambda value: sum(each.least <= value <= each.most for each in readings))
+        if self._latest == self.usual and least <= usual <= most:
+            self._latest = usual
+        self.usual = usual
+
+    def reconsider(self, since: datetime, *, least: int = 0, most: int = 0) -> None:
+        """Shift the bounds of the readings after `since`, now that more is known of one review."""
+        for reading in reversed(self._readings):
+            if reading.moment <= since:
+                break
+            reading.least = min(reading.least + least, reading.most)
+            reading.most = max(reading.most + most, reading.least)
+
+    def read(self, reported: int | None, moment: datetime) -> int:
+        """Take in Google's count, and return how far it moved beyond the reviews that we found."""
         self.reported = reported
         if reported is None:
-            return
+            return 0
+        if self.surfaced and self.usual is not None:
+            # They were part of the shortfall, unless the count has grown to take them in.
+            unlisted = max(0, reported - self.tally.known + self.tally.removed)
+            self.usual = _clamp(unlisted, self.usual - self.surfaced, self.usual)
+            self._latest = _clamp(unlisted, self._latest - self.surfaced, self._latest)
+        self.surfaced = 0
         unknown = reported - self.tally.known
-        if self.usual is not None and self._unknown is not None:
+        change, self._unknown = 0 if self._unknown is None else unknown - self._unknown, unknown
+        if self.usual is not None:
             # A passing shortfall is forgotten as the count moves back towards the usual one.
-            self._latest = _clamp(self._latest + unknown - self._unknown, *sorted((self._latest, self.usual)))
-            if self._latest > self.usual and self._latest_at and moment - self._latest_at >= _LASTING:
-                self.usual = self._latest
-        self._unknown = unknown
+            self._latest = _clamp(self._latest + change, *sorted((self._latest, self.usual)))
+            if self._latest_ends_at and moment >= self._latest_ends_at:
+                self._doubted = self._latest if self._latest < self.usual else None
+                self._latest, self._latest_ends_at = max(self._latest, self.usual), None
+        return change
 
     def calibrate(self, moment: datetime, fresh_count: int) -> None:
         """Learn the shortfall from a pull of the whole list, of which `fresh_count` may not be counted yet."""
         if self.reported is None:
             return
         # Whether the missing reviews are counted is the open question, so they move the shortfall neither way.
-        most = self.reported - self.tally.live
-        least = most - self.tally.missing - self.tally.dormant
+        most = self.reported - self.tally.live - self.tally.dormant
+        self._latest = _clamp(self._latest, most - self.tally.missing, most)
         if self.usual is None:
-            self.usual = self._latest = _clamp(0, least, most)
-        else:
-            has_lasted = self._latest_at is not None and moment - self._latest_at >= _LASTING
-            latest = _clamp(self.usual if has_lasted and self._may_be_lag else self._latest, least, most)
-            if latest == self._latest:
-                if not has_lasted:
-                    return
-                self.usual = latest
-            self._latest = latest
-        self._latest_at = moment
-        self._may_be_lag = 0 < self.usual - self._latest <= fresh_count
+            self.usual = self._latest
+        if not 0 < self.usual - self._latest <= fresh_count or self._latest == self._doubted:
+            self._latest_ends_at = None
+        elif self._latest_ends_at is None:
+            self._latest_ends_at = moment + LAG
+        if self._latest >= self.usual:
+            self._doubted = None
 
 
 def _clamp(value: int, least: int, most: int) -> int:

@@ -107,6 +107,9 @@ class KnownReview:
     def survivor(self) -> "KnownReview":
         return self.merged_into.survivor if self.merged_into else self
 
+    def find_wording(self, review: Review) -> Wording | None:
+        return next((wording for wording in reversed(self.wordings) if wording.matches(review)), None)
+
     def put_last_of_its_second(self, wording: Wording) -> None:
         """Order by timestamp, so that a stale copy never becomes current, and then by the latest sighting."""
         others = [other for other in self.wordings if other is not wording]
