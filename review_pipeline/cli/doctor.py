@@ -18,7 +18,8 @@ _COLOURS = {"ok": "green", "warning": "yellow", "FAILED": "red", "skipped": None
 def doctor(home: "Home") -> None:
     """Check the settings, keys, archive, warehouse, scorer, alerts and schedule.
 
-    It buys no pull and sends no alert. Cortex is tried on one sentence, for a fraction of a cent within the budget.
+    It buys no pull and sends no alert. Cortex is tried on one sentence, for a fraction of a cent within the budget;
+    the local scorer is too, which downloads its English model the first time.
     """
     from review_pipeline.cli.doctor_checks import examine
     from review_pipeline.cli.terminal import printable

@@ -62,7 +62,8 @@ class FakeSnowflake:
         self._database = f"{DATABASE}_{uuid.uuid4().hex[:8].upper()}"
 
     def __enter__(self):
-        logging.getLogger("fakesnow.server").setLevel(logging.ERROR)
+        for chatty in ("fakesnow.server", "sqlglot"):
+            logging.getLogger(chatty).setLevel(logging.ERROR)
         shared_fs.connect(self._database)
         names = {"sentiment": f"sentiment_{self._database}", "complete": f"complete_{self._database}"}
         duck = shared_fs.duck_conn
