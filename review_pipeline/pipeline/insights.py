@@ -95,12 +95,18 @@ def _worth_adding(phrases: Sequence[KeyPhrase], keywords: KeywordMatcher) -> lis
     lacking = [
         phrase
         for phrase in phrases
-        if phrase.review_count >= _SUGGEST_FROM_REVIEWS and not keywords.find(phrase.phrase)
+        if phrase.review_count >= _SUGGEST_FROM_REVIEWS and not _is_tracked(phrase, keywords)
     ]
     # A phrase names a topic more often than a lone word does.
     lacking.sort(key=lambda phrase: -phrase.review_count * (3 if " " in phrase.phrase else 1))
     names = [phrase for phrase in lacking if phrase.is_name]
     return names[:_SUGGESTED_NAMES] + [phrase for phrase in lacking if not phrase.is_name][:_SUGGESTED_PHRASES]
+
+
+def _is_tracked(phrase: KeyPhrase, keywords: KeywordMatcher) -> bool:
+    """The keyword "dr" does not track Dr. Moss."""
+    mentions = keywords.find(phrase.phrase)
+    return any(not phrase.is_name or mention.end_offset == len(phrase.phrase) for mention in mentions)
 
 
 class _Writer:

@@ -54,7 +54,7 @@ class Standing:
     stars: Counter[int]
     answered_count: int
     aspects: Mapping[str, LabelCounts]
-    pace: Estimate | None  # Reviews a month.
+    pace: Estimate | None  # Reviews a month, for each place.
     caveat: str | None = None
 
     @property
@@ -106,7 +106,8 @@ def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | N
     standings.sort(key=lambda standing: (not standing.is_ranked, -(standing.rating or (0,))[0], -standing.review_count))
     own = [standing for standing in standings if standing.place and not standing.place.is_competitor]
     competitors = [standing for standing in standings if standing.place and standing.place.is_competitor]
-    return Comparison(since or anchor.local(start).date(), anchor.local(end).date(), own, competitors, _together(own))
+    together = _together(own, (end - start) / _MONTH)
+    return Comparison(since or anchor.local(start).date(), anchor.local(end).date(), own, competitors, together)
 
 
 def common_aspects(standings: Sequence[Standing]) -> list[str]:
@@ -142,13 +143,14 @@ def _pace(count: int, months: float) -> Estimate:
     return Estimate(count / months, max(centre - margin, 0) / months, (centre + margin) / months)
 
 
-def _together(standings: Sequence[Standing]) -> Standing:
+def _together(standings: Sequence[Standing], months: float) -> Standing:
+    counts = [standing.review_count for standing in standings if standing.pace]
     return Standing(
         place=None,
         stars=sum((standing.stars for standing in standings), Counter()),
         answered_count=sum(standing.answered_count for standing in standings),
         aspects=_summed([standing.aspects for standing in standings]),
-        pace=None,
+        pace=_pace(sum(counts), months * len(counts)) if counts else None,
     )
 
 

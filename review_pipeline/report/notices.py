@@ -34,16 +34,14 @@ def fault_of(check: Row) -> str | None:
 
 def _age(records: PlaceRecords, now: datetime) -> Iterator[Notice]:
     place = records.place
-    how = (
-        "Run “review-pipeline run”" if place.is_tracked else "Import a newer file, or add the place to check it weekly,"
-    )
+    how = "run “review-pipeline run”" if place.is_tracked else "import a newer file or track the place"
     if place.last_pulled_at is None:
-        yield Notice("info", "No reviews have been collected yet", f"{how} to fill this report.", "Not checked yet")
+        yield Notice("info", "No reviews have been collected yet", f"To fill this report, {how}.", "Not checked yet")
     elif now - place.last_pulled_at > OLD_AFTER:
         yield Notice(
             "warning",
             f"This data is {duration(now - place.last_pulled_at)} old",
-            f"It ends on {day(place.local(place.last_pulled_at))}; nothing later is shown. {how} to update it.",
+            f"It ends on {day(place.local(place.last_pulled_at))}. To bring it up to date, {how}.",
             "Data more than a week old",
         )
 

@@ -56,7 +56,8 @@ def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinio
             period = periods.label_of(review.reviewed_at_local)
             for opinion in review.opinions:
                 over_time[opinion.aspect, period][opinion.label] += 1
-    cards = [_card(records, row) for row in sorted(insights, key=lambda row: row["position"])]
+    quoted: set[str] = set()
+    cards = [_card(records, row, quoted) for row in sorted(insights, key=lambda row: (row["position"], row["kind"]))]
     return Opinions(
         labels=Counter(review.label for review in reviews if review.label),
         read_count=sum(review.aspects_read for review in reviews),
@@ -78,13 +79,15 @@ def disagrees(review: LatestReview) -> bool:
     return (stars >= 4 and review.label == "negative") or (stars <= 2 and review.label == "positive")
 
 
-def _card(records: PlaceRecords, insight: Row) -> Row:
-    quotes = json.loads(insight["quotes"])
+def _card(records: PlaceRecords, insight: Row, quoted: set[str]) -> Row:
+    """Prefers reviews that no other card has quoted, and adds its own to `quoted`."""
+    quotes = sorted(json.loads(insight["quotes"]), key=lambda quote: quote["review_id"] in quoted)[:_QUOTES_SHOWN]
+    quoted.update(quote["review_id"] for quote in quotes)
     counts = {name: insight[name] for name in ("kind", "aspect", "review_count", "mention_count")}
     # The card shows the counts and the quotes, which an extractive summary would only repeat.
     is_extractive = insight["summary"].startswith(extractive_summary(**counts, quote=None))
     shown = [(quote["quote"], review) for quote in quotes if (review := records.by_id.get(quote["review_id"]))]
-    return insight | {"quotes": shown[:_QUOTES_SHOWN], "summary": None if is_extractive else insight["summary"]}
+    return insight | {"quotes": shown, "summary": None if is_extractive else insight["summary"]}
 
 
 def _spread(scores: Sequence[float]) -> Chart:

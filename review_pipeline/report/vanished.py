@@ -74,7 +74,7 @@ def _counts(records: PlaceRecords, checks: Sequence[Row]) -> Chart | None:
     """One point a day, as that day's last sound check left it."""
     days: dict[date, tuple[int | None, int]] = {}
     for check in checks:
-        if fault_of(check) in (None, "short"):
+        if not fault_of(check):
             day = records.place.local(check["observed_at"]).date()
             total = check["place_review_count"]
             days[day] = (days[day][0] if total is None and day in days else total, check["live_count"])

@@ -58,7 +58,10 @@ def monthly_tally(reviews: Sequence[LatestReview]) -> Counter[tuple[int, int]]:
 
 
 def monthly_chart(tally: Counter[tuple[int, int]], until: date) -> Chart:
-    months = range(min(month for month, _ in tally), max(_month(until), *(month for month, _ in tally)) + 1)[-_MONTHS:]
+    """At least the last year, and at most the last two."""
+    known = [month for month, _ in tally]
+    last = max(_month(until), *known)
+    months = range(min(last - 11, *known), last + 1)[-_MONTHS:]
     return _by_stars(tally, {month: f"{calendar.month_abbr[month % 12 + 1]} {month // 12}" for month in months})
 
 

@@ -10,7 +10,7 @@
 
   const axes = (x, y) => ({
     x: { grid: { display: false }, border: { color: colour("line") }, ...x, ticks: { maxRotation: 0, autoSkipPadding: 14, ...x.ticks } },
-    y: { grid: { color: colour("wash"), drawTicks: false }, border: { display: false }, ...y, ticks: { maxTicksLimit: 5, padding: 8, ...y.ticks } },
+    y: { grid: { color: colour("wash"), drawTicks: false }, border: { display: false }, ...y, ticks: { maxTicksLimit: 6, padding: 8, ...y.ticks } },
   });
 
   const line = (series, data) => ({
@@ -36,7 +36,7 @@
       })),
       scales: axes(
         { stacked: true, ticks: { callback: (index) => (spec.ticks ?? spec.labels)[index] } },
-        { stacked: true, ticks: { precision: 0 } },
+        { stacked: true, suggestedMax: 4, ticks: { precision: 0 } },
       ),
     }),
     stars: (spec) => ({

@@ -1,4 +1,4 @@
-// Marks the section in view, and unfolds the lists of reviews for printing.
+// Marks the section in view, shortens long reviews in the summaries, and unfolds their lists for printing.
 (() => {
   const rail = document.querySelector(".rail");
   const links = [...rail.querySelectorAll('a[href^="#"]')];
@@ -11,6 +11,14 @@
   }
   addEventListener("scroll", markSection, { passive: true });
   markSection();
+
+  const LONG_CHARACTERS = 420;
+  for (const words of document.querySelectorAll(":is(#week, #replies, #opinions) .words")) {
+    if (words.textContent.length < LONG_CHARACTERS) continue;
+    const button = Object.assign(document.createElement("button"), { className: "unfold", textContent: "Read all" });
+    button.addEventListener("click", () => button.remove());
+    words.after(button);
+  }
 
   let unfolded = [];
   addEventListener("beforeprint", () => {

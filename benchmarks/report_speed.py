@@ -1,0 +1,131 @@
+"""How the report scales: many places to build, and one large place to open and filter.
+
+    python benchmarks/report_speed.py
+
+The tables are written directly, with invented reviews and labels, so that no time goes on pulling or scoring.
+Each build runs in a process of its own. Opening a page needs Playwright, and Chromium on PATH.
+"""
+
+import json
+import multiprocessing
+import random
+import resource
+import shutil
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from review_pipeline.home import Home
+from review_pipeline.pipeline.insights import update_insights
+from review_pipeline.pipeline.workspace import Workspace, utc_now
+from review_pipeline.report.build import build_report
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import Row, Table
+
+TOPICS = ("staff", "price", "waiting", "cleanliness", "comfort", "parking", "billing", "scheduling")
+WORDS = {"positive": ("lovely", "excellent", "painless", "superb"), "negative": ("awful", "slow", "confusing")}
+TAILS = ("for my daughter", "at the front desk", "on our first visit", "with Dr. Moss", "during the cleaning", "today")
+QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+FILTER = """([name, value]) => {
+    const form = document.getElementById("filters"), start = performance.now();
+    form.elements[name].value = value;
+    form.dispatchEvent(new Event("input"));
+    document.body.getBoundingClientRect();
+    return performance.now() - start;
+}"""
+
+
+def place_rows(place_id: str, count: int, now: datetime) -> Iterator[tuple[Table, Row]]:
+    chance = random.Random(place_id)
+    facts = {"place_name": f"Clinic {place_id}", "place_rating": 4.4, "place_review_count": count}
+    yield tables.PLACES, facts | {"timezone": "America/Los_Angeles", "last_pulled_at": now, "covered_until": now}
+    for week in range(52):
+        pull = {"pull_id": str(week), "observed_at": now - timedelta(weeks=week)}
+        yield tables.RAW_PULLS, pull | {"source": "api", "header": json.dumps({"sequence": 0})}
+        yield tables.PLACE_SNAPSHOTS, pull | facts | {"returned_count": 10, "live_count": count - week}
+    for number in range(count):
+        at = now - timedelta(days=chance.uniform(0, 1500))
+        stars = chance.choices(range(1, 6), (6, 3, 6, 15, 70))[0]
+        label = "positive" if stars > 3 else "negative"
+        key = {"review_id": str(number), "version_id": str(number), "reviewed_at": at}
+        text = ""
+        for topic in chance.sample(TOPICS, chance.choice((0, 2, 3, 5))):
+            quote = f"The {topic} was {chance.choice(WORDS[label])} {chance.choice(TAILS)}. "
+            span = {"start_offset": len(text) + 4, "end_offset": len(text) + 4 + len(topic)}
+            yield tables.KEYWORD_MENTIONS, key | span | {"keyword": topic, "category": topic, "label": label}
+            yield tables.REVIEW_ASPECTS, key | {"aspect": topic, "label": label, "quote": quote.strip()}
+            text += quote
+        if text:
+            score = {"label": label, "score": (stars - 3) / 2.2, "language": "en", "aspects_read": True}
+            yield tables.REVIEW_SENTIMENT, key | score
+        review = {"version_number": 1, "review_rating": stars, "review_text": text or None}
+        review |= {"author_title": f"Reviewer {number}", "review_link": f"https://maps.example/{'x' * 150}{number}"}
+        if chance.random() < 0.6:
+            review |= {"owner_answer": "Thank you for telling us.", "owner_answered_at": at + timedelta(days=1)}
+        yield tables.PARSED_REVIEWS, key | review
+        seen = {"pull_id": "0", "observed_at": min(at + timedelta(days=3), now), "kind": "new", "is_backlog": False}
+        yield tables.REVIEW_EVENTS, key | seen
+
+
+def fill(folder: Path, place_count: int, review_count: int) -> None:
+    warehouse, now = Workspace.create(Home(folder)).warehouse, utc_now().replace(tzinfo=None)
+    for first in range(0, place_count, 25):
+        rows: dict[Table, list[Row]] = defaultdict(list)
+        for place_id in (f"p{number}" for number in range(first, min(first + 25, place_count))):
+            for table, row in place_rows(place_id, review_count, now):
+                rows[table].append(row | {"place_id": place_id})
+        for table, found in rows.items():
+            warehouse.insert_missing(table, table.frame(found))
+
+
+def build(folder: Path, place_count: int) -> tuple[float, float, float]:
+    """CPU seconds for the insights and for the pages, and peak memory in MB."""
+    workspace = Workspace(Home(folder))
+    start = time.process_time()
+    update_insights(workspace, [f"p{number}" for number in range(place_count)])
+    middle = time.process_time()
+    build_report(workspace)
+    return middle - start, time.process_time() - middle, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure(folder: Path, place_count: int, review_count: int) -> float:
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        pool.apply(fill, (folder, place_count, review_count))
+        insights, pages, memory = pool.apply(build, (folder, place_count))
+    size = sum(path.stat().st_size for path in (folder / "reports").rglob("*.*")) / 1e6
+    print(
+        f"{place_count:>3} places × {review_count:>6,} reviews: insights {insights:.1f} s, pages {pages:.1f} s, "
+        f"peak {memory:.0f} MB, files {size:.1f} MB"
+    )
+    return insights + pages
+
+
+def browse(path: Path) -> None:
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        page.goto(path.as_uri())
+        page.wait_for_function("[...document.querySelectorAll('canvas')].every((canvas) => Chart.getChart(canvas))")
+        opened = page.evaluate("performance.now()")
+        filters = (("search", "front desk"), ("keyword", "parking"), ("stars", "1"), ("order", "lowest"))
+        slowest = max(page.evaluate(FILTER, each) for each in filters)
+    print(f"    opens in {opened:.0f} ms; the slowest filter takes {slowest:.0f} ms")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        root = Path(temporary)
+        for review_count in (500, 10_000):
+            measure(root / f"one-{review_count}", 1, review_count)
+            browse(root / f"one-{review_count}" / "reports" / "index.html")
+        few, many = (measure(root / f"chain-{count}", count, 500) for count in (50, 200))
+        print(f"Four times the places take {many / few:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()
