@@ -143,8 +143,9 @@ class Ledger:
         has_total_fallen = self.total.read(facts.review_count, moment) < 0
         star_counts = facts.star_counts if facts.star_counts and sum(facts.star_counts) == facts.review_count else None
         for stars, count in self.by_stars.items():
-            if count.read(star_counts[stars - 1] if star_counts else None, moment) < 0 and not has_total_fallen:
-                count.shifted_at = moment
+            if change := count.read(star_counts[stars - 1] if star_counts else None, moment):
+                count.shifted_at = moment if change < 0 and not has_total_fallen else None
+        self._align_total()
 
     def calibrate(self, moment: datetime) -> None:
         """Learn the shortfalls from a pull of the whole list."""
@@ -163,6 +164,7 @@ class Ledger:
         for stars, count in self.by_stars.items():
             if count.usual is not None or not count.tally.missing:
                 count.calibrate(moment, fresh.count(stars))
+        self._align_total()
 
     def leaves_no_room(self, presence: Presence, *, is_full_pull: bool) -> bool:
         """Whether Google's counts agree that a missing review is gone."""
@@ -200,6 +202,10 @@ class Ledger:
                 self.move(presence, "dormant")
         for count in self.counts:
             count.close_plan(moment)
+
+    def _align_total(self) -> None:
+        if (parts := self.telling_counts) != [self.total]:
+            self.total.add_up(parts)
 
     def _counts_of(self, stars: int) -> tuple[Count, Count]:
         return self.total, self.by_stars[stars]

@@ -1,6 +1,7 @@
 """How far Google's counts usually exceed the reviews that can be pulled, and whether today's counts add up."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -47,7 +48,7 @@ class Count:
         self.reported: int | None = None
         self.usual: int | None = None  # The shortfall that most recent plans showed; None before a full pull.
         self.arrivals = 0  # Reviews that this plan found new or edited.
-        self.shifted_at: datetime | None = None  # When it last fell while the total did not.
+        self.shifted_at: datetime | None = None  # Set if its last move was a fall that the total did not share.
         self.surfaced = 0  # Reviews just found that the first full pull should have held.
         self._readings: deque[_Reading] = deque()
         self._latest = 0  # The shortfall at the last full pull, which may be a passing one.
@@ -95,10 +96,10 @@ class Count:
             return
         readings, most = self._readings, self.reported - self.tally.live
         least = most - self.tally.missing - self.tally.dormant
-        # A difference that no full pull has checked may be a review that came or went unseen.
-        least, most = min(least, least - self.difference), max(most, most - self.difference)
+        # A loss that no full pull has checked may be a removal that we have yet to find.
+        loss = max(0, -self.difference)
         if not readings or moment - readings[-1].moment >= _READING_GAP:
-            readings.append(_Reading(moment, None if self.tally.missing or self.difference else least, least, most))
+            readings.append(_Reading(moment, None if self.tally.missing or loss else least, least, most + loss))
         while moment - readings[0].moment > _RECENT:
             readings.popleft()
         # A tie goes to the present value, and then to the smallest.
@@ -107,6 +108,11 @@ class Count:
         if self._latest == self.usual and least <= usual <= most:
             self._latest = usual
         self.usual = usual
+
+    def add_up(self, parts: Sequence["Count"]) -> None:
+        """Take the shortfall from the counts per rating, in which fewer changes get mixed up."""
+        self.usual = sum(part.usual or 0 for part in parts)
+        self._latest = sum(part._latest for part in parts)
 
     def reconsider(self, since: datetime, *, least: int = 0, most: int = 0) -> None:
         """Shift the bounds of the readings after `since`, now that more is known of one review."""

@@ -113,17 +113,25 @@ def test_plans_end_soon_whatever_the_source_answers(seed):
     assert all(sum(each.plan_id == other.plan_id for other in requests) <= 25 for each in requests)
 
 
-@given(SEEDS)
-def test_truncating_emptying_or_repeating_pulls_never_removes_a_review(seed):
+def truncating_or_emptying(chance):
+    return keeping(
+        lambda reviews: reviews[: chance.choice([None, None, -1, -2, 0, chance.randrange(len(reviews) + 1)])]
+    )
+
+
+@given(SEEDS, st.booleans())
+def test_truncating_emptying_or_repeating_pulls_never_removes_a_review(seed, has_gaps_too):
     chance = random.Random(seed)
     place = any_place(chance)
+    if has_gaps_too:
+        place.run()  # With gaps from the very start, what was skipped would pass for the usual shortfall.
+    spoil = (losing_reviews if has_gaps_too else truncating_or_emptying)(chance)
     for week in range(12):
         if chance.random() < 0.4:
             place.post(f"new {week}")
-        answers = chance.choice([place.run, place.import_complete])(losing_reviews(chance))
+        answers = chance.choice([place.run, place.import_complete])(spoil)
         if answers and chance.random() < 0.5:
-            pull = answers[-1].pull
-            again = replace(pull, pull_id=f"again {week}", observed_at=place.now - WEEK + 2 * DAY)
+            again = replace(answers[-1].pull, pull_id=f"again {week}", observed_at=place.now - WEEK + 2 * DAY)
             place.record(replace(answers[-1], pull=again))
     assert not [each for each in place.history.events if each.kind == "removed"]
 
