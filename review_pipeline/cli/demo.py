@@ -22,11 +22,18 @@ def demo(context: click.Context, folder: Path | None) -> None:
     from review_pipeline.pipeline.copies import known_places
     from review_pipeline.pipeline.workspace import Workspace
     from review_pipeline.sources.pulls import store_pull
+    from review_pipeline.warehouse.tables import RAW_PULLS
 
     home = Home.locate(folder or context.find_root().params.get("home") or "demo")
     places = demo_places()
-    if set(known_places(Workspace(home))) - {place.place_id for place in places}:
+    invented, before = {place.place_id for place in places}, Workspace(home)
+    if set(known_places(before)) - invented:
         raise UserError(f"{home.root} holds real places. Give the demo a folder of its own with --home.")
+    if home.settings.warehouse == "snowflake":
+        if set(before.warehouse.read(RAW_PULLS, columns=["place_id"])["place_id"]) - invented:
+            raise UserError("The Snowflake schema holds real places. Give the demo its own with SNOWFLAKE_SCHEMA.")
+        if home.settings.uses_cortex:
+            click.echo("On Snowflake, Cortex scores the demo, for about a dollar within the budget.", err=True)
     # Offline, so that Friday's schedule never pays to look for the invented places.
     with working_in(home.set_defaults(offline=True, preset="dental").track(places)) as workspace:
         # The story ends in the week in which it was first built, so building it again adds nothing.

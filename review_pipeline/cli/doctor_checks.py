@@ -1,6 +1,5 @@
 """The checks behind `doctor`. One that fails does not stop the others."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,8 +9,9 @@ from typing import Literal, NamedTuple
 from review_pipeline.cli.terminal import count
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.pipeline.copies import RECORD_FOLDERS
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.alerts import URLS_VARIABLE
+from review_pipeline.report.alerts import URLS_VARIABLE, parse_addresses
 from review_pipeline.sources.archive import DamagedRecord
 from review_pipeline.sources.outscraper import OutscraperClient
 from review_pipeline.sources.pulls import pull_paths
@@ -21,7 +21,6 @@ from review_pipeline.text.presets import PRESETS
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.tables import RAW_PULLS
 
-_RECORD_FOLDERS = ("places", "imports", "spend", "cortex", "alerts")
 _DAMAGE_SHOWN = 10
 _NO_DAEMON = (
     "Dagster's daemon is not running, so Friday's pull will not fire. Keep `review-pipeline ui` running, or call "
@@ -102,7 +101,7 @@ def _outscraper(workspace: Workspace) -> Finding:
 
 def _archive(workspace: Workspace) -> Finding:
     archive = workspace.archive
-    paths = [path for folder in _RECORD_FOLDERS for path in archive.paths(folder)]
+    paths = [path for folder in RECORD_FOLDERS for path in archive.paths(folder)]
     damaged: list[DamagedRecord] = []
     for path in paths:
         try:
@@ -156,12 +155,7 @@ def _scorer(workspace: Workspace) -> Finding:
 def _alerts(workspace: Workspace) -> Finding:
     if not (urls := workspace.home.environment.get(URLS_VARIABLE)):
         return Finding("skipped", f"Off until {URLS_VARIABLE} is set.")
-    from apprise import Apprise
-
-    logging.getLogger("apprise").disabled = True  # Its messages can quote an address, and with it a password.
-    addresses = Apprise()
-    if not addresses.add(urls):
-        return Finding("FAILED", f"Apprise cannot use an address in {URLS_VARIABLE}. docs/alerts.md has the forms.")
+    parse_addresses(urls)
     return Finding("ok", f"Apprise understands all of {URLS_VARIABLE}. Nothing was sent.")
 
 

@@ -40,6 +40,8 @@ def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult
     with explained():
         workspace = _workspace(context)
         update_insights(workspace, known_places(workspace))
+        if workspace.cortex:
+            mirror_everything(workspace)  # What Cortex was just paid for needs its second copy too.
     yield from (dg.MaterializeResult(asset_key=key) for key in context.selected_asset_keys)
 
 

@@ -13,7 +13,7 @@ from review_pipeline.sources.pulls import archived_places, from_record, pull_pat
 from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows
 from review_pipeline.warehouse.tables import ARCHIVE_RECORDS, RAW_PULLS
 
-_RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts")
+RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts")
 _PART_BYTES = 1_000_000
 
 
@@ -71,7 +71,7 @@ def mirror_everything(workspace: Workspace, *, verify: bool = False) -> list[Dam
     for place_id, loaded_ids in _loaded_ids(workspace, EVERYTHING).items():
         if lost := loaded_ids - set(pull_paths(archive, place_id)):
             _restore_pulls(workspace, place_id, lost)
-    paths = [path for folder in _RECORD_FOLDERS for path in archive.paths(folder) if not path.endswith(".pull")]
+    paths = [path for folder in RECORD_FOLDERS for path in archive.paths(folder) if not path.endswith(".pull")]
     return _mirror(workspace, paths, EVERYTHING, verify=verify)
 
 

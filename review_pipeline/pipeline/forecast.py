@@ -30,9 +30,7 @@ class Forecast:
         return self.review_count is None
 
 
-def forecast_places(
-    workspace: Workspace, place_ids: Sequence[str], *, full: bool = False
-) -> list[Forecast]:
+def forecast_places(workspace: Workspace, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
     until = workspace.calendar.next_close(workspace.clock())
     forecasts = [_forecast(workspace, place_id, until, full) for place_id in place_ids]
     left = {True: workspace.budget.available_usd("weekly"), False: workspace.budget.available_usd("deep")}

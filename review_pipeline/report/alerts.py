@@ -50,16 +50,22 @@ def send_alerts(workspace: Workspace) -> int:
     return sent
 
 
-def _channels(urls: str) -> Iterator[tuple[str, str, "Apprise"]]:
-    """Each address apart, so that one that fails does not make the others repeat."""
+def parse_addresses(urls: str) -> "Apprise":
     from apprise import Apprise
 
     logging.getLogger("apprise").disabled = True  # Its messages can quote an address, and with it a password.
     everyone = Apprise()
     if not everyone.add(urls):
         raise UserError(f"{URLS_VARIABLE} holds an address that Apprise cannot use. See docs/alerts.md for the forms.")
+    return everyone
+
+
+def _channels(urls: str) -> Iterator[tuple[str, str, "Apprise"]]:
+    """Each address apart, so that one that fails does not make the others repeat."""
+    from apprise import Apprise
+
     seen: Counter[str] = Counter()
-    for server in everyone:
+    for server in parse_addresses(urls):
         masked = server.url(privacy=True).partition("?")[0]  # type: ignore[no-untyped-call]
         seen[masked] += 1
         name = hashlib.sha256(f"{masked} {seen[masked]}".encode()).hexdigest()[:12]

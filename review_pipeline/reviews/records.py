@@ -39,7 +39,7 @@ class RecordReader:
         self.skipped_count = 0
         self._elements = elements
         self._latest = pull.observed_at.timestamp() + _CLOCK_SLACK.total_seconds()
-        self._may_be_resaved = pull.source is Source.IMPORT
+        self._may_be_resaved = pull.source is Source.IMPORT and any(element.is_flat for element in elements)
         self._subject = ""
 
     def read_reviews(self) -> tuple[Review, ...]:

@@ -32,7 +32,7 @@ def test_run_fills_every_table_and_a_second_run_or_a_rebuild_changes_nothing(tmp
     assert query(home, "select count(label) from keyword_mentions") == [(mentions,)] != [(0,)]
     assert query(
         home,
-        "select distinct label from review_sentiment join reviews_local using (version_id) where review_text like '%rude%'",
+        "select distinct label from review_sentiment natural join reviews_local where review_text like '%rude%'",
     ) == [("negative",)]
     assert (home / "reports" / "index.html").exists()
     with open_instance(Home(home)) as instance:

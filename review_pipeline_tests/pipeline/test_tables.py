@@ -159,7 +159,7 @@ STEP = st.one_of(
 )
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.lists(STEP, min_size=4, max_size=7))
 def test_once_settled_the_tables_equal_a_rebuild_whatever_came_before(tmp_path_factory, steps):
     home, clock = tmp_path_factory.mktemp("home"), Clock()

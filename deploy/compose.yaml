@@ -1,0 +1,55 @@
+# Put POSTGRES_PASSWORD (letters and digits), OUTSCRAPER_API_KEY and SNOWFLAKE_* in deploy/.env, then:
+#   docker compose -f deploy/compose.yaml up --build --detach
+name: review-pipeline
+
+x-dagster: &dagster
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+  environment:
+    DAGSTER_POSTGRES_URL: &postgres postgresql://dagster:${POSTGRES_PASSWORD:?}@postgres:5432/dagster
+    REVIEW_PIPELINE_LOCK_DATABASE_URL: *postgres
+    CODE_SERVER_HOST: code
+    CODE_SERVER_PORT: "4000"
+  depends_on:
+    postgres:
+      condition: service_healthy
+
+services:
+  postgres:
+    image: postgres:15
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: dagster
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, dagster]
+      interval: 5s
+      retries: 20
+    volumes:
+      - postgres:/var/lib/postgresql/data
+
+  # Runs execute here, so only this service gets the secrets and the archive.
+  code:
+    <<: *dagster
+    command: [dagster, code-server, start, --host, 0.0.0.0, --port, "4000", --module-name, review_pipeline.definitions]
+    env_file: .env
+    volumes:
+      - archive:/srv/archive
+      - reports:/srv/home/reports
+
+  daemon:
+    <<: *dagster
+    command: [dagster-daemon, run, --workspace, workspace.yaml]
+
+  webserver:
+    <<: *dagster
+    command: [dagster-webserver, --host, 0.0.0.0, --port, "3000", --workspace, workspace.yaml]
+    ports:
+      - 127.0.0.1:3000:3000 # The UI has no sign-in, and can spend money.
+
+volumes:
+  postgres:
+  archive:
+  reports:

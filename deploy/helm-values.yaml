@@ -1,0 +1,48 @@
+# For Dagster's own chart, in the version of dagster in constraints.txt. See docs/running.md for the secret and the claim.
+dagster-user-deployments:
+  enabled: true
+  deployments:
+    - name: review-pipeline
+      image:
+        repository: registry.example/review-pipeline # Built from deploy/Dockerfile.
+        tag: "0.1.0"
+        pullPolicy: IfNotPresent
+      dagsterApiGrpcArgs: [--module-name, review_pipeline.definitions]
+      port: 3030
+      # Each run's pod gets the same secrets and volumes as the code server.
+      includeConfigInLaunchedRuns:
+        enabled: true
+      envSecrets:
+        - name: review-pipeline
+      podSecurityContext:
+        fsGroup: 1000
+      volumes:
+        - name: storage
+          persistentVolumeClaim:
+            claimName: review-pipeline
+      volumeMounts:
+        - { name: storage, mountPath: /srv/archive, subPath: archive }
+        - { name: storage, mountPath: /srv/home/reports, subPath: reports }
+
+runLauncher:
+  type: K8sRunLauncher
+  config:
+    k8sRunLauncher:
+      runK8sConfig:
+        podSpecConfig:
+          securityContext:
+            fsGroup: 1000
+
+dagsterDaemon:
+  runCoordinator:
+    enabled: true
+    config:
+      queuedRunCoordinator:
+        maxConcurrentRuns: 8
+
+# The UI has no sign-in, and can spend money. Reach it with `kubectl port-forward`.
+ingress:
+  enabled: false
+
+telemetry:
+  enabled: false

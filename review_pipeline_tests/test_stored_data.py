@@ -1,0 +1,71 @@
+"""What users stored must open whole: after an upgrade, and after a restore."""
+
+import json
+import shutil
+import tarfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from review_pipeline.pipeline.copies import mirror_everything
+from review_pipeline.pipeline.refresh import refresh_tables
+from review_pipeline.sources.archive import FORMAT_VERSION
+from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, write_home
+
+RELEASED = sorted((Path(__file__).parent / "fixtures").glob("format_*.tar.xz"))
+BACKED_UP = ("review_pipeline.toml", "keywords.csv", "aspects.csv", "data/archive")
+
+
+@pytest.mark.parametrize("lost", [None, "data/archive", "data/reviews.duckdb"])
+@pytest.mark.parametrize("fixture", RELEASED, ids=lambda path: path.name)
+def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
+    shutil.unpack_archive(fixture, tmp_path, filter="data")
+    expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
+    if lost:
+        (tmp_path / lost).rename(tmp_path / "lost")
+    workspace = open_home(tmp_path, Clock(datetime.fromisoformat(expected["now"])))
+    assert mirror_everything(workspace, verify=True) == []
+    refresh_tables(workspace)
+    for sql, rows in expected["queries"].items():
+        assert json.loads(json.dumps(query(tmp_path, sql), default=str)) == rows
+    assert workspace.budget.spent_usd() == pytest.approx(expected["spent_usd"])
+
+
+def test_there_is_a_fixture_of_the_current_format():
+    assert RELEASED[-1].name == f"format_{FORMAT_VERSION}.tar.xz"
+
+
+def test_a_newer_archive_is_refused_untouched(tmp_path):
+    shutil.unpack_archive(RELEASED[-1], tmp_path, filter="data")
+    (tmp_path / "data/archive/format.json").write_text('{"format": 99}')
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for command in (["run", "--offline"], ["add", "B"]):
+        assert "newer review-pipeline" in cli(tmp_path, *command, fails=True).stderr
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_the_documented_backup_restores_the_same_tables_and_buys_nothing(tmp_path, outscraper):
+    outscraper.add_place("A", 15)
+    workspace = open_home(write_home(tmp_path / "old", "A", outscraper))
+    pull(workspace)
+    refresh_tables(workspace)
+    with tarfile.open(tmp_path / "backup.tgz", "w:gz") as backup:
+        for name in BACKED_UP:
+            backup.add(tmp_path / "old" / name, name)
+    shutil.unpack_archive(tmp_path / "backup.tgz", tmp_path / "new", filter="data")
+    cli(tmp_path / "new", "run", "--offline")
+    assert contents(tmp_path / "new") == contents(tmp_path / "old")
+    assert len(outscraper.purchases) == 1
+
+
+def test_an_hourly_timer_pulls_once_after_each_close_and_follows_the_plan_to_its_end(tmp_path, outscraper):
+    calendar = open_home(write_home(tmp_path, "AB", outscraper)).calendar
+    close = calendar.start_of(calendar.week_of(datetime.now(UTC)))
+    for place_id, pulled_at in (("A", close - timedelta(days=3)), ("B", close)):
+        outscraper.add_place(place_id, 30, close - timedelta(days=9))
+        pull(open_home(tmp_path, Clock(pulled_at)), place_id)
+    del outscraper.places["A"][20]
+    cli(tmp_path, "run", "--if-due")
+    assert outscraper.billed["B"] == 30
+    assert query(tmp_path, "select review_id from review_status where status = 'missing'") == [("ChZAr20",)]

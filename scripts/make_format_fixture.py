@@ -1,0 +1,70 @@
+"""Makes the small invented home that later versions must open. Run it once for each new format, never again.
+
+python -m scripts.make_format_fixture
+"""
+
+import json
+import tarfile
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+from review_pipeline.pipeline import imports
+from review_pipeline.pipeline.refresh import refresh_tables
+from review_pipeline.sources.archive import FORMAT_VERSION
+from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
+from review_pipeline_tests.support.homes import Clock, open_home, pull, query, write_answer, write_home
+
+TARGET = Path(__file__).parents[1] / "review_pipeline_tests" / "fixtures" / f"format_{FORMAT_VERSION}.tar.xz"
+QUERIES = (
+    "select place_id, pull_id, observed_at, outcome, sha256 from raw_pulls order by all",
+    "select place_id, review_id, reviewed_at, review_rating, review_text, author_id from parsed_reviews order by all",
+    "select place_id, review_id, status, reviewed_at_local, place_name from reviews_local order by all",
+    "select path from archive_records order by all",
+)
+
+
+def live_through_a_month(home, outscraper):
+    """A first load, an edit, a removal, a failed pull, an import and a retracted one."""
+    clock = Clock()
+    reviews = outscraper.add_place("A", 14, clock.now - timedelta(hours=5))
+    places = [{"place_id": "A", "name": "Invented Clinic"}]
+    workspace = open_home(write_home(home, places, outscraper, start_date=date(2026, 2, 1)), clock)
+    pull(workspace)
+    del reviews[4]
+    reviews[2] |= {
+        "review_text": "Très déçu 😞",
+        "review_rating": 1,
+        "review_timestamp": int(clock.now.timestamp()) + 9,
+    }
+    for week in range(3):
+        clock.advance(weeks=1)
+        outscraper.broken_places = {"A": lambda body: (200, b"\xff not JSON")} if week == 2 else {}
+        pull(workspace)
+    for place_id in "BC":
+        path = write_answer(home / f"{place_id}.json", place_id, make_reviews(place_id, 3, clock.now))
+        file = imports.read_file(path, place_id=None, observed_at=None, is_complete=False, now=clock.now)
+        imports.archive_files(workspace, [file])
+    imports.retract(workspace, ["C.json"], None)
+    refresh_tables(workspace)
+    return workspace
+
+
+def anonymous(member):
+    return None if "lock" in member.name else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, FakeOutscraper() as outscraper:
+        home = Path(folder)
+        workspace = live_through_a_month(home, outscraper)
+        expected = {
+            "now": workspace.clock().isoformat(),
+            "spent_usd": workspace.budget.spent_usd(),
+            "queries": {sql: query(home, sql) for sql in QUERIES},
+        }
+        (home / "expected.json").write_text(json.dumps(expected, default=str, indent=1))
+        TARGET.parent.mkdir(exist_ok=True)
+        with tarfile.open(TARGET, "x:xz") as fixture:
+            for name in ("expected.json", "review_pipeline.toml", "keywords.csv", "aspects.csv", "data"):
+                fixture.add(home / name, name, filter=anonymous)
