@@ -45,7 +45,7 @@ def _row(workspace: Workspace, place: PlaceOverview) -> tuple[object, ...]:
         place.missing_count,
         place.removed_count,
         place.google_total,
-        f"${place.billed_this_month * workspace.usd_per_review:.2f}",
+        f"${place.spent_usd:.2f}",
     )
 
 

@@ -12,13 +12,15 @@ from review_pipeline.defs.failures import explained
 from review_pipeline.defs.partitions import partition_key, window_of
 from review_pipeline.pipeline.copies import gather_holdings
 from review_pipeline.pipeline.pulling import pull_places
+from review_pipeline.pipeline.purchase import Receipt
 from review_pipeline.pipeline.refresh import unloaded_pulls
-from review_pipeline.pipeline.steps import PULLS, STEPS, Step
+from review_pipeline.pipeline.steps import STEPS, Step
 from review_pipeline.pipeline.windows import Derived
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Table
 
+GROUP = "reviews"  # One group, since the UI folds the graph when there are several.
 _PUBLIC = {table.name: table for table in tables.PUBLIC}
 _LABELS_DESCRIPTION = "Fills in keyword_mentions.label, the sentiment of each mention's own clause."
 Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
@@ -45,7 +47,7 @@ def _raw_pulls_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefin
     @dg.asset(
         description=f"{tables.RAW_PULLS.description} Materializing it buys what the archive lacks for these weeks, "
         "for places in the settings only. It never deletes.",
-        group_name="reviews",
+        group_name=GROUP,
         metadata=table_docs(tables.RAW_PULLS),
         check_specs=[
             dg.AssetCheckSpec("pulls_succeeded", asset="raw_pulls", description="Every pull got a usable answer."),
@@ -63,6 +65,11 @@ def _raw_pulls_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefin
             wanted_until = workspace.calendar.close_of(window.last_week)
             receipts = pull_places(workspace, window.place_ids, wanted_until) if config.buy else []
             holdings = list(gather_holdings(workspace, window.place_ids))
+        receipts += (
+            Receipt(place.place_id, errors=["It is not tracked. Add it with `review-pipeline add`, then run again."])
+            for place in holdings
+            if not place.pulls and place.place_id not in workspace.settings.tracked
+        )
         errors = [f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors]
         if sum(bool(receipt.errors) for receipt in receipts) == len(window.place_ids):
             raise dg.Failure("\n".join(errors), allow_retries=False)
@@ -83,7 +90,7 @@ def _derived_asset(step: Step, partitions: dg.MultiPartitionsDefinition) -> dg.A
     @dg.asset(
         name=step.name,
         description=table.description if step.name in _PUBLIC else _LABELS_DESCRIPTION,
-        group_name="reviews" if step.reads is PULLS else "text",
+        group_name=GROUP,
         metadata=table_docs(table),
         ins={"source": dg.AssetIn(step.reads.table.name)},
         deps=step.after,

@@ -7,13 +7,11 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from review_pipeline.defs.assets import table_docs
+from review_pipeline.defs.assets import GROUP, table_docs
 from review_pipeline.defs.failures import explained
 from review_pipeline.pipeline.copies import known_places, mirror_everything
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
-
-_GROUP = "round"
 
 
 def _workspace(context: dg.AssetExecutionContext) -> Workspace:
@@ -24,9 +22,7 @@ def _workspace(context: dg.AssetExecutionContext) -> Workspace:
 
 @dg.multi_asset(
     specs=[
-        dg.AssetSpec(
-            table.name, description=table.description, metadata=table_docs(table), deps=deps, group_name=_GROUP
-        )
+        dg.AssetSpec(table.name, description=table.description, metadata=table_docs(table), deps=deps, group_name=GROUP)
         for table, deps in (
             (tables.PLACE_INSIGHTS, ["reviews_local", "review_aspects"]),
             (tables.KEY_PHRASES, ["reviews_local"]),
@@ -47,7 +43,7 @@ def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult
 
 @dg.asset(
     deps=["place_insights", "key_phrases", "mention_labels", "review_events", "place_snapshots"],
-    group_name=_GROUP,
+    group_name=GROUP,
     required_resource_keys={"workspace"},
 )
 def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
@@ -59,7 +55,7 @@ def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
 
 
 @dg.asset(
-    deps=["reviews_local", "review_events", "place_snapshots"], group_name=_GROUP, required_resource_keys={"workspace"}
+    deps=["reviews_local", "review_events", "place_snapshots"], group_name=GROUP, required_resource_keys={"workspace"}
 )
 def alerts(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """One digest of what the owner has not yet been told. Off until an address is set."""
@@ -69,7 +65,7 @@ def alerts(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         return dg.MaterializeResult(metadata={"items_sent": send_alerts(_workspace(context))})
 
 
-@dg.asset(deps=["raw_pulls"], group_name=_GROUP, required_resource_keys={"workspace"})
+@dg.asset(deps=["raw_pulls"], group_name=GROUP, required_resource_keys={"workspace"})
 def archive_records(context: dg.AssetExecutionContext) -> None:
     """The warehouse's copy of the archive's other files: orders, spending, imported files and Cortex's answers."""
     with explained():

@@ -1,9 +1,10 @@
 """Each place's counts, from the tables."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.sources.orders import PREFIX_LENGTH, order_prefix
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
 
@@ -30,12 +31,12 @@ class PlaceOverview:
     removed_count: int = 0
     text_count: int = 0
     scored_count: int = 0
-    billed_this_month: int = 0
+    spent_usd: float = 0  # This month, on pulls.
     trouble: str | None = None  # With the latest pull.
 
 
 def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
-    warehouse, month = workspace.warehouse, workspace.budget.month
+    warehouse = workspace.warehouse
     places = {p.place_id: PlaceOverview(p.place_id, p.name or p.place_id) for p in workspace.settings.places}
     for row in to_rows(warehouse.read(tables.PLACES).sort_values("place_id")):
         place_id = row["place_id"]
@@ -44,10 +45,12 @@ def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
         if place := places.get(row.pop("place_id")):
             for name, number in row.items():
                 setattr(place, name, int(number))
-    pulls = warehouse.read(tables.RAW_PULLS, columns=["place_id", "observed_at", "source", "message", "billed_count"])
+    pulls = warehouse.read(tables.RAW_PULLS, columns=["place_id", "observed_at", "source", "message"])
     for row in to_rows(pulls[pulls["source"] == "api"].sort_values("observed_at")):
         if place := places.get(row["place_id"]):
             place.trouble = row["message"]
-            if f"{row['observed_at'].replace(tzinfo=UTC).astimezone(workspace.calendar.zone):%Y-%m}" == month:
-                place.billed_this_month += row["billed_count"]
+    by_prefix = {order_prefix(place_id): place for place_id, place in places.items()}
+    for key, usd in workspace.budget.spent_usd_by_key().items():
+        if place := by_prefix.get(key[:PREFIX_LENGTH]):
+            place.spent_usd += usd
     return list(places.values())

@@ -10,7 +10,7 @@ from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.pipeline.copies import gather_holdings, mirror_folders, read_holdings
 from review_pipeline.pipeline.purchase import Purchase, Receipt
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.sources.orders import order_prefix, orders_folder
+from review_pipeline.sources.orders import PREFIX_LENGTH, order_prefix, orders_folder
 from review_pipeline.sources.pulls import pull_paths
 
 
@@ -37,7 +37,7 @@ def pull_places(
         if not tracked:
             raise
     # Places with money reserved go first, since the others may be waiting for it.
-    reserved = {key[: len(order_prefix(""))] for key in workspace.budget.open_keys()}
+    reserved = {key[:PREFIX_LENGTH] for key in workspace.budget.open_keys()}
     tracked.sort(key=lambda place_id: order_prefix(place_id) not in reserved)
 
     stop = Event()

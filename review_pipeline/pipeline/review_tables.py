@@ -46,7 +46,8 @@ def place_snapshots(workspace: Workspace, window: Window, raw_pulls: pd.DataFram
 
 def places(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
     def rows(place_id: str, history: PlaceHistory) -> list[Row]:
-        return [_place(workspace.settings, place_id, history)]
+        is_of_interest = history.snapshots or place_id in workspace.settings.tracked
+        return [_place(workspace.settings, place_id, history)] if is_of_interest else []
 
     return _whole_places(workspace, window, raw_pulls, tables.PLACES, rows)
 

@@ -59,8 +59,6 @@ def batches(place_ids: Sequence[str], only: Container[str] | None = None) -> Ite
 
 def _work_for_place(workspace: Workspace, holdings: Holdings, stored: dict[str, Fingerprints]) -> Work | None:
     place_id = holdings.place_id
-    if not holdings.pulls and place_id not in workspace.settings.tracked:
-        return None
     window = Window.whole([place_id], workspace.calendar, workspace.clock())
     if not holdings.pulls:
         # Nothing is known of its weeks yet, so none is marked as done.

@@ -69,6 +69,9 @@ class Budget:
     def available_usd(self, purpose: Purpose) -> float:
         return self._available(purpose, self._entries()) / _MICROS
 
+    def spent_usd_by_key(self) -> dict[str, float]:
+        return {entry.key: entry.micros / _MICROS for entry in self._entries()}
+
     def open_keys(self) -> list[str]:
         return [entry.key for entry in self._entries() if not entry.is_settled]
 

@@ -9,6 +9,8 @@ from review_pipeline.reviews.models import Request
 from review_pipeline.sources.archive import Archive, Record
 from review_pipeline.sources.pulls import pull_paths
 
+PREFIX_LENGTH = 12
+
 
 @dataclass(frozen=True)
 class Order:
@@ -25,7 +27,7 @@ def orders_folder(place_id: str) -> str:
 
 def order_prefix(place_id: str) -> str:
     """Starts each order id of the place, so that its reservations can be told from those of other places."""
-    return hashlib.sha256(place_id.encode()).hexdigest()[:12]
+    return hashlib.sha256(place_id.encode()).hexdigest()[:PREFIX_LENGTH]
 
 
 def new_order_id(place_id: str) -> str:

@@ -74,6 +74,7 @@ def test_an_import_is_idempotent_can_be_retracted_and_comes_back(tmp_path):
 
     cli(home, "import", "--retract", file)
     assert counts(home) == [2, 0, 0, 0, 0]
+    assert query(home, "select * from places") == []
     cli(home, "import", file)
     assert contents(home)["reviews_local"] == imported["reviews_local"]
 

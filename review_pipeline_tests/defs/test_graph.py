@@ -136,11 +136,13 @@ def test_checks_fail_on_bad_rows_outside_the_run_and_on_a_short_pull(deploy, out
     }
 
 
-def test_a_future_or_reversed_range_is_refused_before_anything_is_bought(deploy, outscraper):
+def test_a_future_reversed_or_untracked_range_is_refused_before_anything_is_bought(deploy, outscraper):
     deployment = deploy()
     future = deployment.execute(tags=range_tags("A", deployment.weeks[0], deployment.weeks[-1] + timedelta(weeks=2)))
     assert "has not begun" in failure_messages(future)[0]
     assert not deployment.backfill("BA").success
+    deployment.instance.add_dynamic_partitions(PLACES, ["typedIntoTheUI"])
+    assert "not tracked" in failure_messages(deployment.backfill(["typedIntoTheUI"]))[0]
     assert not outscraper.calls
 
 
