@@ -20,7 +20,7 @@ BACKED_UP = ("review_pipeline.toml", "keywords.csv", "aspects.csv", "data/archiv
 @pytest.mark.parametrize("lost", [None, "data/archive", "data/reviews.duckdb"])
 @pytest.mark.parametrize("fixture", RELEASED, ids=lambda path: path.name)
 def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
-    shutil.unpack_archive(fixture, tmp_path, filter="data")
+    shutil.unpack_archive(fixture, tmp_path)
     expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
     if lost:
         (tmp_path / lost).rename(tmp_path / "lost")
@@ -37,7 +37,7 @@ def test_there_is_a_fixture_of_the_current_format():
 
 
 def test_a_newer_archive_is_refused_untouched(tmp_path):
-    shutil.unpack_archive(RELEASED[-1], tmp_path, filter="data")
+    shutil.unpack_archive(RELEASED[-1], tmp_path)
     (tmp_path / "data/archive/format.json").write_text('{"format": 99}')
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     for command in (["run", "--offline"], ["add", "B"]):
@@ -53,7 +53,7 @@ def test_the_documented_backup_restores_the_same_tables_and_buys_nothing(tmp_pat
     with tarfile.open(tmp_path / "backup.tgz", "w:gz") as backup:
         for name in BACKED_UP:
             backup.add(tmp_path / "old" / name, name)
-    shutil.unpack_archive(tmp_path / "backup.tgz", tmp_path / "new", filter="data")
+    shutil.unpack_archive(tmp_path / "backup.tgz", tmp_path / "new")
     cli(tmp_path / "new", "run", "--offline")
     assert contents(tmp_path / "new") == contents(tmp_path / "old")
     assert len(outscraper.purchases) == 1

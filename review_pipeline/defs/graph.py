@@ -16,11 +16,6 @@ from review_pipeline.defs.sensor import build_sensor
 from review_pipeline.home import Home
 from review_pipeline.pipeline.workspace import Workspace
 
-# Dagster's default prints every event of every partition. They are all in the UI.
-_console = dg.colored_console_logger.configured(
-    lambda config: config, {"log_level": dg.Field(str, default_value="WARNING")}
-)
-
 
 def build_definitions(workspace: Workspace, *, reload_settings: bool = True) -> dg.Definitions:
     """Under the daemon each run reads the settings afresh; a command's runs share its workspace."""
@@ -44,6 +39,5 @@ def build_definitions(workspace: Workspace, *, reload_settings: bool = True) -> 
         schedules=[build_schedule(workspace.home)],
         sensors=[build_sensor(workspace.home, jobs)],
         resources={"workspace": workspace_resource, "io_manager": warehouse_io_manager},
-        loggers={"console": _console},
         executor=dg.in_process_executor,
     )

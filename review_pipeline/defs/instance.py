@@ -21,6 +21,8 @@ def instance_folder(home: Home) -> Path:
     configuration = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
+        # Or the terminal gets every event of every partition. They are all in the UI.
+        "python_logs": {"python_log_level": "WARNING"},
         # A run takes about 300 MB before any model is loaded.
         "concurrency": {"runs": {"max_concurrent_runs": 4}},
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
