@@ -130,7 +130,7 @@ class PlaceHistory:
             tracker.note_refusal(pull)
         elif pull.source is Source.IMPORT and not pull.is_complete:
             self._take_in(answer, is_listing=False)
-            tracker.note_import(answer)
+            tracker.learn_shortfall(answer)
         else:
             plan, was_loaded = tracker.begin(pull), tracker.progress.is_loaded
             if answer.reviews:
@@ -140,6 +140,8 @@ class PlaceHistory:
                 self._note(presence.known, pull, "missing", not was_loaded)
             for presence in verdict.removed:
                 self._note(presence.known, pull, "removed", False)
+        if pull.source is Source.IMPORT:
+            tracker.note_import()
         fault = SHORT if verdict.is_short else None
         if answer.outcome is not Outcome.OK and not verdict.is_at_end:
             fault = answer.outcome.value

@@ -4,19 +4,22 @@ import hashlib
 from datetime import datetime, timedelta
 from math import inf
 
-from review_pipeline.reviews.absences import has_lasted
+from review_pipeline.reviews.absences import count_live, has_lasted
 from review_pipeline.reviews.coverage import Span
-from review_pipeline.reviews.history import SHORT, PlaceHistory
-from review_pipeline.reviews.models import Request
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.models import Request, Source
 from review_pipeline.reviews.presence import CONFIRMATION_GAP, Ledger, Presence
-from review_pipeline.reviews.progress import HEAD_CHECKS, Descent, Plan, Reason
+from review_pipeline.reviews.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
 
 WEEKLY_PAGE = 10
 MAX_PAGE = 1000
 REST = timedelta(hours=6)
 MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
 _MAX_SETBACKS = 3
-_MAX_RECHECKS = 12
+_MAX_RECHECKS = 40
+_MAX_SLIPS = (
+    12  # More absences than this are a sweep or a bad day at the source, which looking again at once won't tell.
+)
 _MAX_ATTEMPTS = 4
 _FIRST_DIG = 50
 _NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
@@ -41,12 +44,11 @@ def next_request(
         has_begun = (plan and plan.plan_id == plan_id) or (progress.asked_at and progress.asked_at >= full_since)
         if not has_begun:
             return Request(plan_id, Reason.ASKED.value, MAX_PAGE)
-    elif history.covered_until is not None and history.covered_until >= wanted_until:
-        return None
 
+    is_covered = history.covered_until is not None and history.covered_until >= wanted_until
     if plan is not None and now - plan.last_at < REST:
-        return _continue_plan(history, plan, always_full)
-    if history.covered_until is not None and history.covered_until >= wanted_until:
+        return None if is_covered and full_since is None else _continue_plan(history, plan, always_full)
+    if is_covered:
         return None
     previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
     plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
@@ -61,9 +63,8 @@ def expected_count(history: PlaceHistory, request: Request) -> int | None:
     """How many reviews the plan will probably bill from this request on; None if the place's size is unknown."""
     ledger, progress = history.tracker.ledger, history.tracker.progress
     if request.reason == Reason.RECHECK:
-        return max(
-            1, sum(each.state == "live" for each in ledger.between(request.cutoff or -inf, request.start or inf))
-        )
+        window = ledger.between(request.cutoff or -inf, request.start or inf)
+        return max(1, count_live(window))
     if request.reason in (Reason.WEEKLY, Reason.CATCH_UP, Reason.GLANCE) and progress.is_loaded:
         return request.limit
     totals = (each.facts.review_count for each in reversed(history.snapshots) if each.facts and each.facts.review_count)
@@ -81,7 +82,7 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
     descent = progress.descent
     if plan.is_abandoned or len(plan.requests) >= MAX_REQUESTS:
         return None
-    if _is_head_worth_repeating(history, plan):
+    if _is_head_worth_repeating(ledger, progress, plan):
         return Request(plan.plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
     if descent is None or plan.own_descent is None:
         return None
@@ -89,7 +90,7 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
         for trail in (progress.known, descent.trail):
             if len(trail.spans) > 1:
                 return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
-        if reason := _reason_to_descend(history, plan, descent, always_full):
+        if reason := _reason_to_descend(ledger, progress, plan, descent, always_full):
             size = MAX_PAGE
             if reason in (Reason.COUNTS_DIFFER, Reason.GLANCE):
                 size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
@@ -100,13 +101,14 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
     return _recheck(ledger, plan)
 
 
-def _reason_to_descend(history: PlaceHistory, plan: Plan, descent: Descent, always_full: bool) -> Reason | None:
-    ledger, progress = history.tracker.ledger, history.tracker.progress
+def _reason_to_descend(
+    ledger: Ledger, progress: Progress, plan: Plan, descent: Descent, always_full: bool
+) -> Reason | None:
     if plan.requests[0].reason == Reason.ASKED:
         return Reason.ASKED
     if progress.is_backing_off(plan.began_at):
         return None
-    if not history.tracker.progress.is_loaded:
+    if not progress.is_loaded:
         return Reason.FIRST_LOAD
     if always_full:
         return Reason.ALWAYS_FULL
@@ -134,16 +136,12 @@ def _reason_to_descend(history: PlaceHistory, plan: Plan, descent: Descent, alwa
     return None
 
 
-def _is_head_worth_repeating(history: PlaceHistory, plan: Plan) -> bool:
+def _is_head_worth_repeating(ledger: Ledger, progress: Progress, plan: Plan) -> bool:
     """The weekly page gets one more try if it came back damaged, or if a confirmation depends on it."""
-    if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not history.tracker.progress.is_loaded:
+    if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not progress.is_loaded:
         return False
-    if plan.is_head_sound and plan.facts is not None:
-        return False
-    is_awaited = any(
-        each.state == "missing" and each.attempts < _MAX_ATTEMPTS for each in history.tracker.ledger.unsettled
-    )
-    return is_awaited or history.snapshots[-1].fault == SHORT
+    is_awaited = any(each.state == "missing" and each.attempts < _MAX_ATTEMPTS for each in ledger.unsettled)
+    return plan.is_head_short or (plan.facts is None and is_awaited)
 
 
 def _catch_up_size(ledger: Ledger, plan: Plan, head: Span, below: Span) -> int:
@@ -168,7 +166,8 @@ def _is_due(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
         return False
     if presence.went_missing_since(plan.began_at):
         # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
-        return plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_RECHECKS
+        was_pulled = presence.last_seen.source is Source.API
+        return was_pulled and plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_SLIPS
     if presence in plan.absent or (presence.was_counted_absent and presence.agreed_at):
         return False
     if plan.began_at - (presence.agreed_at or presence.open_since or plan.began_at) < CONFIRMATION_GAP:
@@ -181,7 +180,7 @@ def _is_due(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
 def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
     """A narrow window around the newest missing reviews that this plan has not looked for."""
     tried = [request for request in plan.requests if request.reason == Reason.RECHECK]
-    if len(tried) >= _MAX_RECHECKS:
+    if len(tried) >= _MAX_RECHECKS or plan.setbacks >= 2 * _MAX_SETBACKS:
         return None
     due = sorted(
         (

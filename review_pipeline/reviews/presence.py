@@ -12,7 +12,7 @@ from review_pipeline.reviews.versions import Keys, KnownReview
 
 CONFIRMATION_GAP = timedelta(days=1)
 # After this long, a missing review that the total still has room for no longer holds up the others.
-_PATIENCE = timedelta(weeks=10)
+_PATIENCE = timedelta(weeks=13)
 
 State = Literal["live", "missing", "dormant", "removed"]
 
@@ -31,6 +31,7 @@ class Presence:
     agreed_at: datetime | None = None  # Its first absence for which Google's total had no room.
     open_since: datetime | None = None  # When it went missing, or was last taken up again.
     was_counted_absent: bool = False  # Google's counts once included it while pulls lacked it.
+    shortfall: int = 0  # The place's usual one when it went missing.
     attempts: int = 0  # Plans that paid to look for it and settled nothing.
 
     def went_missing_since(self, moment: datetime) -> bool:
@@ -61,9 +62,8 @@ class Ledger:
     def telling_counts(self) -> list[Count]:
         """The counts per rating where there are any, since they show changes that cancel out in the total."""
         by_stars = list(self.by_stars.values())
-        return (
-            by_stars if all(each.reported is not None and each.usual is not None for each in by_stars) else [self.total]
-        )
+        are_known = all(each.reported is not None and each.usual is not None for each in by_stars)
+        return by_stars if are_known else [self.total]
 
     @property
     def is_balanced(self) -> bool:
@@ -121,11 +121,6 @@ class Ledger:
             self._take_out(presence)
             self.of[survivor].first_seen_at = min(self.of[survivor].first_seen_at, presence.first_seen_at)
 
-    def move(self, presence: Presence, state: State) -> None:
-        self._take_out(presence)
-        presence.state = state
-        self._put_in(presence)
-
     def note_arrival(self, known: KnownReview, *, is_new: bool) -> None:
         for count in self._counts_of(known.current.stars):
             count.arrivals += 1
@@ -135,7 +130,8 @@ class Ledger:
 
     def mark_missing(self, presence: Presence, pull: Pull) -> None:
         presence.first_missing, presence.open_since = pull, pull.observed_at
-        self.move(presence, "missing")
+        presence.shortfall = self.total.shortfall
+        self._move(presence, "missing")
         for count in self._counts_of(presence.stars) if presence.is_counted else ():
             count.reconsider(presence.last_seen.observed_at, most=1)
 
@@ -156,7 +152,7 @@ class Ledger:
             if each.state == "dormant" and min(self.total.difference, self.by_stars[each.stars].difference) < 0
         ]:
             presence.open_since, presence.was_counted_absent = moment, True
-            self.move(presence, "missing")
+            self._move(presence, "missing")
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
         if self.total.usual is None and self._listed:
             self._newest_at_first = self._listed[-1].position
@@ -178,17 +174,14 @@ class Ledger:
         if of_rating.room > 0:
             # The total fell for another review, unless this pull went through them all.
             return room <= 0 and is_full_pull
-        # Room in the total is then for other ratings, unless an unseen edit may have moved the review to one of them.
-        return room <= 0 or of_rating.shifted_at is None or of_rating.shifted_at <= presence.last_seen.observed_at
-
-    def _has_room_for_all(self, presence: Presence) -> bool:
-        """Whether Google's counts include every missing review of its rating, and so this one."""
-        counts = [count for count in self._counts_of(presence.stars) if count.usual is not None]
-        return all(count.room is None or count.room >= count.tally.missing for count in counts)
+        if of_rating.shifted_at and of_rating.shifted_at > presence.last_seen.observed_at:
+            # An unseen edit may have moved it to another rating, where it would since pass for shortfall.
+            return room + max(0, self.total.shortfall - presence.shortfall) <= 0
+        return True  # Any room in the total is for other ratings.
 
     def mark_removed(self, presence: Presence, pull: Pull) -> None:
         presence.removed_by = pull
-        self.move(presence, "removed")
+        self._move(presence, "removed")
         for count in self._counts_of(presence.stars):
             count.reconsider((presence.agreed_at or pull.observed_at) - CONFIRMATION_GAP / 2, least=1)
 
@@ -199,9 +192,19 @@ class Ledger:
             is_stale = presence.open_since is not None and moment - presence.open_since >= _PATIENCE
             if presence.state == "missing" and is_stale and not self.leaves_no_room(presence, is_full_pull=True):
                 presence.agreed_at = None
-                self.move(presence, "dormant")
+                self._move(presence, "dormant")
         for count in self.counts:
             count.close_plan(moment)
+
+    def _has_room_for_all(self, presence: Presence) -> bool:
+        """Whether Google's counts include every missing review of its rating, and so this one."""
+        counts = [count for count in self._counts_of(presence.stars) if count.usual is not None]
+        return all(count.room is None or count.room >= count.tally.missing for count in counts)
+
+    def _move(self, presence: Presence, state: State) -> None:
+        self._take_out(presence)
+        presence.state = state
+        self._put_in(presence)
 
     def _align_total(self) -> None:
         if (parts := self.telling_counts) != [self.total]:

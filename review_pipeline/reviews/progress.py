@@ -76,7 +76,7 @@ class Plan:
     absent: Counter[Presence] = field(default_factory=Counter)  # How many of its pages lacked each.
     sought: set[Presence] = field(default_factory=set)
     setbacks: int = 0  # Requests that got no further.
-    is_head_sound: bool = False
+    is_head_short: bool = False
     has_reached_end: bool = False
     is_abandoned: bool = False
 

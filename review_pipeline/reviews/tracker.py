@@ -30,7 +30,13 @@ class Tracker:
             for span in self._heads():
                 span.cursor = None
 
-    def note_import(self, answer: Answer) -> None:
+    def note_import(self) -> None:
+        """What a file shows is for the next plan to follow up, so that one that has ended stays ended."""
+        plan, descent = self.progress.plan, self.progress.descent
+        if plan and not (descent and descent.is_unfinished):
+            plan.is_abandoned = True
+
+    def learn_shortfall(self, answer: Answer) -> None:
         """A file that holds nearly all of Google's total tells the shortfall, until a full pull can."""
         if answer.facts is None or not (total := answer.facts.review_count) or self.ledger.total.usual is not None:
             return
@@ -69,6 +75,7 @@ class Tracker:
             verdict = self._judge_page(answer, page, plan, seen)
         if request and request.reason == Reason.RECHECK and answer.outcome is Outcome.OK:
             self._count_attempts(request, plan)
+        plan.is_head_short |= verdict.is_short and len(plan.requests) == 1
         if self.progress.known.is_whole:
             self.progress.covered_until = self.progress.head_seen_at
         return verdict
@@ -107,8 +114,9 @@ class Tracker:
                 self._finish(descent, plan, moment)
                 return is_all_there
             self._note_setback(answer, plan)
-        elif answer.outcome not in _WORTH_RETRYING:
-            plan.is_abandoned = True
+        else:
+            plan.setbacks += 1
+            plan.is_abandoned |= answer.outcome not in _WORTH_RETRYING
         return False
 
     def _judge_page(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> Verdict:
@@ -125,7 +133,6 @@ class Tracker:
             verdict.is_short |= page.ran_out and self._lacks_many(descent)
             self._note_progress(answer, page, plan, descent, has_advanced=has_advanced, is_at_end=verdict.is_at_end)
         if not verdict.is_short:
-            plan.is_head_sound |= page.top == inf
             verdict.removed = confirm_removals(self.ledger, self.progress, plan, answer.pull, has_total=has_total)
         return verdict
 

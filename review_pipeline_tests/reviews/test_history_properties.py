@@ -110,7 +110,7 @@ def test_keys_are_unique_and_every_event_names_a_version_of_its_review(seed):
 def test_plans_end_soon_whatever_the_source_answers(seed):
     requests = [answer.pull.request for answer in eventful_place(seed).answers if answer.pull.request]
     assert all(0 < each.limit <= MAX_PAGE for each in requests)
-    assert all(sum(each.plan_id == other.plan_id for other in requests) <= 25 for each in requests)
+    assert all(sum(each.plan_id == other.plan_id for other in requests) <= 50 for each in requests)
 
 
 def truncating_or_emptying(chance):

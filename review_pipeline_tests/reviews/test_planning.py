@@ -266,6 +266,24 @@ def test_always_full_pulls_everything_but_the_cheap_page_comes_first():
         assert billed(place.run(always_full=True)) == 300
 
 
+@pytest.mark.parametrize("imported_at", [START - 9 * WEEK, START + HOUR])
+def test_an_import_does_not_reopen_a_plan_that_has_ended(imported_at):
+    place = Listing(100)
+    gone = place.remove(50)
+    place.buy()
+    place.record(imported([gone, *place.reviews], imported_at, total=100))
+    place.now += 2 * HOUR
+    assert place.due() is None
+
+
+def test_a_scattered_sweep_is_confirmed_in_the_second_run():
+    place = loaded(3000)
+    gone = {place.remove(number).review_id for number in range(5, 3000, 100)}
+    place.run()
+    assert billed(place.run()) == WEEKLY_PAGE + 29 * 4
+    assert place.with_status("removed") == gone
+
+
 def test_a_complete_import_covers_and_a_plain_one_does_not():
     place = Listing(300)
     place.record(imported(place.reviews, START - DAY, total=300))
