@@ -3,7 +3,7 @@
     python benchmarks/report_speed.py
 
 The tables are written directly, with invented reviews and labels, so that no time goes on pulling or scoring.
-Each build runs in a process of its own. Opening a page needs Playwright, and Chromium on PATH.
+Times are CPU time, and each build has its own process. Opening a page needs Playwright, and Chromium on PATH.
 """
 
 import json
@@ -16,6 +16,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -32,11 +33,10 @@ WORDS = {"positive": ("lovely", "excellent", "painless", "superb"), "negative": 
 TAILS = ("for my daughter", "at the front desk", "on our first visit", "with Dr. Moss", "during the cleaning", "today")
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 FILTER = """([name, value]) => {
-    const form = document.getElementById("filters"), start = performance.now();
+    const form = document.getElementById("filters");
     form.elements[name].value = value;
     form.dispatchEvent(new Event("input"));
     document.body.getBoundingClientRect();
-    return performance.now() - start;
 }"""
 
 
@@ -109,12 +109,21 @@ def browse(path: Path) -> None:
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def busy_ms() -> float:
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
+
         page.goto(path.as_uri())
         page.wait_for_function("[...document.querySelectorAll('canvas')].every((canvas) => Chart.getChart(canvas))")
-        opened = page.evaluate("performance.now()")
-        filters = (("search", "front desk"), ("keyword", "parking"), ("stars", "1"), ("order", "lowest"))
-        slowest = max(page.evaluate(FILTER, each) for each in filters)
-    print(f"    opens in {opened:.0f} ms; the slowest filter takes {slowest:.0f} ms")
+        marks = [busy_ms()]
+        for each in (("search", "front desk"), ("keyword", "parking"), ("stars", "1"), ("order", "lowest")):
+            page.evaluate(FILTER, each)
+            marks.append(busy_ms())
+    slowest = max(after - before for before, after in pairwise(marks))
+    print(f"    the page's thread takes {marks[0]:.0f} ms to open it, and {slowest:.0f} ms for the slowest filter")
 
 
 def main() -> None:

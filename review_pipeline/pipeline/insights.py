@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _SUGGESTED_NAMES = 8
 _SUGGESTED_PHRASES = 8
 _SUGGEST_FROM_REVIEWS = 3
+_LANGUAGE_SAMPLE = 30
 _TEXTS_TO_PROPOSE_FROM = 200
 
 logger = logging.getLogger(__name__)
@@ -78,9 +79,10 @@ def phrase_rows(
     reviews: Sequence[LatestReview], place_name: str, keywords: KeywordMatcher, proposed: Sequence[str] = ()
 ) -> list[Row]:
     """Rows of key_phrases, less place_id. Proposed phrases that the reviews do hold replace all of ours but names."""
-    written = [(review.review_text, review) for review in reviews if review.review_text]
-    texts = [text for text, _ in written]
-    languages = [review.language if review.label else detect_language(text) for text, review in written]
+    scored = [(review.review_text, review.language) for review in reviews if review.review_text and review.label]
+    unscored = [review.review_text for review in reviews if review.review_text and not review.label]
+    texts = [text for text, _ in scored] + unscored
+    languages = [language for _, language in scored] + _detect_languages(unscored)
     phrases = key_phrases(texts, languages, place_name)
     if counts := count_phrases(proposed, texts):
         phrases = [phrase for phrase in phrases if phrase.is_name]
@@ -89,6 +91,12 @@ def phrase_rows(
     phrases = phrases[:MAX_PHRASES]
     suggested = _worth_adding(phrases, keywords)
     return [phrase._asdict() | {"is_suggested": phrase in suggested} for phrase in phrases]
+
+
+def _detect_languages(texts: Sequence[str]) -> list[str | None]:
+    """Detection costs more than finding the phrases, so a sample that is all in one language speaks for the rest."""
+    sampled = set(map(detect_language, texts[:: max(len(texts) // _LANGUAGE_SAMPLE, 1)])) - {None}
+    return [*sampled] * len(texts) if len(sampled) == 1 else list(map(detect_language, texts))
 
 
 def _worth_adding(phrases: Sequence[KeyPhrase], keywords: KeywordMatcher) -> list[KeyPhrase]:

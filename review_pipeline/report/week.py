@@ -11,6 +11,7 @@ from review_pipeline.warehouse.schema import Row
 # Half a day short of a week, so that last Friday's pull stays out even if it ran later than today's.
 NEWS_SPAN = timedelta(days=6, hours=12)
 OLD_AFTER = timedelta(days=8)
+_NEWS = ("new", "edited", "removed", "restored")
 _ONE_CHECK = timedelta(hours=1)
 
 
@@ -48,7 +49,11 @@ def this_week(records: PlaceRecords, now: datetime) -> Week | None:
     is_old = now - end > OLD_AFTER
     checks = [check for check in records.checks if check["returned_count"] or check["place_review_count"] is not None]
     earlier = [check for check in checks if check["observed_at"] <= end - NEWS_SPAN]
-    news = [event for event in records.events if not event["is_backlog"] and event["observed_at"] > end - NEWS_SPAN]
+    news = [
+        event
+        for event in records.events
+        if event["kind"] in _NEWS and not event["is_backlog"] and event["observed_at"] > end - NEWS_SPAN
+    ]
     if not news and not _was_checked_again(checks, end):
         start = end - timedelta(days=7)
         posted = [review for review in records.reviews if review.is_current and review.reviewed_at > start]

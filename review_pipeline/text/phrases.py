@@ -28,7 +28,7 @@ _LINE_BREAK = re.compile(r"\n|<br ?/?>", re.IGNORECASE)
 _SPACES = re.compile(r"[^\S\n]+")
 # A town or a brand follows these far more often than a person does.
 _BEFORE_A_THING = {"in", "at", "the", "a", "on", "near", "en", "le", "la", "du", "au", "à", "de", "el", "i", "på"}
-_BEFORE_A_PERSON = {"thanks", "you", "with", "for", "by", "named", "saw", "merci", "avec", "gracias", "con"}
+_BEFORE_A_PERSON = {"thanks", "to", "you", "with", "for", "by", "named", "saw", "merci", "avec", "gracias", "con"}
 _AFTER_A_PERSON = {"was", "is", "at", "has", "made", "took", "did", "gave", "went", "who", "for", "est"}
 _SENTENCE_ENDS = {".", "!", "?", ":"}
 _RARE = 4e-6
@@ -217,6 +217,8 @@ def _fold(text: str) -> str:
 def _is_edge(text: str, at: int) -> bool:
     """Whether a word may start or end here. In an unspaced script it may anywhere."""
     pair = text[max(at - 1, 0) : at + 1]
+    if pair.isascii():
+        return len(pair) < 2 or not pair.isalnum()
     is_joined = len(pair) == 2 and all(unicodedata.category(character)[0] in "LMN" for character in pair)
     return not is_joined or bool(UNSPACED.search(pair))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-import msgpack  # type: ignore[import-untyped]
+import msgpack
 import regex
 import stopwordsiso
 import wordfreq

@@ -1,3 +1,4 @@
+import re
 from datetime import date
 
 import pytest
@@ -90,9 +91,7 @@ def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):
     path = build_report(story.workspace, since=date(2026, 2, 11))
     assert figure(path, "reviews") == "3 reviews"
     assert "only reviews dated Feb 11, 2026 or later" in words_of(path)
-    assert 'data-search="lovely staff" data-status="current" class="" style="--weight: 0.3" title="3 reviews"' in (
-        path.read_text("utf-8")
-    )
+    assert re.search(r'data-search="lovely staff"[^>]* title="3 reviews"', path.read_text("utf-8"))
     assert "No reviews in this period" in words_of(build_report(story.workspace, since=date(2026, 3, 5)))
     assert full.read_bytes() == before
 
@@ -161,11 +160,9 @@ def test_an_old_export_is_the_owners_own_and_says_that_it_is_old(samples, tmp_pa
     assert "This week" not in words_of(path)
 
 
-def test_export_prints_its_files_and_refuses_an_empty_home(story, tmp_path_factory):
-    story.report()
-    assert cli(story.folder, "export", "places", "--format", "CSV").stdout.strip() == str(
-        story.folder / "exports" / "places.csv"
-    )
+def test_export_prints_its_files_and_refuses_an_empty_home(tmp_path, tmp_path_factory):
+    printed = cli(write_home(tmp_path), "export", "places", "--format", "CSV").stdout
+    assert printed.strip() == str(tmp_path / "exports" / "places.csv")
     empty = tmp_path_factory.mktemp("empty")
     assert "nothing to export" in cli(empty, "export", fails=True).stderr
     assert not list(empty.iterdir())

@@ -72,10 +72,18 @@ def practice(tmp_path_factory):
     return story.folder, mailed
 
 
-@pytest.fixture
-def page(browser, practice):
+@pytest.fixture(scope="module")
+def open_page(browser, practice):
     with opened(browser, practice[1]) as page:
         yield page
+
+
+@pytest.fixture
+def page(open_page):
+    open_page.emulate_media(media="screen")
+    open_page.set_viewport_size({"width": 1280, "height": 900})
+    open_page.click("#clear-filters")
+    return open_page
 
 
 def shown(page, name):
