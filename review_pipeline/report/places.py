@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo
 from review_pipeline.errors import UserError
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.place_ids import to_place_id
-from review_pipeline.warehouse.schema import to_rows
-from review_pipeline.warehouse.tables import PLACES
+from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.tables import PLACES, RAW_PULLS
 
 _NAMES_LISTED = 10
 
@@ -50,9 +50,11 @@ def list_places(workspace: Workspace) -> list[ReportPlace]:
     """By name. The settings win over the table, which lags behind them until the next run."""
     settings = workspace.settings
     rows = {row["place_id"]: row for row in to_rows(workspace.warehouse.read(PLACES))}
+    file_ends = _file_ends(workspace)
     places = []
     for place_id in rows.keys() | settings.tracked.keys():
         row, chosen = rows.get(place_id, {}), settings.tracked.get(place_id)
+        pulled_at = row.get("last_pulled_at")
         places.append(
             ReportPlace(
                 place_id=place_id,
@@ -62,11 +64,19 @@ def list_places(workspace: Workspace) -> list[ReportPlace]:
                 is_tracked=bool(chosen),
                 rating=row.get("place_rating"),
                 review_count=row.get("place_review_count"),
-                last_pulled_at=row.get("last_pulled_at"),
+                last_pulled_at=pulled_at and file_ends.get((place_id, pulled_at), pulled_at),
                 is_covered=row.get("covered_until") is not None,
             )
         )
     return sorted(places, key=lambda place: (place.name.casefold(), place.place_id))
+
+
+def _file_ends(workspace: Workspace) -> dict[tuple[str, datetime], datetime]:
+    """An undated import dates each place by its own newest review, yet the file is as recent as any place in it."""
+    columns = ["place_id", "observed_at", "file_sha256"]
+    pulls = to_rows(workspace.warehouse.read(RAW_PULLS, Slice({"source": ["import"]}), columns))
+    ends = {pull["file_sha256"]: pull["observed_at"] for pull in sorted(pulls, key=lambda pull: pull["observed_at"])}
+    return {(pull["place_id"], pull["observed_at"]): ends[pull["file_sha256"]] for pull in pulls}
 
 
 def find_place(places: Sequence[ReportPlace], wanted: str) -> ReportPlace:

@@ -1,15 +1,19 @@
+import json
 import random
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from review_pipeline.pipeline.imports import archive_files, read_file
 from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.report.comparison import compare, share_estimate, stars_estimate
 from review_pipeline.report.places import list_places
 from review_pipeline_tests.report.stories import told_in
-from review_pipeline_tests.support.homes import pull
+from review_pipeline_tests.support.fake_outscraper import make_reviews, place_element
+from review_pipeline_tests.support.homes import open_home, pull, write_home
 
 
 def test_wilson_interval_matches_a_published_one():
@@ -52,3 +56,16 @@ def test_places_are_compared_over_the_period_that_all_recent_ones_cover(tmp_path
     assert own.stars == rival.stars == comparison.own_together.stars == Counter({5: 1})
     assert own.pace.value == pytest.approx(1 / 12, abs=0.001)
     assert (lapsed.caveat, lapsed.pace) == ("Data ends Mar 6, 2026", None)
+
+
+def test_a_quiet_place_in_an_undated_file_is_still_ranked(tmp_path):
+    workspace = open_home(write_home(tmp_path))
+    now, path = workspace.clock(), tmp_path / "chain.json"
+    quiet_days = {"busy": 1, "quiet": 100}
+    data = [place_element(name, make_reviews(name, 6, now - timedelta(days))) for name, days in quiet_days.items()]
+    path.write_text(json.dumps(data))
+    archive_files(workspace, [read_file(path, place_id=None, observed_at=None, is_complete=False, now=now)])
+    refresh_tables(workspace)
+    assert [standing.is_ranked for standing in compare(workspace.warehouse, list_places(workspace), None).own] == [
+        True
+    ] * 2
