@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -37,7 +38,9 @@ def postgres(folder):
         shutil.chown(folder, user)
 
     def run(program, *arguments):
-        subprocess.run([programs / program, "-D", folder, *arguments], user=user, cwd=folder, check=True, stdout=-3)
+        subprocess.run(
+            [programs / program, "-D", folder, *arguments], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
+        )
 
     port = daemon.free_port()
     run("initdb", "-U", "dagster", "-A", "trust")
@@ -61,6 +64,7 @@ def container(root, name):
 
 
 def main():
+    warnings.filterwarnings("ignore", module="fakesnow")
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -1,6 +1,5 @@
 """The partitioned assets: `raw_pulls`, and one for each step that derives a table from it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,14 +7,14 @@ import dagster as dg
 import pandas as pd
 
 from review_pipeline.defs.checks import WARN, check_result, checks_for
+from review_pipeline.defs.counts import record_counts
 from review_pipeline.defs.failures import explained
-from review_pipeline.defs.partitions import partition_key, window_of
+from review_pipeline.defs.partitions import window_of
 from review_pipeline.pipeline.copies import gather_holdings
 from review_pipeline.pipeline.pulling import pull_places
 from review_pipeline.pipeline.purchase import Receipt
 from review_pipeline.pipeline.refresh import unloaded_pulls
 from review_pipeline.pipeline.steps import STEPS, Step
-from review_pipeline.pipeline.windows import Derived
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Table
@@ -73,6 +72,8 @@ def _raw_pulls_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefin
         errors = [f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors]
         if sum(bool(receipt.errors) for receipt in receipts) == len(window.place_ids):
             raise dg.Failure("\n".join(errors), allow_retries=False)
+        pulls = [(pull.place_id, pull.observed_at) for place in holdings for pull in place.pulls]
+        record_counts(context, window, [(place_id, at.replace(tzinfo=None)) for place_id, at in pulls])
         billed = sum(receipt.billed_count for receipt in receipts)
         yield dg.Output(unloaded_pulls(holdings), metadata={"reviews_billed_in_run": billed})
         damage = [str(damage) for place in holdings for damage in place.damage]
@@ -104,7 +105,8 @@ def _derived_asset(step: Step, partitions: dg.MultiPartitionsDefinition) -> dg.A
         window = window_of(context.partition_keys, workspace)
         with explained():
             derived = step.derive(workspace, window, source)
-        _record_counts(context, derived)
+        if derived.dated_rows is not None:
+            record_counts(context, window, derived.dated_rows)
         yield dg.Output(derived)
         with explained():
             results = [check.run(workspace, window) for check in checks]
@@ -113,20 +115,3 @@ def _derived_asset(step: Step, partitions: dg.MultiPartitionsDefinition) -> dg.A
             raise dg.Failure(derived.error, allow_retries=False)
 
     return derived_asset
-
-
-def _record_counts(context: dg.AssetExecutionContext, derived: Derived) -> None:
-    places = derived.rows["place_id"].tolist()
-    is_weekly = derived.table.time_column is not None
-    weeks = map(derived.window.partition_of, derived.rows["week"].tolist()) if is_weekly else [None] * len(places)
-    counts = Counter(zip(places, weeks, strict=True))
-    name = "dagster/partition_row_count" if is_weekly else "rows_of_place"
-    # context.add_asset_metadata lists the whole range again for each key, which takes minutes in a long backfill.
-    step = context.get_step_execution_context()
-    for place_id in derived.window.place_ids:
-        for week in derived.window.week_starts:
-            step._metadata_accumulator = step._metadata_accumulator.with_additional_asset_metadata(
-                asset_key=context.asset_key,
-                metadata={name: counts[place_id, week if is_weekly else None]},
-                partition_key=partition_key(place_id, week),
-            )

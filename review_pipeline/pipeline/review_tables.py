@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from datetime import datetime
 
 import pandas as pd
 
 from review_pipeline.pipeline.replays import histories_in
-from review_pipeline.pipeline.windows import WHOLE_PLACE, Derived, Fingerprints, Window, fingerprint
+from review_pipeline.pipeline.windows import WHOLE_PLACE, Derived, Fingerprints, Window, dated, fingerprint
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Outcome, PlaceFacts, Review
@@ -27,7 +27,7 @@ def parsed_reviews(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame
         for row in version_rows(window, place_id, history)
     ]
     table = tables.PARSED_REVIEWS
-    return Derived(table, window, table.frame(rows), window.fingerprints(rows, table.names))
+    return Derived(table, window, table.frame(rows), window.fingerprints(rows, table.names), dated_rows=dated(rows))
 
 
 def review_status(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
@@ -45,11 +45,17 @@ def place_snapshots(workspace: Workspace, window: Window, raw_pulls: pd.DataFram
 
 
 def places(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
+    """For `reviews_local`, whose weekly counts are those of the view."""
+    latest: dict[tuple[str, str], datetime] = {}
+
     def rows(place_id: str, history: PlaceHistory) -> list[Row]:
+        for version in sorted(history.versions, key=lambda version: version.version_number):
+            latest[place_id, version.review_id] = version.review.reviewed_at.replace(tzinfo=None)
         is_of_interest = history.snapshots or place_id in workspace.settings.tracked
         return [_place(workspace.settings, place_id, history)] if is_of_interest else []
 
-    return _whole_places(workspace, window, raw_pulls, tables.PLACES, rows)
+    derived = _whole_places(workspace, window, raw_pulls, tables.PLACES, rows)
+    return replace(derived, dated_rows=[(place_id, moment) for (place_id, _), moment in latest.items()])
 
 
 def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from review_pipeline.errors import ScorerUnavailable
 from review_pipeline.pipeline import scoring
-from review_pipeline.pipeline.windows import Derived, Fingerprints, Window
+from review_pipeline.pipeline.windows import Derived, Fingerprints, Window, dated
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.text.clauses import clause_at
 from review_pipeline.text.models import Clause, Task
@@ -106,4 +106,4 @@ def _derived(
     fingerprints = text_fingerprints(workspace, window, table, versions)
     for row in waiting:
         fingerprints.pop((row["place_id"], window.week_starts[window.partition_of(row["week"])]), None)
-    return Derived(table, window, table.frame(rows), fingerprints, error)
+    return Derived(table, window, table.frame(rows), fingerprints, error, dated(rows))

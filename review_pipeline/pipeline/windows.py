@@ -76,6 +76,10 @@ class Window:
         }
 
 
+def dated(versions: Iterable[Row]) -> list[tuple[str, datetime]]:
+    return [(row["place_id"], row["reviewed_at"].replace(tzinfo=None)) for row in versions]
+
+
 @dataclass(frozen=True)
 class Derived:
     """An asset's frame, with what it was derived from. A slice with no fingerprint counts as out of date."""
@@ -85,6 +89,8 @@ class Derived:
     rows: pd.DataFrame
     fingerprints: Fingerprints
     error: str | None = None  # Why some rows are lacking; the others are worth storing.
+    # The place and time of each row, for weekly counts. None for a table that has no weeks.
+    dated_rows: Sequence[tuple[str, datetime]] | None = None
 
     def writes(self) -> tuple[Write, Write]:
         """To be applied in one transaction, so that a fingerprint never vouches for other rows."""

@@ -66,7 +66,7 @@ def refuse_unless_ours(name: str, comment: str | None, location: str) -> None:
 
 
 def sql_text(text: str) -> str:
-    """A literal for our own descriptions in DDL, where nothing can be bound. Never for users' text."""
+    """A literal, for DDL, where nothing can be bound. On Snowflake, which has more escapes, only for our own text."""
     return "'" + text.replace("'", "''") + "'"
 
 

@@ -1,8 +1,9 @@
 """The embedded warehouse. DuckDB allows one process at a time, so connections are short and taken in turn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pandas as pd
@@ -33,15 +34,18 @@ _TYPES = {
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
-    "enable_external_access": False,
 }
+# Users' queries can read no other file.
+_SEALED = {**_CONFIG, "enable_external_access": False}
 _PATIENCE_SECONDS = 5
+T = TypeVar("T")
 
 
 class DuckDBWarehouse(Warehouse):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._is_prepared = False
+        self._engine: duckdb.DuckDBPyConnection | None = None
 
     @property
     def identity(self) -> str:
@@ -108,8 +112,9 @@ class DuckDBWarehouse(Warehouse):
                 f"There is no database at {self.path} yet. Run `review-pipeline run` or `review-pipeline import` "
                 "first, or name another home with --home."
             )
-        with self._connect(read_only=True) as connection:
+        with self._taking_turn(), _patiently(duckdb.connect, self.path, read_only=True, config=_SEALED) as connection:
             try:
+                connection.execute("SET TimeZone = 'UTC'")
                 statements = connection.extract_statements(sql)
                 reading = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
                 if len(statements) != 1 or statements[0].type not in reading:
@@ -119,21 +124,27 @@ class DuckDBWarehouse(Warehouse):
                 raise UserError(f"The query failed: {error}") from error
 
     @contextmanager
-    def _connect(self, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Attaches the file to an engine that stays up, since starting one takes ten times as long."""
+        with self._taking_turn():
+            engine = self._engine or duckdb.connect(config={**_CONFIG, "temp_directory": f"{self.path}.tmp"})
+            self._engine = None  # After any failure, start from a fresh one.
+            try:
+                _patiently(engine.execute, f"ATTACH {sql_text(str(self.path))} AS reviews")
+                with engine.cursor() as connection:
+                    yield connection.execute("USE reviews")
+                engine.execute("DETACH reviews")
+            except BaseException:
+                engine.close()
+                raise
+            self._engine = engine
+
+    @contextmanager
+    def _taking_turn(self) -> Iterator[None]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        patiently = Retrying(
-            retry=retry_if_exception(_is_held_open),
-            stop=stop_after_delay(_PATIENCE_SECONDS),
-            wait=wait_fixed(0.25),
-            reraise=True,
-        )
         try:
-            with (
-                FileLock(f"{self.path}.lock"),
-                patiently(duckdb.connect, self.path, read_only=read_only, config=_CONFIG) as connection,
-            ):
-                connection.execute("SET TimeZone = 'UTC'")
-                yield connection
+            with FileLock(f"{self.path}.lock"):
+                yield
         except duckdb.Error as error:
             if _is_held_open(error):
                 raise WarehouseError(
@@ -145,6 +156,12 @@ class DuckDBWarehouse(Warehouse):
                 f"DuckDB could not use {self.path}: {error}. If the disk is full, free some space. If the file is "
                 "damaged, move it away: `review-pipeline run --offline` rebuilds it from the archive."
             ) from error
+
+
+def _patiently(open_file: Callable[..., T], *arguments: object, **options: object) -> T:
+    stop = stop_after_delay(_PATIENCE_SECONDS)
+    retrying = Retrying(retry=retry_if_exception(_is_held_open), stop=stop, wait=wait_fixed(0.25), reraise=True)
+    return retrying(open_file, *arguments, **options)
 
 
 def _is_held_open(error: BaseException) -> bool:

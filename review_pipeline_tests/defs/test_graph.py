@@ -95,8 +95,10 @@ def test_one_place_for_one_week_then_a_backfill_cost_one_pull_each(deploy, outsc
     assert result.success
     assert not failed_checks(result)
     ((week, count),) = query(tmp_path, "select week, count(*) from parsed_reviews group by 1")
-    (materialization,) = result.asset_materializations_for_node("parsed_reviews")
-    assert (week, materialization.metadata["dagster/partition_row_count"].value) == (deployment.weeks[1], count)
+    assert week == deployment.weeks[1]
+    for name, rows in {"parsed_reviews": count, "reviews_local": count, "raw_pulls": 0}.items():
+        (materialization,) = result.asset_materializations_for_node(name)
+        assert materialization.metadata["dagster/partition_row_count"].value == rows
 
     assert deployment.backfill("AB").success
     assert query(tmp_path, "select count(*) from reviews_local") == [(80,)]
