@@ -1,5 +1,7 @@
 """The entry point. Commands import what they need when they run, so that `--help` is quick."""
 
+import io
+import sys
 from typing import Any
 
 import click
@@ -34,6 +36,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="review-pipeline")
 def main(home: object) -> None:
     """Keep every Google review of a business, see which ones vanish, and learn what customers say."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Redirected on Windows, it cannot spell every name.
 
 
 for command in (demo, add, run, import_files, status, report, evidence, export, sql, doctor, ui):

@@ -1,5 +1,6 @@
 """`add` and `status`: the tracked places, and what they cost."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,16 @@ def resolve_places(home: "Home", given: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(place_ids))
 
 
+def refuse_search_words(home: "Home", place_ids: Sequence[str]) -> None:
+    """Outscraper would search for a word, and bill for the reviews of whatever business it found."""
+    for place_id in place_ids:
+        if re.fullmatch(r"(?!ChIJ)[A-Za-z]{3,26}", place_id) and place_id not in home.settings.tracked:
+            raise UserError(
+                f"{place_id!r} is not a place id, nor a name that you gave a place. Give the id that starts with ChIJ, "
+                "or the place's full Google Maps address in quotes."
+            )
+
+
 @click.command()
 @click.argument("places", metavar="PLACE...", nargs=-1, required=True)
 @click.option("--name", help="What to call the place. Default: Google's name for it.")
@@ -48,6 +59,7 @@ def add(home: "Home", places: Sequence[str], **chosen: object) -> None:
     from review_pipeline.settings import Place
 
     place_ids = resolve_places(home, places)
+    refuse_search_words(home, place_ids)
     if chosen["name"] and len(place_ids) > 1:
         raise click.UsageError("--name fits one place at a time.")
     fields = {name: value for name, value in chosen.items() if value is not None}

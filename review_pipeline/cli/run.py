@@ -24,11 +24,19 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
     Without PLACE, every tracked place is pulled. A place that is not tracked yet is added first.
     """
-    from review_pipeline.cli.places import resolve_places
+    from review_pipeline.cli.places import refuse_search_words, resolve_places
 
     if full and (offline or if_due):
         raise click.UsageError("--full goes with neither --offline nor --if-due.")
     place_ids = resolve_places(home, places)
+    if home.settings.offline and not offline:
+        if full:
+            raise UserError(
+                f"This home buys no pulls. Remove `offline = true` from {home.settings_file} to use --full."
+            )
+        click.echo("The setting offline is on, so nothing is pulled.", err=True)
+    elif not offline:
+        refuse_search_words(home, place_ids)
     if dry_run:
         from review_pipeline.cli.plan import show_plan
 
@@ -59,7 +67,9 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             errors += map(str, mirror_everything(workspace, verify=offline))
             known = known_places(workspace)
             if unknown := set(place_ids) - set(known):
-                raise UserError(f"The archive holds nothing of {min(unknown)}. Run without --offline to pull it.")
+                raise UserError(
+                    f"The archive holds nothing of {min(unknown)}. Pull it without --offline or that setting."
+                )
             if not known:
                 raise UserError("There is no place yet. Name one: `review-pipeline run PLACE_ID`, or import a file.")
             troubles = run_round(workspace, place_ids or None)

@@ -29,8 +29,12 @@ def sql(home: "Home", query: str) -> None:
     frame = Workspace(home).warehouse.query(query)
     is_terminal = sys.stdout.isatty()
     shown = frame.head(_ROWS_ON_A_TERMINAL) if is_terminal else frame
-    # By position, since a join can give two columns one name.
-    rows = zip(*(pa.array(shown.iloc[:, position]).to_pylist() for position in range(shown.shape[1])), strict=True)
+    try:
+        # By position, since a join can give two columns one name.
+        columns = [pa.array(shown.iloc[:, position]).to_pylist() for position in range(shown.shape[1])]
+    except (OverflowError, ValueError) as error:
+        raise click.ClickException(f"A value cannot be shown ({error}). Cast its column to VARCHAR.") from None
+    rows = zip(*columns, strict=True)
     if is_terminal:
         print_table(list(frame.columns), rows)
         if len(frame) > len(shown):

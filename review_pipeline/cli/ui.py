@@ -44,5 +44,6 @@ def ui(home: "Home", port: int) -> None:
     click.echo(f"Dagster is starting at http://{_HOST}:{port}. Stop it with Ctrl-C.", err=True)
     with workspace.locks.hold("ui"), subprocess.Popen(command, env=environment, cwd=folder) as dagster:
         for stop in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stop, lambda *_: dagster.terminate())
+            # On Windows that would be a hard kill, which orphans the daemon; there it gets the Ctrl-C itself.
+            signal.signal(stop, lambda *_: None if os.name == "nt" else dagster.terminate())
     sys.exit(dagster.returncode)

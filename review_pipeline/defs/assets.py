@@ -26,11 +26,14 @@ Events = Iterator[dg.Output[Any] | dg.AssetCheckResult]
 
 
 class PullConfig(dg.Config):
-    buy: bool = True  # False loads what the archive has, and never calls Outscraper.
+    buy: bool = True
+    collect: bool = True  # Results that an earlier run paid for. With neither, Outscraper is not called.
 
 
 # For the runs of the sensor and of the CLI, which has bought what it wants by then.
-NEVER_BUY = {"ops": {"raw_pulls": {"config": {"buy": False}}}}
+NEVER_BUY = {"ops": {"raw_pulls": {"config": {"buy": False, "collect": False}}}}
+ONLY_COLLECT = {"ops": {"raw_pulls": {"config": {"buy": False}}}}
+_NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS = 10, 120
 
 
 def table_docs(table: Table) -> dict[str, Any]:
@@ -62,8 +65,12 @@ def _raw_pulls_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefin
         with explained():
             workspace.warehouse.tag(context.run.run_id, "raw_pulls")
             wanted_until = workspace.calendar.close_of(window.last_week)
-            receipts = pull_places(workspace, window.place_ids, wanted_until) if config.buy else []
+            wants_source = config.buy or config.collect
+            receipts = pull_places(workspace, window.place_ids, wanted_until, buy=config.buy) if wants_source else []
             holdings = list(gather_holdings(workspace, window.place_ids))
+        is_unattended = "dagster/schedule_name" in context.run.tags and context.retry_number < _NETWORK_RETRIES
+        if is_unattended and any(receipt.is_worth_retrying for receipt in receipts):
+            raise dg.RetryRequested(_NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS)
         receipts += (
             Receipt(place.place_id, errors=["It is not tracked. Add it with `review-pipeline add`, then run again."])
             for place in holdings

@@ -1,14 +1,14 @@
 """Keeps the tables in step with their inputs, then has the report and alerts made. It never buys a pull."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 import dagster as dg
 from pydantic import BaseModel
 
-from review_pipeline.defs.assets import NEVER_BUY
+from review_pipeline.defs.assets import NEVER_BUY, ONLY_COLLECT
 from review_pipeline.defs.partitions import range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, is_busy, latest_run
 from review_pipeline.errors import UserError
@@ -16,6 +16,7 @@ from review_pipeline.home import Home
 from review_pipeline.pipeline.staleness import Work, batches, find_work
 from review_pipeline.pipeline.windows import fingerprint
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.sources.orders import open_orders, orders_folder
 from review_pipeline.sources.pulls import pull_paths
 
 _TICK_SECONDS = 30  # Dagster gives a tick a minute; places that are not reached wait for the next.
@@ -76,7 +77,8 @@ def _due_places(workspace: Workspace, place_ids: Sequence[str], cursor: Cursor) 
         workspace.calendar.week_of(workspace.clock()),
     )
     for place_id in place_ids:
-        inputs = fingerprint(shared, settings.tracked.get(place_id), list(pull_paths(workspace.archive, place_id)))
+        files = [*pull_paths(workspace.archive, place_id), *workspace.archive.names(orders_folder(place_id))]
+        inputs = fingerprint(shared, settings.tracked.get(place_id), files)
         if cursor.places.get(place_id, Progress()).inputs != inputs:
             cursor.places[place_id] = Progress(inputs=inputs)
     return {place_id for place_id in place_ids if _is_due(cursor.places[place_id], workspace)}
@@ -90,21 +92,30 @@ def _catch_up_requests(
         if time.monotonic() > deadline:
             return
         runs = find_work(workspace, batch)
-        stale = {place_id for work in runs for place_id in work.place_ids}
+        uncollected = [place_id for place_id in batch if _has_open_order(workspace, place_id)]
+        stale = {*uncollected, *(place_id for work in runs for place_id in work.place_ids)}
         for place_id in batch:
             if place_id in stale:
                 cursor.places[place_id].note_attempt(workspace.clock().timestamp())
             else:
                 cursor.places[place_id].is_settled = True
-        yield from map(_request, runs)
+        yield from (_request(work, NEVER_BUY) for work in runs)
+        week = workspace.calendar.week_of(workspace.clock())
+        yield from (_request(Work((p,), week, week, frozenset({"raw_pulls"})), ONLY_COLLECT) for p in uncollected)
 
 
-def _request(work: Work) -> dg.RunRequest:
+def _has_open_order(workspace: Workspace, place_id: str) -> bool:
+    """Its result is paid for, and would expire long before the next Friday."""
+    is_pulled = place_id in workspace.settings.tracked and not workspace.settings.offline
+    return is_pulled and bool(open_orders(workspace.archive, place_id))
+
+
+def _request(work: Work, config: Mapping[str, Any]) -> dg.RunRequest:
     return dg.RunRequest(
         job_name=PIPELINE_JOB,
         asset_selection=[dg.AssetKey(name) for name in sorted(work.assets)],
         tags=range_tags(work.place_ids, work.first_week, work.last_week),
-        run_config=NEVER_BUY if "raw_pulls" in work.assets else None,
+        run_config=config if "raw_pulls" in work.assets else None,
     )
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from review_pipeline.pipeline.copies import known_places, read_holdings
 from review_pipeline.pipeline.replays import history_of
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.reviews.models import Request
+from review_pipeline.reviews.models import Delivery, Request
 from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, next_request
+from review_pipeline.sources.orders import open_orders
 
 _MOST_FRIDAYS_A_MONTH = 5
 # A full pull every 13 weeks is a third of the reviews each month; digging for a difference adds a little.
@@ -31,8 +32,7 @@ class Forecast:
 
 
 def forecast_places(workspace: Workspace, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
-    until = workspace.calendar.next_close(workspace.clock())
-    forecasts = [_forecast(workspace, place_id, until, full) for place_id in place_ids]
+    forecasts = [_forecast(workspace, place_id, full) for place_id in place_ids]
     left = {True: workspace.budget.available_usd("weekly"), False: workspace.budget.available_usd("deep")}
     for position, forecast in enumerate(forecasts):
         if forecast.request:
@@ -43,9 +43,8 @@ def forecast_places(workspace: Workspace, place_ids: Sequence[str], *, full: boo
 
 
 def overdue(workspace: Workspace, place_ids: Sequence[str]) -> list[str]:
-    """The places whose pulls do not reach the latest Friday's close."""
-    close = workspace.calendar.start_of(workspace.calendar.week_of(workspace.clock()))
-    return [place_id for place_id in place_ids if _forecast(workspace, place_id, close, full=False).request]
+    """The places that still wait for this week's pull, or for the rest of it."""
+    return [place_id for place_id in place_ids if _is_overdue(workspace, place_id)]
 
 
 def cortex_usd(workspace: Workspace, place_ids: Sequence[str], forecasts: Sequence[Forecast]) -> float:
@@ -61,11 +60,12 @@ def cortex_usd(workspace: Workspace, place_ids: Sequence[str], forecasts: Sequen
     return workspace.cortex.estimate_usd(sorted(texts)) + workspace.cortex.estimate_new_usd(unseen)
 
 
-def _forecast(workspace: Workspace, place_id: str, until: datetime, full: bool) -> Forecast:
+def _forecast(workspace: Workspace, place_id: str, full: bool) -> Forecast:
     history = history_of(place_id, read_holdings(workspace.archive, place_id).pulls)
     place, now = workspace.settings.tracked.get(place_id), workspace.clock()
     always_full = bool(place and place.always_full)
     full_since = now + timedelta(seconds=1) if full else None
+    until = workspace.calendar.next_close(now)
     request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
     review_count = expected_count(history, request) if request else 0
     totals = (s.facts.review_count for s in reversed(history.snapshots) if s.facts and s.facts.review_count)
@@ -75,3 +75,16 @@ def _forecast(workspace: Workspace, place_id: str, until: datetime, full: bool) 
     price = workspace.usd_per_review
     unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
     return Forecast(place_id, request, review_count, (review_count or 0) * price, monthly_count * price, unseen)
+
+
+def _is_overdue(workspace: Workspace, place_id: str) -> bool:
+    if open_orders(workspace.archive, place_id):
+        return True
+    now, calendar = workspace.clock(), workspace.calendar
+    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(workspace.archive, place_id).pulls
+    history = history_of(place_id, pulls)
+    billed = (Delivery.ANSWERED, Delivery.NO_ANSWER)
+    begun = {p.request.plan_id for p in pulls if p.request and p.observed_at >= close and p.delivery in billed}
+    # One plan a week, or a place that cannot be covered would be bought every six hours.
+    request = next_request(history, now, wanted_until=calendar.next_close(now) if begun else close)
+    return request is not None and (not begun or request.plan_id in begun)

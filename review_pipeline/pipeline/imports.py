@@ -76,8 +76,10 @@ def retract(workspace: Workspace, targets: Sequence[str], place_id: str | None) 
     for target, pulls in found.items():
         if not pulls:
             raise UserError(f"No import matches {target}. To list them: {listing}")
-        if len({pull.file_sha256 for pull in pulls}) > 1:
-            raise UserError(f"Several imported files match {target}. Give a pull id instead: {listing}")
+        # Two weeks' exports of a quiet place can hold the same bytes.
+        found[target] = pulls = [pull for pull in pulls if pull.file_name == Path(target).name] or pulls
+        if len({pull.file_sha256 for pull in pulls}) > 1 or len({pull.place_id for pull in pulls}) < len(pulls):
+            raise UserError(f"Several imports match {target}. Give a pull id instead: {listing}")
     retracted = []
     for pull in {pull.pull_id: pull for pulls in found.values() for pull in pulls}.values():
         is_new = _switch(workspace, pull, read_holdings(workspace.archive, pull.place_id).pulls, Source.RETRACTION)

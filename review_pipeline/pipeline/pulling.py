@@ -15,13 +15,18 @@ from review_pipeline.sources.pulls import pull_paths
 
 
 def pull_places(
-    workspace: Workspace, place_ids: Sequence[str], until: datetime | None = None, *, full: bool = False
+    workspace: Workspace,
+    place_ids: Sequence[str],
+    until: datetime | None = None,
+    *,
+    full: bool = False,
+    buy: bool = True,
 ) -> list[Receipt]:
     """Covers the weeks up to `until`, by default the open one too, for those of the places that are in the settings.
 
-    One place's failure is on its receipt, and stops no other.
+    Without `buy`, it only collects the results that are paid for. One place's failure stops no other.
     """
-    until = until or workspace.calendar.next_close(workspace.clock())
+    until = (until or workspace.calendar.next_close(workspace.clock())) if buy else None
     tracked = [place_id for place_id in place_ids if place_id in workspace.settings.tracked]
     if workspace.settings.offline or not tracked:
         return []
@@ -56,7 +61,7 @@ def pull_places(
     return sorted(receipts, key=lambda receipt: receipt.place_id)
 
 
-def _pull_place(workspace: Workspace, place_id: str, until: datetime, full: bool, stop: Event) -> Receipt:
+def _pull_place(workspace: Workspace, place_id: str, until: datetime | None, full: bool, stop: Event) -> Receipt:
     try:
         # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
         with workspace.locks.hold(f"place {place_id}"):

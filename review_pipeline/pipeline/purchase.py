@@ -13,11 +13,12 @@ from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, next_request
+from review_pipeline.reviews.progress import Reason
 from review_pipeline.sources import orders
 from review_pipeline.sources.budget import Purpose, Reservation
 from review_pipeline.sources.notices import Kind, Notice, leave_notice
 from review_pipeline.sources.orders import Order
-from review_pipeline.sources.outscraper import NoResponse, OutscraperClient, Reply
+from review_pipeline.sources.outscraper import NoResponse, OutscraperClient, Reply, backoff_seconds
 from review_pipeline.sources.pulls import store_pull
 
 # Outscraper keeps a result for four hours at most, and then calls the request pending again.
@@ -25,6 +26,7 @@ _ORDER_LIFETIME = timedelta(hours=5)
 # How long another run's reservation is waited for, and the smallest part of a page worth buying meanwhile.
 _PATIENCE_SECONDS = 600
 _WORTHWHILE_PART = 250
+_GATEWAY_ATTEMPTS = 4
 _FRESH = timedelta(hours=6)
 
 
@@ -37,6 +39,7 @@ class Receipt:
     billed_count: int = 0
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_worth_retrying: bool = False  # The network was down, as it is for a moment after a laptop wakes.
 
 
 class Purchase:
@@ -47,14 +50,19 @@ class Purchase:
         self._workspace = workspace
         self._place_id = place_id
         self._stop = stop
+        self._gateway_errors = 0
         self._answers = {pull.pull_id: answer_of(pull) for pull in pulls}
         self._history = replay(place_id, self._answers.values())
 
-    def run(self, wanted_until: datetime, *, full: bool) -> Receipt:
+    def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
+        """With no `wanted_until`, only collects what is paid for already."""
         try:
-            self._resume()
-            self._follow_plan(wanted_until, self._after_every_pull() if full else None)
+            resumed = self._resume()
+            if wanted_until:
+                is_new = full and not self._is_full_pull_under_way(resumed, wanted_until)
+                self._follow_plan(wanted_until, self._after_every_pull() if is_new else None)
         except UserError as error:
+            self.receipt.is_worth_retrying = isinstance(error, NoResponse)
             self.receipt.errors.append(str(error))
             self._leave_notice("failure", str(error))
         return self.receipt
@@ -65,16 +73,22 @@ class Purchase:
         client.check_reachable()
         return client
 
-    def _resume(self) -> None:
-        for order in orders.open_orders(self._workspace.archive, self._place_id):
-            if order.request_id:
-                self._collect(order, order.request_id)
-            else:
-                self._archive(order, Delivery.INTERRUPTED)
+    def _resume(self) -> list[Answer]:
+        resumed = [
+            self._collect(order, order.request_id) if order.request_id else self._archive(order, Delivery.INTERRUPTED)
+            for order in orders.open_orders(self._workspace.archive, self._place_id)
+        ]
         # What is still reserved was either archived just before a crash, or never sent.
         for key in self._workspace.budget.open_keys():
             if key.startswith(orders.order_prefix(self._place_id)):
                 self._settle(key, billed_count(self._answers[key]) if key in self._answers else 0)
+        return resumed
+
+    def _is_full_pull_under_way(self, resumed: Sequence[Answer], wanted_until: datetime) -> bool:
+        """Then `--full` was repeated to finish it, not to start another."""
+        requests = [answer.pull.request for answer in resumed if answer.outcome is Outcome.OK]
+        requests.append(next_request(self._history, self._workspace.clock(), wanted_until=wanted_until))
+        return any(request and request.reason == Reason.ASKED for request in requests)
 
     def _follow_plan(self, wanted_until: datetime, full_since: datetime | None) -> None:
         always_full = self._workspace.settings.tracked[self._place_id].always_full
@@ -85,7 +99,7 @@ class Purchase:
             )
             if request is None or not (order := self._place_order(request)):
                 return
-            if self._send(order).outcome in (Outcome.REFUSED, Outcome.INTERRUPTED):
+            if self._send(order).outcome is Outcome.REFUSED:
                 return
 
     def _after_every_pull(self) -> datetime:
@@ -100,7 +114,8 @@ class Purchase:
         order_id = orders.new_order_id(self._place_id)
         reservation = self._reserve(order_id, request)
         if not reservation:
-            self._hold_back(request)
+            if not self._stop.is_set():
+                self._hold_back(request)
             return None
         order = Order(order_id, self._place_id, replace(request, limit=reservation.units), self._workspace.clock())
         orders.store_order(self._workspace.archive, order)
@@ -108,8 +123,10 @@ class Purchase:
 
     def _reserve(self, key: str, request: Request) -> Reservation | None:
         def reserve(purpose: Purpose, limit: int, at_least: int, patience: float) -> Reservation | None:
-            price = self._workspace.usd_per_review
-            return self._workspace.budget.reserve(key, purpose, limit, price, at_least=at_least, patience=patience)
+            budget, price = self._workspace.budget, self._workspace.usd_per_review
+            if self._stop.is_set():
+                return None
+            return budget.reserve(key, purpose, limit, price, at_least=at_least, patience=patience, stop=self._stop)
 
         if is_weekly(request):
             return reserve("weekly", request.limit, WEEKLY_PAGE, _PATIENCE_SECONDS)
@@ -145,6 +162,14 @@ class Purchase:
         if reply.is_pending and reply.request_id:
             accepted = orders.store_request_id(self._workspace.archive, order, reply.request_id)
             return self._collect(accepted, reply.request_id)
+        if reply.is_gateway_error:
+            # The order may have got through, so each new try needs a reservation of its own.
+            self._gateway_errors += 1
+            if self._gateway_errors >= _GATEWAY_ATTEMPTS:
+                return self._archive(order, Delivery.NO_ANSWER, reply)
+            answer = self._archive(order, Delivery.INTERRUPTED, reply)
+            self._stop.wait(backoff_seconds(reply, self._gateway_errors))
+            return answer
         return self._archive(order, Delivery.ANSWERED if reply.status < 300 else Delivery.REFUSED, reply)
 
     def _collect(self, order: Order, request_id: str) -> Answer:

@@ -1,5 +1,6 @@
 """Which slices no longer match their inputs, and the fewest runs that bring them up to date."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -35,9 +36,9 @@ class Work:
 
 def find_work(workspace: Workspace, place_ids: Sequence[str]) -> list[Work]:
     """A run covers a range of places, so only neighbours in `place_ids` share one."""
-    stored: dict[str, Fingerprints] = {}
+    stored: dict[tuple[str, str], Fingerprints] = defaultdict(dict)  # By table and place.
     for row in to_rows(workspace.warehouse.read(tables.SLICE_INPUTS, Slice.of_places(place_ids))):
-        stored.setdefault(row["table_name"], {})[row["place_id"], row["week_start"]] = row["fingerprint"]
+        stored[row["table_name"], row["place_id"]][row["place_id"], row["week_start"]] = row["fingerprint"]
     runs: list[Work] = []
     follows_a_run = False
     for holdings in gather_holdings(workspace, place_ids):
@@ -57,21 +58,26 @@ def batches(place_ids: Sequence[str], only: Container[str] | None = None) -> Ite
         yield from (neighbours[start : start + PLACES_PER_RUN] for start in range(0, len(neighbours), PLACES_PER_RUN))
 
 
-def _work_for_place(workspace: Workspace, holdings: Holdings, stored: dict[str, Fingerprints]) -> Work | None:
+def _work_for_place(
+    workspace: Workspace, holdings: Holdings, stored: dict[tuple[str, str], Fingerprints]
+) -> Work | None:
     place_id = holdings.place_id
     window = Window.whole([place_id], workspace.calendar, workspace.clock())
-    if not holdings.pulls:
+    if not holdings.pulls and not holdings.damage:
         # Nothing is known of its weeks yet, so none is marked as done.
         expected = whole_place_fingerprints(tables.PLACES, workspace.settings, place_id, ())
-        is_listed = expected.items() <= stored.get(tables.PLACES.name, {}).items()
+        is_listed = expected.items() <= stored[tables.PLACES.name, place_id].items()
         return (
             None if is_listed else Work((place_id,), window.open_week, window.open_week, frozenset({"reviews_local"}))
         )
     weeks = {start: week for week, start in window.week_starts.items()} | {WHOLE_PLACE: window.open_week}
     stale: dict[str, set[date]] = {}
     for table_name, expected in _expected(workspace, window, holdings).items():
-        known = stored.get(table_name, {})
+        known = stored[table_name, place_id]
         stale[table_name] = {weeks[key[1]] for key, value in expected.items() if known.get(key) != value}
+        # Weeks that a later start date left behind now belong to the first partition.
+        if any(WHOLE_PLACE < start < window.week_starts[window.first_week] for _, start in known):
+            stale[table_name].add(window.first_week)
     needs_loading = bool(holdings.unloaded or holdings.damage)
     stale_weeks = set().union(*stale.values(), [window.open_week] if needs_loading else [])
     if not stale_weeks:

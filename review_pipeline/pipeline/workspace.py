@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
@@ -48,7 +49,7 @@ class Workspace:
     @cached_property
     def archive(self) -> Archive:
         url = self.settings.archive_url or "data/archive"
-        archive = Archive(url if "://" in url else str(self.home.root / url))
+        archive = Archive(url if "://" in url else str(self.home.root / Path(url).expanduser()))
         archive.check_format()
         return archive
 

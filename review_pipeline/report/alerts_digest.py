@@ -23,8 +23,12 @@ _NOT_FAILURES = (None, "short", "interrupted")
 _MENTION = re.compile(r"(@(?=everyone|here|channel)|<(?=[@!#])|\](?=\())")
 
 _EVENTS = """
-SELECT e.place_id, e.review_id, e.pull_id, e.observed_at, e.kind, v.review_rating, v.review_text, v.author_title
-FROM review_events AS e
+SELECT e.place_id, e.review_id, e.version_id, e.observed_at, e.kind, e.occurrence,
+    v.review_rating, v.review_text, v.author_title
+FROM (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY place_id, review_id, kind ORDER BY observed_at) AS occurrence
+    FROM review_events
+) AS e
 JOIN parsed_reviews AS v ON v.place_id = e.place_id AND v.version_id = e.version_id
 JOIN places AS p ON p.place_id = e.place_id
 WHERE NOT p.is_competitor AND NOT e.is_backlog AND e.observed_at >= CAST(? AS TIMESTAMP)
@@ -91,9 +95,11 @@ def _review_items(events: Sequence[Row], incidents: Sequence[Incident], names: M
         stars = f"{row['review_rating']} star{'s' * (row['review_rating'] > 1)}"
         words = " ".join((row["review_text"] or "").split())
         quote = f': "{words[:_QUOTE_LENGTH]}{"…" * (len(words) > _QUOTE_LENGTH)}"' if words else ""
+        review = f"{row['place_id']} {row['review_id']}"
         edited = "edited to " * (kind == "edited")
         yield Item(
-            f"{kind} {row['place_id']} {row['review_id']} {row['pull_id']}",
+            # Not by pull, since a backdated import can make an earlier pull the one that revealed it.
+            f"low {row['version_id']}" if kind in ("new", "edited") else f"{kind} {review} {row['occurrence']}",
             {"removed": GONE, "restored": BACK}.get(kind, LOW),
             f"{names[row['place_id']]}: {row['author_title'] or 'A reviewer'}, {edited}{stars}{quote}",
             headings.get((row["place_id"], row["review_id"]), "") if kind == "removed" else "",

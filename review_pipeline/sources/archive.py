@@ -84,12 +84,12 @@ class Archive:
                 names = [entry.rstrip("/").rpartition("/")[2] for entry in entries]
         except FileNotFoundError:
             return []
-        return sorted(name for name in names if not name.startswith("."))
+        return sorted(name for name in names if _is_ours(name))
 
     def paths(self, folder: str) -> list[str]:
         """Every file below the folder, at any depth, sorted."""
         found = (path.removeprefix(f"{self._root}/") for path in self._fs.find(f"{self._root}/{folder}"))
-        return sorted(path for path in found if not path.rpartition("/")[2].startswith("."))
+        return sorted(path for path in found if _is_ours(path.rpartition("/")[2]))
 
     def read(self, path: str) -> Record:
         return Record.decode(self.read_bytes(path), path)
@@ -125,6 +125,11 @@ class Archive:
                 f"The archive file {path} could not be written: {error.strerror or error}. "
                 "Free some space or fix the permissions, then run again."
             ) from error
+
+
+def _is_ours(name: str) -> bool:
+    """Not a half-written file, nor one that a file manager left."""
+    return not name.startswith(".") and name.lower() not in ("desktop.ini", "thumbs.db", "icon\r")
 
 
 def _line(header: Mapping[str, Any]) -> bytes:

@@ -5,10 +5,10 @@ amounts, so one listing gives the month's total.
 """
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from threading import Event
 from typing import Literal
 
 from review_pipeline.reviews.weeks import Calendar
@@ -76,12 +76,20 @@ class Budget:
         return [entry.key for entry in self._entries() if not entry.is_settled]
 
     def reserve(
-        self, key: str, purpose: Purpose, units: int, usd_per_unit: float, *, at_least: int = 1, patience: float = 0
+        self,
+        key: str,
+        purpose: Purpose,
+        units: int,
+        usd_per_unit: float,
+        *,
+        at_least: int = 1,
+        patience: float = 0,
+        stop: Event | None = None,
     ) -> Reservation | None:
         """Reserve up to `units` under a new, unique key of letters and digits; None if `at_least` do not fit.
 
         Purchases under way usually cost less than they reserved, so this waits for those younger than `patience`
-        seconds before it gives up.
+        seconds, or until `stop` is set, before it gives up.
         """
         while True:
             with self._locks.hold("budget"):
@@ -93,7 +101,8 @@ class Budget:
                     return Reservation(key, month, granted)
             if not any(not e.is_settled and now - e.reserved_at < timedelta(seconds=patience) for e in entries):
                 return None
-            time.sleep(0.25)
+            if (stop or Event()).wait(0.25):
+                return None
 
     def settle(self, reservation: Reservation, usd: float) -> None:
         """Record what the purchase cost at most. It may be settled again once more is known: the lowest stands."""

@@ -56,6 +56,10 @@ class Reply:
     def is_transient(self) -> bool:
         return self.status == 429 or self.status >= 500
 
+    @property
+    def is_gateway_error(self) -> bool:
+        return self.status in (502, 504)
+
 
 class OutscraperClient:
     def __init__(self, api_key: str, url: str, settings: Settings, stop: Event | None = None) -> None:
@@ -135,10 +139,14 @@ class OutscraperClient:
         return float(balance)
 
     def _get_with_backoff(self, path: str, parameters: dict[str, Any] | None = None) -> Reply:
+        def may_resend(reply: Reply) -> bool:
+            may_be_billed = path == self._settings.outscraper_path and reply.is_gateway_error
+            return reply.is_transient and not may_be_billed and not self._stop.is_set()
+
         retrying = Retrying(
-            retry=retry_if_result(lambda reply: reply.is_transient and not self._stop.is_set()),
+            retry=retry_if_result(may_resend),
             stop=stop_after_attempt(_ATTEMPTS),
-            wait=_pause,
+            wait=lambda state: backoff_seconds(_last_reply(state), state.attempt_number),
             retry_error_callback=_last_reply,
         )
         return retrying(self._send, "GET", path, parameters)
@@ -173,7 +181,7 @@ def _last_reply(state: RetryCallState) -> Reply:
     return reply
 
 
-def _pause(state: RetryCallState) -> float:
-    asked = _last_reply(state).retry_after
-    seconds = int(asked) if asked.isdecimal() else FIRST_PAUSE_SECONDS * 2 ** (state.attempt_number - 1)
+def backoff_seconds(reply: Reply, attempt: int) -> float:
+    asked = reply.retry_after
+    seconds = int(asked) if asked.isdecimal() else FIRST_PAUSE_SECONDS * 2 ** (attempt - 1)
     return float(min(seconds, _LONGEST_PAUSE_SECONDS))

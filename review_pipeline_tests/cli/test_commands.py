@@ -11,7 +11,7 @@ from review_pipeline.cli.main import main
 from review_pipeline.defs.instance import open_instance
 from review_pipeline.home import Home
 from review_pipeline_tests.support.fake_outscraper import make_reviews
-from review_pipeline_tests.support.homes import cli, contents, query, write_answer, write_home
+from review_pipeline_tests.support.homes import cli, contents, open_home, pull, query, write_answer, write_home
 
 FIVE = ("raw_pulls", "parsed_reviews", "reviews_local", "keyword_mentions", "review_sentiment")
 YESTERDAY = datetime.now(UTC) - timedelta(days=1)
@@ -153,6 +153,7 @@ def test_sql_gives_exact_csv_when_piped_and_cannot_write(tmp_path):
     [
         (["run"], "no place yet"),
         (["run", "dentist near me"], "not a place id"),
+        (["run", "dentist"], "not a place id"),
         (["run", "ChIJa", "--offline"], "without --offline"),
         (["import", "nowhere.csv"], "no file nowhere.csv"),
         (["import", "x.csv", "--observed-at", "last week"], "ISO 8601"),
@@ -164,6 +165,17 @@ def test_sql_gives_exact_csv_when_piped_and_cannot_write(tmp_path):
 )
 def test_a_mistake_gets_advice_and_no_traceback(tmp_path, arguments, advice):
     assert advice in cli(tmp_path, *arguments, fails=True).stderr
+
+
+def test_a_damaged_pull_with_no_second_copy_is_an_error_and_a_stray_file_is_not(tmp_path, outscraper):
+    outscraper.add_place("A", 3)
+    pull(open_home(write_home(tmp_path, "A", outscraper)))
+    (tmp_path / "data/reviews.duckdb").unlink()
+    (tmp_path / "data/archive/places/desktop.ini").touch()
+    (path,) = tmp_path.rglob("*.pull")
+    path.write_bytes(path.read_bytes()[:-1])
+    (error,) = cli(tmp_path, "run", "--offline", fails=True).stderr.splitlines()
+    assert f"{path.name} is damaged" in error
 
 
 def test_the_demo_refuses_a_real_home(tmp_path):

@@ -12,6 +12,7 @@ from review_pipeline.defs.instance import open_instance
 from review_pipeline.defs.partitions import PLACES, partition_key, range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, is_busy
 from review_pipeline.pipeline import imports
+from review_pipeline.sources.outscraper import NoResponse, OutscraperClient
 from review_pipeline.warehouse import tables
 from review_pipeline_tests.support.fake_outscraper import review
 from review_pipeline_tests.support.homes import Clock, contents, open_home, pull, query, write_answer, write_home
@@ -206,3 +207,26 @@ def test_a_killed_run_does_not_block_the_sensor_for_ever(deploy, monkeypatch):
         assert is_busy(deployment.instance, deployment.workspace)
     assert not is_busy(deployment.instance, deployment.workspace)
     assert deployment.instance.get_run_by_id(run.run_id).is_failure
+
+
+def test_the_sensor_collects_a_result_that_outlasted_its_run(deploy, outscraper, tmp_path):
+    deployment = deploy("A", poll_deadline_seconds=0.05)
+    outscraper.holds_results = True
+    assert not deployment.backfill("A", -1).success
+    outscraper.holds_results = False
+    deployment.settle()
+    assert (query(tmp_path, "select count(*) from reviews_local"), len(outscraper.purchases)) == ([(40,)], 1)
+
+
+def test_a_scheduled_run_waits_for_the_network(deploy, outscraper, monkeypatch):
+    deployment, reachable = deploy("A"), OutscraperClient.check_reachable
+
+    def down_once(client):
+        monkeypatch.setattr(OutscraperClient, "check_reachable", reachable)
+        raise NoResponse("No network yet.")
+
+    monkeypatch.setattr(OutscraperClient, "check_reachable", down_once)
+    monkeypatch.setattr("review_pipeline.defs.assets._NETWORK_PAUSE_SECONDS", 0)
+    (request,) = deployment.schedule(datetime.now(UTC))
+    assert deployment.execute(tags=request.tags).success
+    assert outscraper.billed == {"A": 40}

@@ -2,11 +2,14 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from threading import Event, Timer
 
 import pytest
 
 from review_pipeline.pipeline.copies import read_holdings
+from review_pipeline.pipeline.forecast import overdue
 from review_pipeline.pipeline.pulling import pull_places
+from review_pipeline.pipeline.purchase import Purchase
 from review_pipeline.pipeline.replays import history_of
 from review_pipeline_tests.support.fake_outscraper import API_KEY, FakeOutscraper, review
 from review_pipeline_tests.support.homes import Clock, open_home, pull, write_home
@@ -261,3 +264,51 @@ def test_the_body_is_archived_untouched(home, outscraper):
     workspace = home({"A": 4})
     pull(workspace)
     assert [each.body for each in read_holdings(workspace.archive, "A").pulls] == sent
+
+
+def test_a_gateway_error_may_have_been_billed_so_its_retries_stay_within_the_cap(home, outscraper):
+    outscraper.answers_at_once = True
+    outscraper.broken_places["A"] = lambda body: (504, b"")
+    workspace = home({"A": 900})
+    assert "504" in pull(workspace)[0].errors[0]
+    assert 900 * 0.003 < outscraper.billed["A"] * 0.003 <= workspace.budget.spent_usd() <= 10
+
+
+def test_a_passing_gateway_error_is_retried(home, outscraper):
+    outscraper.next_orders += [(502, b"")] * 2
+    workspace = home({"A": 12})
+    assert pull(workspace)[0].errors == []
+    assert (known(workspace), outscraper.billed["A"]) == (12, 12)
+    assert workspace.budget.spent_usd() < 0.2
+
+
+@pytest.mark.parametrize("obstacle", [{"poll_deadline_seconds": 0.05}, {"monthly_budget_usd": 2.5}])
+def test_repeating_full_finishes_the_full_pull_under_way(home, outscraper, clock, obstacle):
+    pull(home({"A": 500}))
+    clock.advance(days=1)
+    outscraper.holds_results = "poll_deadline_seconds" in obstacle
+    pull(home({"A": 500}, **obstacle), full=True)
+    outscraper.holds_results = False
+    clock.advance(minutes=5)
+    pull(home({"A": 500}), full=True)
+    assert outscraper.billed["A"] == 1000
+
+
+def test_an_hourly_timer_buys_once_a_week_for_places_that_cannot_be_covered(home, outscraper, clock):
+    workspace = home({"Large": 900, "Unknown": None}, monthly_budget_usd=1)
+    pull(workspace)
+    bought = len(outscraper.purchases)
+    for _ in range(20):
+        clock.advance(hours=5)
+        pull_places(workspace, overdue(workspace, ["Large", "Unknown"]))
+    assert len(outscraper.purchases) == bought
+    clock.advance(days=3)
+    assert overdue(workspace, ["Large", "Unknown"]) == ["Large", "Unknown"]
+
+
+def test_a_run_that_is_stopped_while_it_waits_for_budget_ends_and_buys_nothing(home, outscraper, clock):
+    workspace, stop = home({"A": 900}), Event()
+    workspace.budget.reserve("another", "deep", 5000, 0.003)
+    Timer(0.3, stop.set).start()
+    receipt = Purchase(workspace, "A", [], stop).run(clock.now + timedelta(days=6), full=False)
+    assert (outscraper.purchases, receipt.warnings) == ([], [])

@@ -181,3 +181,24 @@ def test_once_settled_the_tables_equal_a_rebuild_whatever_came_before(tmp_path_f
     (home / "data" / "reviews.duckdb").unlink()
     refresh_tables(open_home(home, clock))
     assert contents(home) == settled
+
+
+def test_a_week_left_behind_by_a_later_start_date_still_loses_a_retracted_review(tmp_path):
+    clock = Clock()
+    workspace = open_home(write_home(tmp_path, start_date=START), clock)
+    import_reviews(workspace, "A", [review("A", 1, clock.now - timedelta(days=50))])
+    settle(workspace, ["A"])
+    workspace = open_home(write_home(tmp_path, start_date=date(2026, 2, 20)), clock)
+    imports.retract(workspace, ["answer.json"], None)
+    settle(workspace, ["A"])
+    assert query(tmp_path, "select * from parsed_reviews") == []
+
+
+def test_retracting_one_of_two_identical_exports_leaves_the_other(tmp_path):
+    workspace = open_home(write_home(tmp_path, start_date=START), Clock())
+    now = workspace.clock()
+    for days in (1, 2):
+        path = write_answer(tmp_path / f"{days}.json", "A", make_reviews("A", 2, now - timedelta(days=9)))
+        file = imports.read_file(path, place_id=None, observed_at=now - timedelta(days), is_complete=True, now=now)
+        imports.archive_files(workspace, [file])
+    assert [result.pull.file_name for result in imports.retract(workspace, [str(path)], None)] == ["2.json"]
