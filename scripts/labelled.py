@@ -14,7 +14,7 @@ class Example(NamedTuple):
     text: str
     label: str
     topics: frozenset[str]
-    source: str  # medical or mams; or, for written sentences, general or restaurant
+    source: str  # medical or mams; or, for written sentences, general, restaurant or patients
     is_held_out: bool
 
     @property
@@ -57,10 +57,12 @@ def clause_examples() -> list[Example]:
         for row in read_csv(OUR_LABELS / f"{source}_clause_labels.csv"):
             text = texts[int(row["row"])][int(row["start"]) : int(row["end"])]
             examples.append(Example(text, row["label"], _topics(row), source, is_held_out(int(row["row"]))))
-    for kind in ("general", "restaurant"):
-        for row in read_csv(OUR_LABELS / f"written_{kind}.csv"):
-            examples.append(Example(row["text"], row["label"], _topics(row), kind, False))
-    return examples
+    return examples + written("general") + written("restaurant")
+
+
+def written(kind: str) -> list[Example]:
+    rows = read_csv(OUR_LABELS / f"written_{kind}.csv")
+    return [Example(row["text"], row["label"], _topics(row), kind, is_held_out=False) for row in rows]
 
 
 def _topics(row: dict[str, str]) -> frozenset[str]:

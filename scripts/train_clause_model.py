@@ -3,7 +3,8 @@
 python -m scripts.train_clause_model
 
 Needs torch, transformers and scikit-learn, and about 25 minutes of one core. A larger model first labels the clauses
-that have no label; a low-rank adapter then learns from those, and last from the labelled clauses alone.
+that have no label; a low-rank adapter then learns from those, then from the labelled clauses alone, and last from
+sentences about patients' fears and pain, of which the public texts have few.
 """
 
 import random
@@ -12,7 +13,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from sklearn.linear_model import LogisticRegression
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
@@ -21,7 +22,7 @@ from review_pipeline.text.checkpoints import ENGLISH, Checkpoint
 from review_pipeline.text.clauses import split_clauses
 from review_pipeline.text.encoder import load_encoder, readable
 from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, TOPICS
-from scripts.labelled import Example, clause_examples, is_held_out, source_texts
+from scripts.labelled import Example, clause_examples, is_held_out, source_texts, written
 
 TEACHER = Checkpoint(
     "intfloat/e5-base-v2",
@@ -34,6 +35,8 @@ TEACHER = Checkpoint(
 RANK = 8
 BATCH = 16
 LABELLED_PASSES = 3
+PATIENT_REPEATS = 4
+REHEARSED = 1600
 MAX_CLAUSE_CHARS = 170
 UNKNOWN = float("nan")
 
@@ -114,6 +117,13 @@ class Student(torch.nn.Module):
         topics = functional.binary_cross_entropy_with_logits(logits[:, split:][known], targets[:, split:][known])
         return polarity + 8 * topics
 
+    @torch.no_grad()
+    def load(self) -> None:
+        tensors = load_file(CLAUSE_WEIGHTS)
+        self.bert.load_state_dict(tensors, strict=False)
+        self.head.weight.copy_(tensors["weight"] * self.spread)
+        self.head.bias.copy_(tensors["bias"] + tensors["weight"] @ self.centre)
+
     def save(self) -> None:
         weight = self.head.weight / self.spread
         tensors = {name: value.half() for name, value in self.bert.named_parameters() if value.requires_grad}
@@ -140,22 +150,8 @@ def unlabelled_clauses() -> Iterator[str]:
                 yield from (text[start:end] for start, end in split_clauses(text) if end - start <= MAX_CLAUSE_CHARS)
 
 
-def main() -> None:
-    random.seed(0)
-    torch.manual_seed(0)
-    everything = clause_examples()
-    examples = [example for example in everything if not example.is_held_out]
-    texts = [example.text for example in examples]
-    targets = np.array([targets_of(example) for example in examples])
-    unlabelled = sorted(set(unlabelled_clauses()) - {example.text for example in everything})
-    targets = torch.tensor(np.vstack([targets, teach(texts, targets, unlabelled)]), dtype=torch.float32)
-    texts += unlabelled
-
-    student = Student(random.sample(texts, 128)).train()
-    plan = batches(texts, len(texts))
-    for _ in range(LABELLED_PASSES):
-        plan += batches(texts, len(examples))
-    optimizer = torch.optim.AdamW([value for value in student.parameters() if value.requires_grad], lr=1.5e-3)
+def train(student: Student, texts: list[str], targets: torch.Tensor, plan: list[list[int]], rate: float) -> None:
+    optimizer = torch.optim.AdamW([value for value in student.parameters() if value.requires_grad], lr=rate)
     schedule = get_linear_schedule_with_warmup(optimizer, 40, len(plan))
     losses = []
     for step, rows in enumerate(plan, 1):
@@ -171,5 +167,37 @@ def main() -> None:
     student.save()
 
 
+def learn_clauses() -> None:
+    random.seed(0)
+    torch.manual_seed(0)
+    everything = clause_examples()
+    examples = [example for example in everything if not example.is_held_out]
+    texts = [example.text for example in examples]
+    targets = np.array([targets_of(example) for example in examples])
+    unlabelled = sorted(set(unlabelled_clauses()) - {example.text for example in everything})
+    targets = torch.tensor(np.vstack([targets, teach(texts, targets, unlabelled)]), dtype=torch.float32)
+    texts += unlabelled
+
+    student = Student(random.sample(texts, 128)).train()
+    plan = batches(texts, len(texts))
+    for _ in range(LABELLED_PASSES):
+        plan += batches(texts, len(examples))
+    train(student, texts, targets, plan, rate=1.5e-3)
+
+
+def learn_patients() -> None:
+    """Earlier clauses are rehearsed alongside, so that they are not forgotten."""
+    random.seed(0)
+    torch.manual_seed(0)
+    earlier = [example for example in clause_examples() if not example.is_held_out]
+    examples = written("patients") * PATIENT_REPEATS + random.sample(earlier, REHEARSED)
+    texts = [example.text for example in examples]
+    student = Student(random.sample(texts, 128)).train()
+    student.load()
+    targets = torch.tensor([targets_of(example) for example in examples], dtype=torch.float32)
+    train(student, texts, targets, batches(texts, len(texts)), rate=5e-4)
+
+
 if __name__ == "__main__":
-    main()
+    learn_clauses()
+    learn_patients()

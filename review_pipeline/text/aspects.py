@@ -4,7 +4,7 @@ The clause model knows a set of topics. An aspect with the name of one is found 
 any other aspect is found by its name and words.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -42,11 +42,13 @@ class _Evidence(NamedTuple):
 class AspectReader:
     def __init__(self, aspects: Sequence[Aspect]) -> None:
         self._topics = {aspect.name: _topic_of(aspect) for aspect in aspects}
-        self._words = KeywordMatcher(
-            Keyword(word, aspect.name, terms=tuple(_forms(word)))
+        words = [
+            Keyword(word, aspect.name, (word,) if is_pattern(word) else _other_number(word))
             for aspect in aspects
-            for word in (aspect.words if self._topics[aspect.name] else (aspect.name, *aspect.words))
-        )
+            for word in aspect.words
+        ]
+        names = [Keyword(name, name, _other_number(name)) for name, topic in self._topics.items() if not topic]
+        self._words = KeywordMatcher(words + names)
 
     def read(self, text: str, readings: Mapping[str, ClauseReading]) -> tuple[AspectOpinion, ...]:
         """`readings` holds each of the text's clauses. The opinions are in the order of the aspect list."""
@@ -99,19 +101,17 @@ def _shipped_names() -> dict[str, str]:
     return {aspect.description: aspect.name for path in PRESETS.glob("*/aspects.csv") for aspect in load_aspects(path)}
 
 
-def _forms(word: str) -> Iterator[str]:
-    """A pattern as it is; a word in the singular and the plural."""
-    word = word if is_pattern(word) else word.lower()
-    yield word
-    if is_pattern(word):
-        return
+def _other_number(word: str) -> tuple[str, ...]:
+    """The plural of a singular and the singular of a plural. A guess that is no word matches nothing."""
+    word = word.lower()
+    if is_pattern(word) or len(word) < 3:
+        return ()
     if word.endswith("ies"):
-        yield from (word[:-1], f"{word[:-3]}y")
-    elif word.endswith(("ss", "x", "ch", "sh")):
-        yield f"{word}es"
-    elif word.endswith(("sses", "xes", "ches", "shes")):
-        yield word[:-2]
-    elif word.endswith("s"):
-        yield word[:-1] if len(word) > 3 else word
-    else:
-        yield from (f"{word}s", f"{word[:-1]}ies" if word.endswith("y") else word)
+        return word[:-1], f"{word[:-3]}y"
+    if word.endswith(("ss", "x", "ch", "sh")):
+        return (f"{word}es",)
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-1], word[:-2]
+    if word.endswith("s"):
+        return (word[:-1],) if len(word) > 3 else ()
+    return (f"{word}s", f"{word[:-1]}ies") if word.endswith("y") else (f"{word}s",)

@@ -40,7 +40,7 @@ _JUDGEMENT = _any_of(
 _DEGREE = _any_of("very really super so too extremely pretty quite always a an the")
 _DEPENDENT = _any_of(
     "it its which who that this when if because as even also then now to with in for at on of about and not never ever "
-    "always enough matter"
+    "always enough matter so"
 )
 _NOUN = rf"(?!{_JUDGEMENT}|{_DEGREE}|{_DEPENDENT}|{_VERB}|\w+ly\b)\b\w+"
 # Opinions without a verb: "very fair prices", "no wait", "staff very friendly".
@@ -52,6 +52,13 @@ _STARTS_STATEMENT = re.compile(
     re.IGNORECASE,
 )
 _AWAITS_MAIN_CLAUSE = re.compile(rf"\s*{_any_of('if when after before since because as once')}[^,]*$", re.IGNORECASE)
+# "I was nervous, but it was fine" is one opinion: cut in two, the fear would count as a complaint.
+_FEAR = re.compile(
+    _any_of(
+        r"nervous anxious anxiety scared afraid terrified frightened worried apprehensive dread\w* skeptical hesitant"
+    ),
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"\w")
 _LOOK_AROUND = 200
 
@@ -64,12 +71,16 @@ def split_clauses(text: str) -> tuple[Span, ...]:
 def clauses_of(text: str, sentence: Span) -> list[Span]:
     start, end = sentence
     spans = []
+    previous_joint = start
     for joint in _JOINT.finditer(text, start, end):
         left = text[max(start, joint.start() - _LOOK_AROUND) : joint.start()]
         right = text[joint.end() : min(end, joint.end() + _LOOK_AROUND)]
         if not (_WORD.search(left) and _WORD.search(right)):
             continue
         if joint["firm"] or _both_say_something(left, right):
+            if _FEAR.search(text, max(start, previous_joint), joint.start()):
+                previous_joint = joint.end()
+                continue
             spans.append(trim(text, start, start + len(text[start : joint.start()].rstrip(", "))))
             start = joint.end()
     return [*spans, trim(text, start, end)]

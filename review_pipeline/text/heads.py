@@ -16,8 +16,8 @@ from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, SENTIMENT_W
 # A text that scores closer to 0 than this is neither positive nor negative.
 MIDDLE_BAND = 0.3
 # A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
-_CLEARLY_NEUTRAL = 0.65
-_TOPIC_THRESHOLD = 0.45
+_CLEARLY_NEUTRAL = 0.8
+_TOPIC_THRESHOLD = 0.55
 _STAR_SCORES = np.linspace(-1, 1, 5)
 
 

@@ -117,7 +117,7 @@ class KeywordMatcher:
             if splits_word(folded, end) or splits_word(folded, start):
                 continue
             if origins:
-                start, end = origins[start], origins[end]
+                start, end = origins[start], max(origins[end], origins[end - 1] + 1)
             for index in self._literal_owners[literal]:
                 matches.append((start, -end, index))
         return matches

@@ -29,6 +29,8 @@ class ListFile:
         for line, cells in found:
             row = {column: cells[headers[column]].strip() if column in headers else "" for column in columns}
             row[columns[0]] = " ".join(row[columns[0]].split())
+            if row[columns[0]] == "```":
+                continue  # Pasted along with the list.
             if row[columns[0]]:
                 self.rows.append((line, row))
             elif any(row.values()):

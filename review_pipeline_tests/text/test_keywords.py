@@ -51,6 +51,7 @@ def load(tmp_path):
         ("कम", "कमाल", []),
         ("br", "One<br>two", []),
         ("a.c", "abc", []),
+        ("+", " +\u0301  ", ["+"]),
     ],
 )
 def test_a_keyword_is_a_literal_whole_word(keyword, text, expected):

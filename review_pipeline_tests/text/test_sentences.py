@@ -68,6 +68,11 @@ def test_an_endless_sentence_is_cut_and_loses_nothing(text):
         ("Das Essen war gut, aber der Service war lahm", ["Das Essen war gut", "der Service war lahm"]),
         ("The food, wine and service were great", None),
         ("Very friendly and helpful staff", None),
+        (
+            "I was scared, but it went well, but the bill was high",
+            ["I was scared, but it went well", "the bill was high"],
+        ),
+        ("The staff is great and so are the prices", None),
         ("Nothing but praise", None),
         ("If I could give zero stars, I would", None),
     ],

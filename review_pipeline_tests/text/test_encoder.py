@@ -1,0 +1,90 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors import safe_open
+
+from review_pipeline.errors import ScorerUnavailable
+from review_pipeline.text.checkpoints import ENGLISH, FILES, MULTILINGUAL
+from review_pipeline.text.encoder import load_encoder
+from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.models import Clause
+from review_pipeline.text.weights import CLAUSE_WEIGHTS
+
+SCORE_ONE = """
+from review_pipeline.text.local_scorer import LocalScorer
+print(*(result.score for result in LocalScorer(()).score(["What a lovely, friendly place this is."]).values()))
+"""
+
+
+def start_python(code, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    return subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+@pytest.fixture
+def english_only(tmp_path):
+    (tmp_path / ENGLISH.folder_name).symlink_to(ENGLISH.locate(None))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("english", (ENGLISH, None)),
+        ("clauses", (ENGLISH, None, CLAUSE_WEIGHTS)),
+        ("multilingual", (MULTILINGUAL, None)),
+    ],
+)
+def test_our_graphs_match_torch_to_within_8_bit_rounding(name, arguments):
+    with safe_open(Path(__file__).with_name("reference_outputs.safetensors"), framework="numpy") as reference:
+        texts, expected = reference.metadata()["texts"].split("\n"), reference.get_tensor(name)
+    error = np.linalg.norm(load_encoder(*arguments).read(texts) - expected, axis=1)
+    assert max(error / np.linalg.norm(expected, axis=1)) < 0.15
+
+
+def test_processes_share_one_conversion_and_need_no_network(tmp_path):
+    ENGLISH.locate(None)
+    processes = [start_python(SCORE_ONE, HF_ASSETS_CACHE=tmp_path, HF_HUB_OFFLINE=1) for _ in range(2)]
+    first, second = (float(process.communicate()[0]) for process in processes)
+    assert first == second > 0.5
+    assert len(list(tmp_path.rglob("model.onnx"))) == 1
+
+
+def test_a_model_that_cannot_be_downloaded_names_the_fix(tmp_path):
+    _, errors = start_python(SCORE_ONE, HF_HUB_CACHE=tmp_path, HF_HUB_OFFLINE=1).communicate()
+    assert "ScorerUnavailable: intfloat/e5-small-v2" in errors
+    assert "set model_folder" in errors
+
+
+def test_making_a_scorer_loads_no_model_library():
+    code = """
+import sys
+from review_pipeline.text.local_scorer import LocalScorer
+LocalScorer(()).cache_key("aspects")
+print(sorted({"onnxruntime", "onnx", "huggingface_hub", "py3langid", "numpy"} & set(sys.modules)))
+"""
+    assert start_python(code).communicate()[0].strip() == "[]"
+
+
+@pytest.mark.parametrize("text", ["The staff were lovely.", "Das Essen war schrecklich."])
+def test_a_folder_with_other_weights_is_refused(tmp_path, text):
+    for name in FILES:
+        (tmp_path / name).write_text("something else")
+    with pytest.raises(ScorerUnavailable, match="hf download intfloat/e5-small-v2"):
+        LocalScorer((), tmp_path).score([text])
+
+
+def test_english_is_scored_when_only_the_other_model_is_missing(english_only):
+    english, german = "The staff were lovely.", "Das Essen war schrecklich."
+    scorer = LocalScorer((), english_only)
+    assert scorer.score([german, english]) == LocalScorer(()).score([english])
+    assert scorer.label_clauses([Clause(german, german), Clause(english, english)]) == {
+        Clause(english, english): "positive"
+    }
+    assert f"hf download {MULTILINGUAL.repository}" in scorer.left_out_reason
