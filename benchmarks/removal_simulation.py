@@ -1,6 +1,6 @@
 """Three ways to notice removed reviews, side by side on the same invented places. The first is the real planner.
 
-python -m benchmarks.removal_simulation [--places 200] [--seed 2026] [--long-skips 0]
+python -m benchmarks.removal_simulation [--places 200] [--seed 3001] [--long-skips 0]
 """
 
 import argparse
@@ -121,7 +121,7 @@ def simulate(place_count: int, seed: int, long_skips_a_year: float = 0) -> dict[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--places", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=2026)
+    parser.add_argument("--seed", type=int, default=3001)
     parser.add_argument("--long-skips", type=float, default=0, help="reviews a year left out for 20 weeks on end")
     options = parser.parse_args()
     scores = simulate(options.places, options.seed, options.long_skips)

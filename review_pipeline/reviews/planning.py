@@ -10,6 +10,7 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Request, Source
 from review_pipeline.reviews.presence import CONFIRMATION_GAP, Ledger, Presence
 from review_pipeline.reviews.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.shortfall import LAG
 
 WEEKLY_PAGE = 10
 MAX_PAGE = 1000
@@ -116,12 +117,7 @@ def _reason_to_descend(
         return Reason.ROUTINE
     if plan.facts is None:
         return None
-    if any(
-        each.was_counted_absent
-        and has_lasted(each, progress, plan.began_at)
-        and ledger.leaves_no_room(each, is_full_pull=False)
-        for each in ledger.unsettled
-    ):
+    if any(_needs_full_pull(ledger, progress, plan, each) for each in ledger.unsettled):
         return Reason.CONFIRM
     if ledger.is_balanced:
         return None
@@ -134,6 +130,17 @@ def _reason_to_descend(
     if descent.returned_count < _FIRST_DIG and any(count.has_new_loss for count in counts):
         return Reason.GLANCE
     return None
+
+
+def _needs_full_pull(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence) -> bool:
+    """Whether only the whole list can tell which review the counts have room for, or have lost."""
+    if presence.state != "missing" or not presence.was_counted_absent or presence.open_since is None:
+        return False
+    if ledger.leaves_no_room(presence, is_full_pull=False):
+        return has_lasted(presence, progress, plan.began_at)
+    # Room that outlasts the lag may be for a review that came back, or turned up far down the list.
+    since = presence.open_since + LAG
+    return plan.began_at >= since and (progress.full_began_at is None or progress.full_began_at < since)
 
 
 def _is_head_worth_repeating(ledger: Ledger, progress: Progress, plan: Plan) -> bool:

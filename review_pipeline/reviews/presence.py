@@ -154,11 +154,12 @@ class Ledger:
             presence.open_since, presence.was_counted_absent = moment, True
             self._move(presence, "missing")
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
-        if self.total.usual is None and self._listed:
+        is_first = self.total.usual is None
+        if is_first and self._listed:
             self._newest_at_first = self._listed[-1].position
         self.total.calibrate(moment, len(fresh))
         for stars, count in self.by_stars.items():
-            if count.usual is not None or not count.tally.missing:
+            if is_first or count.usual is not None or not count.tally.missing:
                 count.calibrate(moment, fresh.count(stars))
         self._align_total()
 

@@ -22,7 +22,7 @@ class Reason(StrEnum):
     COUNTS_DIFFER = "Google's counts do not add up"
     GLANCE = "Google's counts may be lagging"
     RECHECK = "second look for a missing review"
-    CONFIRM = "full pull to confirm a removal"
+    CONFIRM = "full pull to settle a missing review"
     ROUTINE = "routine full pull"
     ALWAYS_FULL = "set to always pull in full"
     ASKED = "full pull on request"

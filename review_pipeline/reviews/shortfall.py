@@ -53,7 +53,8 @@ class Count:
         self._readings: deque[_Reading] = deque()
         self._latest = 0  # The shortfall at the last full pull, which may be a passing one.
         self._latest_ends_at: datetime | None = None  # Set if lag could explain it.
-        self._doubted: int | None = None
+        self._trusted: int | None = None  # A low shortfall that lag has failed to explain.
+        self._first_fresh: tuple[datetime, int] | None = None  # When the first full pull was, and its fresh reviews.
         self._unknown: int | None = None
         self._earlier_difference = 0
         self._differs_since: datetime | None = None
@@ -98,6 +99,8 @@ class Count:
         least = most - self.tally.missing - self.tally.dormant
         # A loss that no full pull has checked may be a removal that we have yet to find.
         loss = max(0, -self.difference)
+        if self._first_fresh and moment - self._first_fresh[0] < LAG:
+            most += self._first_fresh[1]  # The count may not have taken them in yet.
         if not readings or moment - readings[-1].moment >= _READING_GAP:
             readings.append(_Reading(moment, None if self.tally.missing or loss else least, least, most + loss))
         while moment - readings[0].moment > _RECENT:
@@ -130,8 +133,7 @@ class Count:
         if self.surfaced and self.usual is not None:
             # They were part of the shortfall, unless the count has grown to take them in.
             unlisted = max(0, reported - self.tally.known + self.tally.removed)
-            self.usual = _clamp(unlisted, self.usual - self.surfaced, self.usual)
-            self._latest = _clamp(unlisted, self._latest - self.surfaced, self._latest)
+            self._latest = self._trusted = _clamp(unlisted, self._latest - self.surfaced, self._latest)
         self.surfaced = 0
         unknown = reported - self.tally.known
         change, self._unknown = 0 if self._unknown is None else unknown - self._unknown, unknown
@@ -139,7 +141,7 @@ class Count:
             # A passing shortfall is forgotten as the count moves back towards the usual one.
             self._latest = _clamp(self._latest + change, *sorted((self._latest, self.usual)))
             if self._latest_ends_at and moment >= self._latest_ends_at:
-                self._doubted = self._latest if self._latest < self.usual else None
+                self._trusted = self._latest if self._latest < self.usual else None
                 self._latest, self._latest_ends_at = max(self._latest, self.usual), None
         return change
 
@@ -151,13 +153,13 @@ class Count:
         most = self.reported - self.tally.live - self.tally.dormant
         self._latest = _clamp(self._latest, most - self.tally.missing, most)
         if self.usual is None:
-            self.usual = self._latest
-        if not 0 < self.usual - self._latest <= fresh_count or self._latest == self._doubted:
+            self.usual, self._first_fresh = self._latest, (moment, fresh_count)
+        if not 0 < self.usual - self._latest <= fresh_count or self._latest == self._trusted:
             self._latest_ends_at = None
         elif self._latest_ends_at is None:
             self._latest_ends_at = moment + LAG
         if self._latest >= self.usual:
-            self._doubted = None
+            self._trusted = None
 
 
 def _clamp(value: int, least: int, most: int) -> int:

@@ -230,6 +230,18 @@ def test_looks_that_settle_nothing_stop():
     assert place.with_status("missing") == {"id-200"}
 
 
+def test_a_removal_that_a_return_far_down_the_list_cancels_out_is_found_within_weeks():
+    place = loaded(300)
+    returning = place.remove(200)
+    place.run()
+    place.run()
+    place.put(returning)
+    place.remove(5)
+    for _ in range(4):
+        place.run()
+    assert place.news()[-2:] == [("restored", "id-200"), ("removed", "id-5")]
+
+
 def test_counts_that_lag_every_week_send_us_down_the_list_only_once():
     place, costs = loaded(500, hidden=2), []
     for week in range(12):
