@@ -28,4 +28,5 @@ def evidence(home: "Home", place: str) -> None:
         say("No review of this place is missing or removed, so there is nothing to show.")
     else:
         say(f"{count(packet.removed_count, 'review')} no longer shown, and {packet.missing_count} not yet confirmed.")
+        say("Open each review's link before you send this: the source can leave out one that Google still shows.")
         say(f"Evidence: {packet.folder / 'index.html'}")

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from review_pipeline.pipeline.raw_rows import SHORT_MESSAGE
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.models import Outcome
 from review_pipeline.sources.orders import PREFIX_LENGTH, order_prefix
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
@@ -18,6 +20,12 @@ SELECT r.place_id,
 FROM reviews_local AS r
 LEFT JOIN review_sentiment AS s ON s.place_id = r.place_id AND s.version_id = r.version_id
 GROUP BY r.place_id"""
+_LATEST_PULLS = """
+SELECT p.place_id, p.outcome, p.message, s.fault
+FROM raw_pulls AS p
+JOIN place_snapshots AS s ON s.place_id = p.place_id AND s.pull_id = p.pull_id
+WHERE p.source = 'api'
+QUALIFY ROW_NUMBER() OVER (PARTITION BY p.place_id ORDER BY p.observed_at DESC, p.review_count DESC) = 1"""
 
 
 @dataclass
@@ -45,10 +53,9 @@ def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
         if place := places.get(row.pop("place_id")):
             for name, number in row.items():
                 setattr(place, name, int(number))
-    pulls = warehouse.read(tables.RAW_PULLS, columns=["place_id", "observed_at", "source", "message"])
-    for row in to_rows(pulls[pulls["source"] == "api"].sort_values("observed_at")):
-        if place := places.get(row["place_id"]):
-            place.trouble = row["message"]
+    for row in to_rows(warehouse.query(_LATEST_PULLS)):
+        if (place := places.get(row["place_id"])) and (row["fault"] or row["outcome"] == Outcome.OK):
+            place.trouble = row["message"] or (SHORT_MESSAGE if row["fault"] else None)
     by_prefix = {order_prefix(place_id): place for place_id, place in places.items()}
     for key, usd in workspace.budget.spent_usd_by_key().items():
         if place := by_prefix.get(key[:PREFIX_LENGTH]):

@@ -7,10 +7,10 @@ from functools import cached_property
 from threading import Event
 
 from review_pipeline.errors import UserError
-from review_pipeline.pipeline.raw_rows import billed_count, describe_trouble
+from review_pipeline.pipeline.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
 from review_pipeline.pipeline.replays import answer_of
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.reviews.history import replay
+from review_pipeline.reviews.history import SHORT, replay
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, next_request
 from review_pipeline.reviews.progress import Reason
@@ -200,12 +200,8 @@ class Purchase:
         )
         store_pull(self._workspace.archive, pull)
         answer = answer_of(pull)
-        is_latest = all(known.pull.order < pull.order for known in self._answers.values())
         self._answers[pull.pull_id] = answer
-        if is_latest:
-            self._history.add(answer)
-        else:
-            self._history = replay(self._place_id, self._answers.values())
+        self._history.add(answer)
         self._settle(pull.pull_id, billed_count(answer))
         if answer.facts and answer.facts.review_count and answer.outcome is Outcome.OK:
             self._lower_unknown_bills(max(answer.facts.review_count, answer.returned_count))
@@ -223,11 +219,14 @@ class Purchase:
     def _report(self, answer: Answer) -> None:
         self.receipt.pull_count += 1
         self.receipt.billed_count += billed_count(answer)
+        fault = next(each.fault for each in reversed(self._history.snapshots) if each.pull_id == answer.pull.pull_id)
+        if answer.outcome is Outcome.EMPTY and not fault:
+            return  # The page before it happened to end the list.
         if trouble := describe_trouble(answer):
             is_failure = answer.outcome not in (Outcome.OK, Outcome.EMPTY, Outcome.INTERRUPTED)
             (self.receipt.errors if is_failure else self.receipt.warnings).append(trouble)
-        elif any(s.pull_id == answer.pull.pull_id and s.fault == "short" for s in self._history.snapshots):
-            self.receipt.warnings.append("The answer was short of Google's total. Nothing counts as removed for it.")
+        elif fault == SHORT:
+            self.receipt.warnings.append(SHORT_MESSAGE)
 
     def _settle(self, key: str, count: int) -> None:
         budget = self._workspace.budget

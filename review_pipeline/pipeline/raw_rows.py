@@ -11,6 +11,7 @@ from review_pipeline.sources.pulls import from_record, to_record
 from review_pipeline.warehouse.schema import Row
 
 PULL_COLUMNS = ("place_id", "pull_id", "header", "body_gzip_base64", "sha256")
+SHORT_MESSAGE = "The answer was short of Google's total. Nothing counts as removed for it."
 _PROBLEMS_SHOWN = 20
 
 

@@ -18,9 +18,8 @@ REST = timedelta(hours=6)
 MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
 _MAX_SETBACKS = 3
 _MAX_RECHECKS = 40
-_MAX_SLIPS = (
-    12  # More absences than this are a sweep or a bad day at the source, which looking again at once won't tell.
-)
+# More absences than this are a sweep or a bad day at the source, which looking again at once won't tell.
+_MAX_SLIPS = 12
 _MAX_ATTEMPTS = 4
 _FIRST_DIG = 50
 _NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
