@@ -14,11 +14,10 @@ from review_pipeline.text.models import Label
 from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, SENTIMENT_WEIGHTS, TOPICS
 
 # A text that scores closer to 0 than this is neither positive nor negative.
-MIDDLE_BAND = 0.3
+MIDDLE_BAND = 0.4
 # A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
 _CLEARLY_NEUTRAL = 0.8
 _TOPIC_THRESHOLD = 0.55
-_STAR_SCORES = np.linspace(-1, 1, 5)
 
 
 class ClauseReading(NamedTuple):
@@ -34,8 +33,9 @@ def score_english(texts: Sequence[str], model_folder: Path | None) -> list[float
 
 
 def score_other_languages(texts: Sequence[str], model_folder: Path | None) -> list[float]:
-    """The expected stars, from one (-1) to five (1)."""
-    return [float(_softmax(logits) @ _STAR_SCORES) for logits in load_encoder(MULTILINGUAL, model_folder).read(texts)]
+    """From the expected stars, with those that round to three in the middle band."""
+    stars = [_softmax(logits) @ np.arange(1, 6) for logits in load_encoder(MULTILINGUAL, model_folder).read(texts)]
+    return [float(np.interp(count, (1, 2.5, 3.5, 5), (-1, -MIDDLE_BAND, MIDDLE_BAND, 1))) for count in stars]
 
 
 def read_clauses(clauses: Sequence[str], model_folder: Path | None) -> list[ClauseReading]:

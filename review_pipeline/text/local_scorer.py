@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from review_pipeline.text.heads import ClauseReading
 
 # Raise when a change of code would give a text another result, so that stored results are made again.
-_METHOD_VERSION = 1
+_METHOD_VERSION = 2
 
 
 class LocalScorer:

@@ -12,7 +12,7 @@ Span = tuple[int, int]
 MAX_SENTENCE_CHARS = 2000
 
 _POSSIBLE_END = re.compile(r"[\n\r\u2028\u2029]|<[bB][rR] ?/?>|[.!?…。！？؟।۔։።]+[\"'”’»)\]」』）]*")
-_WORD_BEFORE = re.compile(r"[\w.]*\Z")
+_WORD_BEFORE = re.compile(r"[\w.'’/]*\Z")
 _WORD_AFTER = re.compile(r"(\s*)(\w*)")
 _ADDRESS_TAIL = re.compile(r"(?:com|org|net|edu|gov|info|biz|io|co|uk|ca|de|fr|js)\b|[\w.-]{1,60}(?:\.com\b|[@/=])")
 _WORDS_UP_TO_LIMIT = re.compile(rf"(?s).{{1,{MAX_SENTENCE_CHARS}}}(?!\S)|.{{{MAX_SENTENCE_CHARS}}}")

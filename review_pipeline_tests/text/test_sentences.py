@@ -36,6 +36,7 @@ texts = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map(
         "😀 İyi clinic<br>|Great staff.|Terrible parking",
         "They helped me.| I said no.| they left.",
         "My appt. was at 9 a.m. sharp.| I liked the Dr.| He listens.",
+        "It wasn't.| In and out, 10/10.| thanks",
         "La Dra. Ruiz es buena.| Gracias",
         "Ask for Dr.Lee or Sam P. Hale",
         "It cost $4.50 at www.example.com or hi.there@example.org today",
