@@ -42,6 +42,8 @@ def ui(home: "Home", port: int) -> None:
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "review_pipeline.definitions"]
     command += ["--host", _HOST, "--port", str(port), "--log-level", "warning", "--code-server-log-level", "warning"]
     click.echo(f"Dagster is starting at http://{_HOST}:{port}. Stop it with Ctrl-C.", err=True)
+    # Started with `&`, we ignore SIGINT. Dagster's processes would inherit that, and they stop each other with it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with workspace.locks.hold("ui"), subprocess.Popen(command, env=environment, cwd=folder) as dagster:
         for stop in (signal.SIGINT, signal.SIGTERM):
             # On Windows that would be a hard kill, which orphans the daemon; there it gets the Ctrl-C itself.

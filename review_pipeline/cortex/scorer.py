@@ -80,6 +80,11 @@ class CortexScorer:
         asked = " ".join(question.key for question in (*self._labels, self._reading))
         return f"{self.name}:{task}:{_RULES_VERSION}:{hashlib.sha256(asked.encode()).hexdigest()[:16]}"
 
+    def waiting_reasons(self) -> Sequence[str]:
+        failures = self.failures().most_common(3)
+        causes = [f"Cortex failed on {count:,} texts, and retries them a few times: {why}" for why, count in failures]
+        return causes or ["The monthly budget has no room for more Cortex work. Raise monthly_budget_usd, or wait."]
+
     def score(self, texts: Sequence[str]) -> Mapping[str, Sentiment]:
         return {
             text: Sentiment(

@@ -76,11 +76,7 @@ def _unscored_texts(workspace: Workspace, window: Window) -> list[str]:
     scored = read(tables.REVIEW_SENTIMENT, where, ["version_id"])["version_id"]
     waiting = texts[~texts["version_id"].isin(scored)]["place_id"].value_counts()
     lines = [f"{place_id}: {count:,} texts are waiting for a score." for place_id, count in waiting.items()]
-    if lines and workspace.cortex:
-        failures = workspace.cortex.failures().most_common(3)
-        causes = [f"Cortex failed on {count:,} texts, and retries them a few times: {why}" for why, count in failures]
-        return [*(causes or ["The monthly budget has no room for more Cortex work."]), *lines]
-    return lines
+    return [*workspace.scorer.waiting_reasons(), *lines] if lines else []
 
 
 WARN = dg.AssetCheckSeverity.WARN

@@ -5,7 +5,6 @@ The models' libraries are imported only when a text is scored, since most runs f
 
 import hashlib
 import json
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 from functools import cache, cached_property
@@ -28,7 +27,7 @@ _METHOD_VERSION = 2
 
 class LocalScorer:
     """If only the model for other languages cannot be had, texts in those languages are left out of the results and
-    `left_out_reason` says what to do. English texts never wait for it.
+    `waiting_reasons` says what to do. English texts never wait for it.
     """
 
     name = "local"
@@ -36,12 +35,17 @@ class LocalScorer:
     def __init__(self, aspects: Sequence[Aspect], model_folder: Path | None = None) -> None:
         self._aspects = tuple(aspects)
         self._model_folder = model_folder
-        self.left_out_reason: str | None = None
+        self._left_out_reason: str | None = None
 
     def cache_key(self, task: Task) -> str:
         aspects = list(map(astuple, self._aspects)) if task == "aspects" else []
         method = [_METHOD_VERSION, ENGLISH.revision, MULTILINGUAL.revision, _weights_digest(), aspects]
         return f"local-{task}-{hashlib.sha256(json.dumps(method).encode()).hexdigest()[:16]}"
+
+    def waiting_reasons(self) -> Sequence[str]:
+        return (
+            [f"Reviews that are not in English stay unscored. {self._left_out_reason}"] if self._left_out_reason else []
+        )
 
     def score(self, texts: Sequence[str]) -> Mapping[str, Sentiment]:
         from review_pipeline.text.heads import label_of, score_english
@@ -99,14 +103,13 @@ class LocalScorer:
     def _score_other_languages(self, texts: Sequence[str]) -> dict[str, float]:
         from review_pipeline.text.heads import score_other_languages
 
-        if not texts or self.left_out_reason:
+        if not texts or self._left_out_reason:
             return {}
         try:
             return dict(zip(texts, score_other_languages(texts, self._model_folder), strict=True))
         except ScorerUnavailable as error:
             ENGLISH.locate(self._model_folder)  # Raises if no text at all can be scored.
-            self.left_out_reason = str(error)
-            logging.getLogger(__name__).warning("Reviews that are not in English stay unscored. %s", error)
+            self._left_out_reason = str(error)
             return {}
 
 

@@ -50,6 +50,9 @@ class Scorer(Protocol):
     def cache_key(self, task: Task) -> str:
         """Changes whenever the same text could get another result for the task."""
 
+    def waiting_reasons(self) -> Sequence[str]:
+        """Why texts that it was asked about have no result, and what to do."""
+
     def score(self, texts: Sequence[str]) -> Mapping[str, Sentiment]: ...
 
     def read_aspects(self, texts: Sequence[str]) -> Mapping[str, tuple[AspectOpinion, ...]]: ...

@@ -87,4 +87,4 @@ def test_english_is_scored_when_only_the_other_model_is_missing(english_only):
     assert scorer.label_clauses([Clause(german, german), Clause(english, english)]) == {
         Clause(english, english): "positive"
     }
-    assert f"hf download {MULTILINGUAL.repository}" in scorer.left_out_reason
+    assert f"hf download {MULTILINGUAL.repository}" in scorer.waiting_reasons()[0]
