@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -114,7 +115,7 @@ def chain(folder, outscraper):
 
 def quiet(folder, outscraper):
     seconds = []
-    for weeks in (4, 260):
+    for weeks in (4, 261):  # The 260th week would be a routine full pull.
         clock = Clock(datetime.now(UTC).replace(microsecond=0) - timedelta(weeks=weeks))
         # Both places end with 760 reviews.
         (place_id,) = add_places(outscraper, 1, 760 - weeks, clock.now - timedelta(hours=1))
@@ -134,7 +135,7 @@ def quiet(folder, outscraper):
         for attempt in range(3):
             outscraper.billed.clear()
             times.append(measured_cli(shutil.copytree(home, folder / f"{weeks}-{attempt}"), "run")[0])
-        print(f"after {weeks} weeks the Friday billed {outscraper.billed.total()} reviews", file=sys.stderr)
+        assert outscraper.billed.total() == 10
         seconds.append(statistics.median(times))
     month, years = seconds
     figure = f"{years / month:.2f}× the time ({years:.1f} s, {month:.1f} s)"
@@ -169,6 +170,7 @@ def help_text(folder, outscraper):
 BENCHMARKS = {"backfill": backfill, "chain": chain, "quiet": quiet, "concurrency": concurrency, "help": help_text}
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", category=dg.BetaWarning)
     print("| Work | Against | Measured |\n|---|---|---|")
     for name in sys.argv[1:] or BENCHMARKS:
         with tempfile.TemporaryDirectory() as folder, FakeOutscraper() as outscraper:
