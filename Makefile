@@ -22,6 +22,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.keyword_speed
 	$(BIN)/python -m benchmarks.pipeline_speed
 	$(BIN)/python -m benchmarks.report_speed
+	$(BIN)/python -m benchmarks.replay_speed
+	$(BIN)/python -m benchmarks.removal_simulation
 
 faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.kill_points

@@ -38,7 +38,7 @@ def parse_pull(pull: Pull) -> Answer:
         return Answer(pull, outcome, message=message.format(pull.subject_id))
     if pull.delivery in _UNDELIVERED:
         outcome, message = _UNDELIVERED[pull.delivery]
-        if pull.http_status:
+        if (pull.http_status or 0) >= 500:
             message = f"Outscraper's gateway failed (HTTP {pull.http_status}), and the request may have been billed."
         return Answer(pull, outcome, message=message)
     if pull.delivery is Delivery.REFUSED or (pull.http_status or 200) >= 300:
