@@ -81,3 +81,13 @@ def test_ctrl_c_while_waiting_for_an_answer_keeps_the_request(scenario, monkeypa
     assert "Traceback" not in process.communicate(timeout=60)[0]
     scenario.outscraper.holds_results = False
     assert_next_run_recovers(scenario, home)
+
+
+def test_a_damaged_run_history_is_named_and_loses_nothing(scenario):
+    home = scenario.new_home("history")
+    history = home / "data" / "dagster" / "history"
+    history.mkdir(parents=True)
+    (history / "runs.db").write_bytes(b"not a database" * 100)
+    assert "move it away" in cli(home, "run", fails=True).stderr
+    history.rename(home / "away")
+    assert_next_run_recovers(scenario, home)

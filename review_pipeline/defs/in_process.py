@@ -1,17 +1,20 @@
 """A round of runs in this process, recorded in the home's Dagster instance so that it shows in the UI."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import DatabaseError
 
 from review_pipeline.defs.assets import NEVER_BUY
 from review_pipeline.defs.failures import failure_messages
 from review_pipeline.defs.graph import build_definitions
-from review_pipeline.defs.instance import open_instance
+from review_pipeline.defs.instance import instance_folder, open_instance
 from review_pipeline.defs.partitions import range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB
+from review_pipeline.errors import UserError
 from review_pipeline.pipeline.staleness import batches, find_work
 from review_pipeline.pipeline.workspace import Workspace
 
@@ -28,7 +31,7 @@ def run_round(workspace: Workspace, only: Collection[str] | None = None) -> Trou
     """Materialize what is out of date, for some places or all, then the report and alerts. Buys no pull."""
     definitions = build_definitions(workspace, reload_settings=False)
     pipeline, troubles = definitions.resolve_job_def(PIPELINE_JOB), Troubles()
-    with open_instance(workspace.home) as instance:
+    with _recording(workspace) as instance:
         place_ids = register_places(instance, workspace)
         wanted = set(place_ids if only is None else only)
         done = 0
@@ -44,6 +47,18 @@ def run_round(workspace: Workspace, only: Collection[str] | None = None) -> Trou
         _execute(definitions.resolve_job_def(REPORT_JOB), instance, troubles, {})
         workspace.show_progress("Writing the report", 1, 1)
     return troubles
+
+
+@contextmanager
+def _recording(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+    try:
+        with open_instance(workspace.home) as instance:
+            yield instance
+    except DatabaseError as error:
+        raise UserError(
+            f"Dagster could not record the run: {error.orig}. Every pull is archived. Free some space and run again; "
+            f"if the run history in {instance_folder(workspace.home)} is damaged, move it away."
+        ) from None
 
 
 def _execute(

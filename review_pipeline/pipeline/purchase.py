@@ -35,7 +35,6 @@ class Receipt:
     """What a run did for one place."""
 
     place_id: str
-    pull_count: int = 0
     billed_count: int = 0
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -217,7 +216,6 @@ class Purchase:
                 self._settle(key, total + WEEKLY_PAGE)
 
     def _report(self, answer: Answer) -> None:
-        self.receipt.pull_count += 1
         self.receipt.billed_count += billed_count(answer)
         fault = next(each.fault for each in reversed(self._history.snapshots) if each.pull_id == answer.pull.pull_id)
         if answer.outcome is Outcome.EMPTY and not fault:
