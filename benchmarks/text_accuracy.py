@@ -3,7 +3,7 @@
 python -m benchmarks.text_accuracy [reviews] [aspects] [speed] [baselines]
 
 Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that docs/analysis.md lists, in
-../shared/labelled or the folder that LABELLED_FOLDER names.
+the folder that LABELLED_FOLDER names.
 """
 
 import os

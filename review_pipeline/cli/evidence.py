@@ -1,6 +1,5 @@
 """`evidence`: what to show Google about reviews that vanished."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -19,10 +18,7 @@ def evidence(home: "Home", place: str) -> None:
     from review_pipeline.cli.terminal import count, say
     from review_pipeline.pipeline.workspace import Workspace
     from review_pipeline.report.evidence import write_evidence
-    from review_pipeline.reviews.place_ids import to_place_id
 
-    with suppress(ValueError):  # Then it is a name.
-        place = to_place_id(place)
     packet = write_evidence(Workspace(home.existing()), place)
     if packet is None:
         say("No review of this place is missing or removed, so there is nothing to show.")

@@ -37,7 +37,7 @@ def budget_advice(workspace: Workspace, forecasts: Sequence[Forecast] | None = N
         price = workspace.settings.usd_per_1000_reviews
         lines.append(
             f"{count(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
-            "and about a third of that each month."
+            "and about 40% of that each month."
         )
     if monthly > budget:
         lines.append(f"Raise monthly_budget_usd in {workspace.home.settings_file.name}, or some pulls will wait.")

@@ -3,8 +3,9 @@
 import re
 
 _GRANTS = (
-    "The role may not use Cortex. As ACCOUNTADMIN, run GRANT DATABASE ROLE SNOWFLAKE.CORTEX_USER TO ROLE <role> and "
-    "GRANT USE AI FUNCTIONS ON ACCOUNT TO ROLE <role>."
+    "The role may not use Cortex. As ACCOUNTADMIN, run GRANT DATABASE ROLE SNOWFLAKE.AI_FUNCTIONS_USER TO ROLE <role> "
+    "(the wider SNOWFLAKE.CORTEX_USER also works), and GRANT USE AI FUNCTION for AI_SENTIMENT and AI_COMPLETE, as in "
+    "docs/snowflake.md."
 )
 _REGION = (
     "This region lacks the function or the model. As ACCOUNTADMIN, run ALTER ACCOUNT SET "

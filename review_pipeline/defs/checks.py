@@ -11,12 +11,11 @@ import dagster as dg
 
 from review_pipeline.pipeline.windows import Window
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.shortfall import falls_short
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Slice, Table, to_rows
 
 _OFFENDERS_SHOWN = 20
-# Finished pulls usually fall a few reviews short of Google's total.
-_USUAL_SHORTFALL, _USUAL_SHORTFALL_SHARE = 3, 0.02
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,7 @@ def _incomplete_places(workspace: Workspace, window: Window) -> list[str]:
     return [
         f"{row['place_id']}: we hold {row['live_count']:,} of the {total:,} reviews that Google counts."
         for row in to_rows(latest)
-        if (total := row["place_review_count"]) - row["live_count"]
-        > max(_USUAL_SHORTFALL, total * _USUAL_SHORTFALL_SHARE)
+        if falls_short(row["live_count"], total := row["place_review_count"])
     ]
 
 

@@ -48,7 +48,9 @@ def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
     places = {p.place_id: PlaceOverview(p.place_id, p.name or p.place_id) for p in workspace.settings.places}
     for row in to_rows(warehouse.read(tables.PLACES).sort_values("place_id")):
         place_id = row["place_id"]
-        places[place_id] = PlaceOverview(place_id, row["place_name"], row["place_review_count"], row["last_pulled_at"])
+        chosen = workspace.settings.tracked.get(place_id)
+        name = (chosen and chosen.name) or row["place_name"]  # The table lags the settings until the next run.
+        places[place_id] = PlaceOverview(place_id, name, row["place_review_count"], row["last_pulled_at"])
     for row in to_rows(warehouse.query(_COUNTS)):
         if place := places.get(row.pop("place_id")):
             for name, number in row.items():

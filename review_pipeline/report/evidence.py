@@ -5,16 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.pipeline.raw_rows import PULL_COLUMNS, pull_from_row
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.report.export import write_csv
 from review_pipeline.report.pages import environment
+from review_pipeline.report.places import ReportPlace, find_place, list_places
 from review_pipeline.reviews.models import Pull
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
@@ -34,8 +33,8 @@ class Packet:
 def write_evidence(workspace: Workspace, place: str) -> Packet | None:
     """None where no review has vanished. `place` is an id or a name."""
     warehouse = workspace.warehouse
-    listing = _find_place(warehouse, place)
-    where = Slice.of_places([listing["place_id"]])
+    listing = find_place(list_places(workspace), place)
+    where = Slice.of_places([listing.place_id])
     reviews = _vanished(warehouse, where)
     if not reviews:
         return None
@@ -43,10 +42,8 @@ def write_evidence(workspace: Workspace, place: str) -> Packet | None:
     pulls = sorted(
         map(pull_from_row, to_rows(warehouse.read(tables.RAW_PULLS, cited, PULL_COLUMNS))), key=lambda pull: pull.order
     )
-    zone = ZoneInfo(listing["timezone"])
-    folder = (
-        workspace.home.reports / "evidence" / f"{listing['place_id']}-{workspace.clock().astimezone(zone):%Y-%m-%d}"
-    )
+    zone = listing.zone
+    folder = workspace.home.reports / "evidence" / f"{listing.place_id}-{workspace.clock().astimezone(zone):%Y-%m-%d}"
     shutil.rmtree(folder / "pulls", ignore_errors=True)
 
     def local(moment: datetime) -> str:
@@ -65,16 +62,6 @@ def write_evidence(workspace: Workspace, place: str) -> Packet | None:
     write_csv(pd.DataFrame([_for_csv(row, hashes) for row in reviews]).convert_dtypes(), folder / "reviews.csv")
     write_atomically(folder / "index.html", html.encode())
     return Packet(folder, len(removed), len(reviews) - len(removed))
-
-
-def _find_place(warehouse: Warehouse, place: str) -> Row:
-    listings = to_rows(warehouse.read(tables.PLACES))
-    found = [row for row in listings if row["place_id"] == place]
-    found = found or [row for row in listings if row["place_name"].casefold() == place.casefold()]
-    if len(found) != 1:
-        problem = "Several places are named" if found else "No place is known as"
-        raise UserError(f"{problem} {place}. `review-pipeline status` lists the places and their ids.")
-    return found[0]
 
 
 def _vanished(warehouse: Warehouse, where: Slice) -> list[Row]:
@@ -107,8 +94,8 @@ def _for_csv(row: Row, hashes: Mapping[str, str]) -> Row:
     return named | {name.replace("_id", "_sha256"): hashes.get(row[name]) for name in _CITED}
 
 
-def _cover(place: Row, removed: Sequence[Row], missing_count: int) -> str:
-    lines = [f"Business: {place['place_name']}", f"Place ID: {place['place_id']}", "", "Hello,", ""]
+def _cover(place: ReportPlace, removed: Sequence[Row], missing_count: int) -> str:
+    lines = [f"Business: {place.name}", f"Place ID: {place.place_id}", "", "Hello,", ""]
     if removed:
         first, last = min(row["last_seen_at"] for row in removed), max(row["first_missing_at"] for row in removed)
         lines.append(

@@ -15,10 +15,12 @@ _LOSSES_ARE_NEWS_FOR = timedelta(weeks=4)
 
 
 def read_incidents(workspace: Workspace) -> list[Incident]:
-    """Newest first, over every place: a competitor's losses in the same week are part of the picture."""
+    """Newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
     warehouse = workspace.warehouse
+    competitors = {place.place_id for place in workspace.settings.places if place.competitor}
     absences = Slice({"kind": ("missing", "removed")})
     events = to_rows(warehouse.read(REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"]))
+    events = [row for row in events if row["place_id"] not in competitors]
     checks = to_rows(warehouse.read(PLACE_SNAPSHOTS, columns=["place_id", "observed_at", "fault"]))
     return find_incidents(
         ((row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events),

@@ -12,6 +12,7 @@ from zoneinfo import ZoneInfo
 from review_pipeline.errors import UserError
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.place_ids import to_place_id
+from review_pipeline.reviews.shortfall import falls_short
 from review_pipeline.warehouse.schema import Slice, to_rows
 from review_pipeline.warehouse.tables import PLACES, RAW_PULLS
 
@@ -42,8 +43,7 @@ class ReportPlace:
         return "-".join([*words, hashlib.sha256(self.place_id.encode()).hexdigest()[:8]])
 
     def lacks_reviews(self, held_count: int) -> bool:
-        """Whether we hold clearly fewer than Google counts. Finished pulls fall a little short."""
-        return self.review_count is not None and held_count < min(0.95 * self.review_count, self.review_count - 3)
+        return self.review_count is not None and falls_short(held_count, self.review_count)
 
 
 def list_places(workspace: Workspace) -> list[ReportPlace]:

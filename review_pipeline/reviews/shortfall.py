@@ -16,6 +16,10 @@ def tolerance(total: int) -> int:
     return max(1, min(3, total // 5), total // 50)
 
 
+def falls_short(held_count: int, total: int) -> bool:
+    return total - held_count > tolerance(total)
+
+
 @dataclass(slots=True)
 class Tally:
     """Known reviews by what we believe of them: all of a place's, or those of one rating."""

@@ -140,4 +140,4 @@ def test_the_evidence_packet_holds_the_review_and_pulls_that_match_their_hashes(
     assert "<img" not in page
     assert "javascript:" not in page
     assert "1 review is no longer shown" in (packet / "cover.txt").read_text()
-    assert "No place is known" in cli(tmp_path, "evidence", "B", fails=True).stderr
+    assert "No place has" in cli(tmp_path, "evidence", "Elsewhere", fails=True).stderr

@@ -98,8 +98,8 @@ def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):
 
 def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
     places = [{"place_id": "a", "name": "North Street"}, {"place_id": "b", "name": "South Street"}]
-    with told_in(tmp_path, places) as story:
-        posted = {place: [story.post(place, 5, None, 3 + 9 * number) for number in range(6)] for place in "ab"}
+    with told_in(tmp_path, [*places, {"place_id": "c", "name": "Rival", "competitor": True}]) as story:
+        posted = {place: [story.post(place, 5, None, 3 + 9 * number) for number in range(6)] for place in "abc"}
         story.check()
         for place, reviews in posted.items():
             story.hide(place, reviews[2])
@@ -116,7 +116,7 @@ def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
 
     filtered = tmp_path / cli(tmp_path, "report", "--place", "north street").stdout.strip()
     assert filtered.is_relative_to(tmp_path / "reports" / "filtered")
-    assert "Filtered report. It covers 1 of 2 places." in words_of(filtered)
+    assert "Filtered report. It covers 1 of 3 places." in words_of(filtered)
     assert "2 places match" in cli(tmp_path, "report", "--place", "street", fails=True).stderr
     assert "North Street" in cli(tmp_path, "report", "--place", "west", fails=True).stderr
 
