@@ -98,7 +98,8 @@ def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):
 
 def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
     places = [{"place_id": "a", "name": "North Street"}, {"place_id": "b", "name": "South Street"}]
-    with told_in(tmp_path, [*places, {"place_id": "c", "name": "Rival", "competitor": True}]) as story:
+    places.append({"place_id": "c", "name": "Rival", "competitor": True})
+    with told_in(tmp_path, places) as story:
         posted = {place: [story.post(place, 5, None, 3 + 9 * number) for number in range(6)] for place in "abc"}
         story.check()
         for place, reviews in posted.items():
@@ -120,7 +121,7 @@ def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
     assert "2 places match" in cli(tmp_path, "report", "--place", "street", fails=True).stderr
     assert "North Street" in cli(tmp_path, "report", "--place", "west", fails=True).stderr
 
-    write_home(tmp_path, [places[0], places[1] | {"competitor": True}])
+    write_home(tmp_path, [places[0], places[1] | {"competitor": True}, places[2]])
     assert cli(tmp_path, "report").stdout.strip() == str(path)
     assert figure(path, "reviews") == "5 reviews"
     assert not list(path.parent.glob("locations/*"))
