@@ -22,6 +22,7 @@ from review_pipeline.text.checkpoints import MULTILINGUAL
 from review_pipeline.text.heads import MIDDLE_BAND, read_clauses
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.models import Clause
 from review_pipeline.text.presets import PRESETS
 from review_pipeline.text.weights import TOPICS
 from scripts import train_sentiment_head as head
@@ -34,6 +35,7 @@ SPEED_SAMPLE = 100
 MEMORY_PROBE = """
 from review_pipeline.text.aspect_list import load_aspects
 from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.models import Clause
 from review_pipeline.text.presets import PRESETS
 scorer = LocalScorer(load_aspects(PRESETS / "general/aspects.csv"))
 texts = open(0, encoding="utf-8").read().split("\\0")
@@ -107,7 +109,7 @@ def aspects():
     show(f"SemEval: the same, of the {len(decided) / len(labels):.0%} that we call either", 100 * np.mean(decided))
 
     held_out = [example for example in clause_examples() if example.is_held_out and example.source == "medical"]
-    readings = read_clauses([example.text for example in held_out], None)
+    readings = read_clauses([Clause(example.text, example.text) for example in held_out], None)
     general = TOPICS[: TOPICS.index("food")]
     truth = [[topic in example.topics for topic in general] for example in held_out]
     found = [[topic in reading.topics for topic in general] for reading in readings]

@@ -1,7 +1,7 @@
 """The tables that come from the words of each version."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pandas as pd
 
@@ -29,6 +29,8 @@ def keyword_mentions(workspace: Workspace, window: Window, parsed_reviews: pd.Da
 
 
 def mention_labels(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
+    if not workspace.scorer:  # Then `keyword_mentions` has written all there is, and no place needs writing again.
+        return Derived(tables.KEYWORD_MENTIONS, replace(window, place_ids=()), tables.KEYWORD_MENTIONS.frame(), {})
     return _mentions(workspace, window, parsed_reviews, may_score=True)
 
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from review_pipeline.text.checkpoints import ENGLISH, MULTILINGUAL
 from review_pipeline.text.encoder import Vectors, load_encoder
-from review_pipeline.text.models import Label
+from review_pipeline.text.models import Clause, Label
 from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, SENTIMENT_WEIGHTS, TOPICS
 
 # A text that scores closer to 0 than this is neither positive nor negative.
@@ -18,6 +18,8 @@ MIDDLE_BAND = 0.4
 # A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
 _CLEARLY_NEUTRAL = 0.8
 _TOPIC_THRESHOLD = 0.55
+# In log-odds: the whole review's tone tips a doubtful clause, and cannot turn a clear one.
+_TONE_WEIGHT = 2
 
 
 class ClauseReading(NamedTuple):
@@ -38,14 +40,18 @@ def score_other_languages(texts: Sequence[str], model_folder: Path | None) -> li
     return [float(np.interp(count, (1, 2.5, 3.5, 5), (-1, -MIDDLE_BAND, MIDDLE_BAND, 1))) for count in stars]
 
 
-def read_clauses(clauses: Sequence[str], model_folder: Path | None) -> list[ClauseReading]:
+def read_clauses(clauses: Sequence[Clause], model_folder: Path | None) -> list[ClauseReading]:
+    reviews = list(dict.fromkeys(clause.review_text for clause in clauses))
+    tones = dict(zip(reviews, score_english(reviews, model_folder), strict=True))
+    vectors = load_encoder(ENGLISH, model_folder, CLAUSE_WEIGHTS).read([clause.text for clause in clauses])
     readings = []
-    for logits in _apply(CLAUSE_WEIGHTS, load_encoder(ENGLISH, model_folder, CLAUSE_WEIGHTS).read(clauses)):
-        negative, neutral, positive = _softmax(logits[: len(POLARITIES)])
-        label: Label = "neutral" if neutral > _CLEARLY_NEUTRAL else "positive" if positive > negative else "negative"
+    for clause, logits in zip(clauses, _apply(CLAUSE_WEIGHTS, vectors), strict=True):
+        neutral = _softmax(logits[: len(POLARITIES)])[1]
+        lean = logits[2] - logits[0] + _TONE_WEIGHT * tones[clause.review_text]
+        label: Label = "neutral" if neutral > _CLEARLY_NEUTRAL else "positive" if lean > 0 else "negative"
         chances = zip(TOPICS, 1 / (1 + np.exp(-logits[len(POLARITIES) :])), strict=True)
         topics = {topic: float(chance) for topic, chance in chances if chance > _TOPIC_THRESHOLD}
-        readings.append(ClauseReading(label, float(positive - negative), topics))
+        readings.append(ClauseReading(label, float((1 - neutral) * np.tanh(lean / 2)), topics))
     return readings
 
 

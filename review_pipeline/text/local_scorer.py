@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from review_pipeline.text.heads import ClauseReading
 
 # Raise when a change of code would give a text another result, so that stored results are made again.
-_METHOD_VERSION = 2
+_METHOD_VERSION = 3
 
 
 class LocalScorer:
@@ -71,8 +71,12 @@ class LocalScorer:
         from review_pipeline.text.language import detect_language
 
         english = [text for text in texts if self._aspects and _is_read_as_english(detect_language(text))]
-        readings = self._read_clauses([clause for text in english for clause in _clauses(text)])
-        return dict.fromkeys(texts, ()) | {text: self._aspect_reader.read(text, readings) for text in english}
+        clauses = {text: [Clause(clause, text) for clause in _clauses(text)] for text in english}
+        readings = self._read_clauses([clause for text in english for clause in clauses[text]])
+        return dict.fromkeys(texts, ()) | {
+            text: self._aspect_reader.read(text, {clause.text: readings[clause] for clause in clauses[text]})
+            for text in english
+        }
 
     def label_clauses(self, clauses: Sequence[Clause]) -> Mapping[Clause, Label]:
         from review_pipeline.text.heads import label_of
@@ -80,10 +84,10 @@ class LocalScorer:
 
         # The whole review tells its language better than a few words of it do.
         english = {clause for clause in clauses if _is_read_as_english(detect_language(clause.review_text))}
-        readings = self._read_clauses([clause.text for clause in english])
+        readings = self._read_clauses(list(english))
         scores = self._score_other_languages([clause.text for clause in clauses if clause not in english])
         return {
-            clause: readings[clause.text].label if clause in english else label_of(scores[clause.text])
+            clause: readings[clause].label if clause in english else label_of(scores[clause.text])
             for clause in clauses
             if clause in english or clause.text in scores
         }
@@ -94,7 +98,7 @@ class LocalScorer:
 
         return AspectReader(self._aspects)
 
-    def _read_clauses(self, clauses: Sequence[str]) -> dict[str, "ClauseReading"]:
+    def _read_clauses(self, clauses: Sequence[Clause]) -> dict[Clause, "ClauseReading"]:
         from review_pipeline.text.heads import read_clauses
 
         distinct = list(dict.fromkeys(clauses))

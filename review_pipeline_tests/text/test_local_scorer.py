@@ -143,3 +143,8 @@ def test_any_text_gets_a_consistent_result(text):
     assert -1 <= result.score <= 1
     assert {"positive": result.score > 0, "negative": result.score < 0}.get(result.label, abs(result.score) <= 0.4)
     assert all(opinion.quote and opinion.quote in text for opinion in scorer_for("general").read_aspects([text])[text])
+
+
+@pytest.mark.parametrize("text", ["The pain was unbearable", "The pain was unbearable."])
+def test_the_reviews_tone_tips_a_doubtful_clause(text):
+    assert labels_of(text, scorer_for("dental")) == {"comfort": "negative"}
