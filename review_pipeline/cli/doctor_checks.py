@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from review_pipeline.cli.terminal import count
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.pipeline.copies import RECORD_FOLDERS
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.report.alerts import URLS_VARIABLE, parse_addresses
+from review_pipeline.report.formats import counted
 from review_pipeline.sources.archive import DamagedRecord
 from review_pipeline.sources.outscraper import OutscraperClient
 from review_pipeline.sources.pulls import pull_paths
@@ -67,7 +67,7 @@ def _settings(home: Home) -> Finding:
         return Finding("FAILED", f"{nearest} cannot be written. Fix its permissions, or choose another --home.")
     if not home.settings_file.exists():
         return Finding("ok", f"Defaults, since {home.settings_file} does not exist yet.")
-    return Finding("ok", f"{home.settings_file} tracks {count(len(settings.places), 'place')}.")
+    return Finding("ok", f"{home.settings_file} tracks {counted(len(settings.places), 'place')}.")
 
 
 def _list_file(workspace: Workspace, file: Path) -> Path:
@@ -77,13 +77,13 @@ def _list_file(workspace: Workspace, file: Path) -> Path:
 
 def _keywords(workspace: Workspace) -> Finding:
     return Finding(
-        "ok", f"{count(len(load_keywords(_list_file(workspace, workspace.home.keywords_file))), 'keyword')}."
+        "ok", f"{counted(len(load_keywords(_list_file(workspace, workspace.home.keywords_file))), 'keyword')}."
     )
 
 
 def _aspects(workspace: Workspace) -> Finding:
     workspace.aspects = load_aspects(_list_file(workspace, workspace.home.aspects_file))
-    return Finding("ok", f"{count(len(workspace.aspects), 'aspect')}.")
+    return Finding("ok", f"{counted(len(workspace.aspects), 'aspect')}.")
 
 
 def _outscraper(workspace: Workspace) -> Finding:
@@ -109,9 +109,9 @@ def _archive(workspace: Workspace) -> Finding:
         except DamagedRecord as damage:
             damaged.append(damage)
     if not damaged:
-        return Finding("ok", f"Every hash matches, in {count(len(paths), 'file')}.")
+        return Finding("ok", f"Every hash matches, in {counted(len(paths), 'file')}.")
     others = [f"So is {damage.path}." for damage in damaged[1:_DAMAGE_SHOWN]]
-    summary = f"The hash does not match in {len(damaged):,} of {count(len(paths), 'file')}."
+    summary = f"The hash does not match in {len(damaged):,} of {counted(len(paths), 'file')}."
     return Finding("FAILED", "\n".join([summary, str(damaged[0]), *others]))
 
 
@@ -126,7 +126,7 @@ def _warehouse(workspace: Workspace) -> Finding:
         for place_id, pull_ids in pulls.groupby("place_id")["pull_id"]
     )
     engine = "DuckDB" if isinstance(warehouse, DuckDBWarehouse) else "Snowflake"
-    message = f"{engine} answers, and holds {count(len(pulls), 'pull')}."
+    message = f"{engine} answers, and holds {counted(len(pulls), 'pull')}."
     if lost:
         return Finding(
             "FAILED", f"{message} The archive lacks {lost:,} of them: `review-pipeline run --offline` puts them back."
@@ -146,7 +146,8 @@ def _scorer(workspace: Workspace) -> Finding:
     if failures := cortex.failures():
         return Finding(
             "warning",
-            f"{message} {count(failures.total(), 'text')} failed earlier, most with: {failures.most_common(1)[0][0]}\n"
+            f"{message} {counted(failures.total(), 'text')} failed earlier, "
+            f"most with: {failures.most_common(1)[0][0]}\n"
             "Runs retry them a few times. The table cortex_answers holds each error.",
         )
     return Finding("ok", message)

@@ -15,14 +15,15 @@ if TYPE_CHECKING:
 @home_option
 def evidence(home: "Home", place: str) -> None:
     """Write a packet for Google's support about a place's vanished reviews. PLACE is its id or name."""
-    from review_pipeline.cli.terminal import count, say
+    from review_pipeline.cli.terminal import say
     from review_pipeline.pipeline.workspace import Workspace
     from review_pipeline.report.evidence import write_evidence
+    from review_pipeline.report.formats import counted
 
     packet = write_evidence(Workspace(home.existing()), place)
     if packet is None:
         say("No review of this place is missing or removed, so there is nothing to show.")
     else:
-        say(f"{count(packet.removed_count, 'review')} no longer shown, and {packet.missing_count} not yet confirmed.")
+        say(f"{counted(packet.removed_count, 'review')} no longer shown, and {packet.missing_count} not yet confirmed.")
         say("Open each review's link before you send this: the source can leave out one that Google still shows.")
         say(f"Evidence: {packet.folder / 'index.html'}")

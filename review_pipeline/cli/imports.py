@@ -28,9 +28,10 @@ def import_files(
 ) -> None:
     """Archive Outscraper exports, saved answers or Takeout files, and update the tables. Buys no pull."""
     from review_pipeline.cli.places import resolve_places
-    from review_pipeline.cli.terminal import count, say, warn
+    from review_pipeline.cli.terminal import say, warn
     from review_pipeline.pipeline import imports
     from review_pipeline.pipeline.workspace import utc_now
+    from review_pipeline.report.formats import counted
 
     place_id = resolve_places(home, [place])[0] if place else None
     at = _parse_time(observed_at) if observed_at else None
@@ -49,7 +50,7 @@ def import_files(
         troubles = run_round(workspace, place_ids)
     verb = "retracted" if retract else "imported"
     for result in results[:_PLACES_LISTED]:
-        what = f"{count(result.review_count, 'review')} of {result.pull.place_id}"
+        what = f"{counted(result.review_count, 'review')} of {result.pull.place_id}"
         say(f"{result.pull.file_name}: {what} {verb if result.is_new else f'already {verb}'}.")
     if len(results) > _PLACES_LISTED:
         say(f"And {len(results) - _PLACES_LISTED} more.")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from review_pipeline.cli.terminal import count, print_table, say
+from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.pipeline.forecast import Forecast, cortex_usd, forecast_places, overdue
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.report.formats import counted
 
 
 def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
@@ -18,7 +19,7 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
     say(f"Outscraper: about ${sum(forecast.usd for forecast in forecasts):.2f}. A deeper pull follows where needed.")
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
         price = workspace.settings.usd_per_1000_reviews
-        say(f"Not counted: the first pull of {count(unknown, 'place')} of unknown size, at ${price:.2f} per 1,000.")
+        say(f"Not counted: the first pull of {counted(unknown, 'place')} of unknown size, at ${price:.2f} per 1,000.")
     if workspace.cortex:
         say(f"Cortex: about ${cortex_usd(workspace, place_ids, forecasts):.2f}, besides warehouse time.")
     budget = workspace.budget
@@ -31,12 +32,12 @@ def budget_advice(workspace: Workspace, forecasts: Sequence[Forecast] | None = N
         forecasts = forecast_places(workspace, list(workspace.settings.tracked))
     monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), workspace.budget.monthly_usd
     lines = [
-        f"Tracking {count(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."
+        f"Tracking {counted(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."
     ]
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
         price = workspace.settings.usd_per_1000_reviews
         lines.append(
-            f"{count(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
+            f"{counted(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
             "and about 40% of that each month."
         )
     if monthly > budget:

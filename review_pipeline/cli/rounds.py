@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 import click
 
-from review_pipeline.cli.terminal import count, exit_on, progress_bars, say, warn
+from review_pipeline.cli.terminal import exit_on, progress_bars, say, warn
 from review_pipeline.defs.in_process import Troubles
 from review_pipeline.defs.runs import COMMAND_LOCK
 from review_pipeline.home import Home
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.report.formats import counted
 
 
 @contextmanager
@@ -28,7 +29,7 @@ def finish(workspace: Workspace, troubles: Troubles, place_ids: Collection[str] 
     warn(troubles.warnings)
     places = [place for place in place_overviews(workspace) if place_ids is None or place.place_id in place_ids]
     say(
-        f"{count(len(places), 'place')}, {count(sum(place.review_count for place in places), 'review')}: "
+        f"{counted(len(places), 'place')}, {counted(sum(place.review_count for place in places), 'review')}: "
         f"{sum(place.scored_count for place in places):,} scored, "
         f"{sum(place.missing_count for place in places):,} missing, "
         f"{sum(place.removed_count for place in places):,} no longer shown."

@@ -47,11 +47,12 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
 def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
     from review_pipeline.cli.rounds import finish, working_in
-    from review_pipeline.cli.terminal import count, exit_on, say, warn
+    from review_pipeline.cli.terminal import exit_on, say, warn
     from review_pipeline.defs.in_process import run_round
     from review_pipeline.pipeline.copies import known_places, mirror_everything
     from review_pipeline.pipeline.forecast import overdue
     from review_pipeline.pipeline.pulling import pull_places
+    from review_pipeline.report.formats import counted
     from review_pipeline.settings import Place
 
     # An offline run must not start paying for a place on Friday.
@@ -79,7 +80,7 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
         billed = sum(receipt.billed_count for receipt in receipts)
         budget = workspace.budget
         say(
-            f"Bought {count(billed, 'review')} for ${billed * workspace.usd_per_review:.2f}. "
+            f"Bought {counted(billed, 'review')} for ${billed * workspace.usd_per_review:.2f}. "
             f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
         )
     warn(f"{receipt.place_id}: {warning}" for receipt in receipts for warning in receipt.warnings)

@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 
 from review_pipeline.cli.plan import budget_advice
-from review_pipeline.cli.terminal import count, print_table, say
+from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.pipeline.forecast import forecast_places
 from review_pipeline.pipeline.overview import PlaceOverview, place_overviews
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.report.formats import counted
 
 
 def show_status(home: Home) -> None:
@@ -23,7 +24,7 @@ def show_status(home: Home) -> None:
     cortex = f", ${spent:.2f} of it on Cortex (estimated)" if (spent := budget.spent_usd("cortex")) else ""
     say(f"Spent in {budget.month}: ${budget.spent_usd():.2f} of the ${budget.monthly_usd:.2f} budget{cortex}.")
     if workspace.scorer and (unscored := sum(place.text_count - place.scored_count for place in places)):
-        say(f"{count(unscored, 'text')} waiting for a score{_cortex_failures(workspace)}. `run` tries again.")
+        say(f"{counted(unscored, 'text')} waiting for a score{_cortex_failures(workspace)}. `run` tries again.")
     if workspace.settings.offline:
         say("This home is offline: it buys no pulls.")
     elif workspace.settings.places:

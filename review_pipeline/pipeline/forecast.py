@@ -8,7 +8,7 @@ from review_pipeline.pipeline.copies import known_places, read_holdings
 from review_pipeline.pipeline.replays import history_of
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.models import Delivery, Request
-from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, next_request
+from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, latest_total, next_request
 from review_pipeline.sources.orders import open_orders
 
 _MOST_FRIDAYS_A_MONTH = 5
@@ -68,8 +68,7 @@ def _forecast(workspace: Workspace, place_id: str, full: bool) -> Forecast:
     until = workspace.calendar.next_close(now)
     request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
     review_count = expected_count(history, request) if request else 0
-    totals = (s.facts.review_count for s in reversed(history.snapshots) if s.facts and s.facts.review_count)
-    total = max(next(totals, 0), len(history.statuses))
+    total = max(latest_total(history), len(history.statuses))
     weekly_count = max(total, WEEKLY_PAGE) if always_full else WEEKLY_PAGE
     monthly_count = _MOST_FRIDAYS_A_MONTH * weekly_count + (0 if always_full else _SHARE_PULLED_A_MONTH * total)
     price = workspace.usd_per_review

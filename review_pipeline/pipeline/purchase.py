@@ -12,7 +12,7 @@ from review_pipeline.pipeline.replays import answer_of
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.history import SHORT, replay
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
-from review_pipeline.reviews.planning import WEEKLY_PAGE, expected_count, is_weekly, next_request
+from review_pipeline.reviews.planning import REST, WEEKLY_PAGE, expected_count, is_weekly, next_request
 from review_pipeline.reviews.progress import Reason
 from review_pipeline.sources import orders
 from review_pipeline.sources.budget import Purpose, Reservation
@@ -27,7 +27,6 @@ _ORDER_LIFETIME = timedelta(hours=5)
 _PATIENCE_SECONDS = 600
 _WORTHWHILE_PART = 250
 _GATEWAY_ATTEMPTS = 4
-_FRESH = timedelta(hours=6)
 
 
 @dataclass
@@ -138,7 +137,7 @@ class Purchase:
         return reservation
 
     def _has_fresh_answer(self) -> bool:
-        since = self._workspace.clock() - _FRESH
+        since = self._workspace.clock() - REST
         pulls = (answer.pull for answer in self._answers.values())
         return any(pull.request and pull.delivery is Delivery.ANSWERED and pull.observed_at > since for pull in pulls)
 

@@ -59,6 +59,11 @@ def next_request(
     return Request(plan_id, (Reason.WEEKLY_THEN_FULL if is_full_due else Reason.WEEKLY).value, WEEKLY_PAGE)
 
 
+def latest_total(history: PlaceHistory) -> int:
+    """Google's latest total, or 0 if no pull gave one."""
+    return next((s.facts.review_count for s in reversed(history.snapshots) if s.facts and s.facts.review_count), 0)
+
+
 def expected_count(history: PlaceHistory, request: Request) -> int | None:
     """How many reviews the plan will probably bill from this request on; None if the place's size is unknown."""
     ledger, progress = history.tracker.ledger, history.tracker.progress
@@ -67,8 +72,7 @@ def expected_count(history: PlaceHistory, request: Request) -> int | None:
         return max(1, count_live(window))
     if request.reason in (Reason.WEEKLY, Reason.CATCH_UP, Reason.GLANCE) and progress.is_loaded:
         return request.limit
-    totals = (each.facts.review_count for each in reversed(history.snapshots) if each.facts and each.facts.review_count)
-    total = next(totals, ledger.live_count or None)
+    total = latest_total(history) or ledger.live_count or None
     if total is None:
         return None
     descent, is_head = progress.descent, request.after is None and request.start is None

@@ -23,8 +23,8 @@ class Warehouse(ABC):
         """Changes when the data moves or is recreated. Connects to nothing, so an idle sensor wakes no warehouse."""
 
     @abstractmethod
-    def prepare(self, *, force: bool = False) -> None:
-        """Create missing tables and the view, once per object unless forced. Refuse foreign or newer tables."""
+    def prepare(self) -> None:
+        """Create missing tables and the view, once per object. Refuse foreign or newer tables."""
 
     @abstractmethod
     def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:

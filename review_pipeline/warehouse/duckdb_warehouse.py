@@ -51,8 +51,8 @@ class DuckDBWarehouse(Warehouse):
     def identity(self) -> str:
         return f"duckdb:{self.path.stat().st_ino if self.path.exists() else 'absent'}"
 
-    def prepare(self, *, force: bool = False) -> None:
-        if self._is_prepared and not force and self.path.exists():
+    def prepare(self) -> None:
+        if self._is_prepared and self.path.exists():
             return
         with self._connect() as connection:
             comments = dict(

@@ -45,8 +45,8 @@ class SnowflakeWarehouse(Warehouse):
     def tag(self, run_id: str, asset: str) -> None:
         self._query_tag = json.dumps({"application": QUERY_TAG, "run_id": run_id, "asset": asset})
 
-    def prepare(self, *, force: bool = False) -> None:
-        if self._is_prepared and not force:
+    def prepare(self) -> None:
+        if self._is_prepared:
             return
         if self._session.run(self._missing, self._query_tag):
             with self._taking_turns(_DECLARED):

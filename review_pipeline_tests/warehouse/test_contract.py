@@ -206,7 +206,7 @@ def test_a_table_dropped_by_hand_comes_back_marked_as_out_of_date(site):
     marks = [{"table_name": name, "place_id": "p", "week_start": NOON} for name in ("key_phrases", "places")]
     warehouse.replace(write(SLICE_INPUTS, EVERYTHING, marks))
     site.by_hand("DROP TABLE key_phrases")
-    warehouse.prepare(force=True)
+    site.open().prepare()
 
     assert warehouse.read(tables.KEY_PHRASES).empty
     assert list(warehouse.read(SLICE_INPUTS)["table_name"]) == ["places"]
