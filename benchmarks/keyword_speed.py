@@ -13,7 +13,7 @@ import duckdb
 import pyarrow as pa
 from wordfreq import get_frequency_dict
 
-from review_pipeline.text.keywords import Keyword, KeywordMatcher, Mention
+from review_pipeline.text.keywords.matcher import Keyword, KeywordMatcher, Mention
 
 SENTENCES, KEYWORDS, SENTENCES_PER_REVIEW = 50_000, 500, 4
 

@@ -18,9 +18,9 @@ from pathlib import Path
 import dagster as dg
 
 from review_pipeline.defs.graph import build_definitions
-from review_pipeline.defs.instance import open_instance
 from review_pipeline.defs.partitions import partition_key, range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB
+from review_pipeline.local.instance import open_instance
 from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline_tests.support.fake_outscraper import TEXTS, FakeOutscraper, review
 from review_pipeline_tests.support.homes import Clock, cli, open_home, pull, query, start_cli, write_home

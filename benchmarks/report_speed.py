@@ -21,10 +21,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from review_pipeline.derive.insights import update_insights
 from review_pipeline.home import Home
-from review_pipeline.pipeline.insights import update_insights
+from review_pipeline.outputs.report.build import build_report
 from review_pipeline.pipeline.workspace import Workspace, utc_now
-from review_pipeline.report.build import build_report
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table
 

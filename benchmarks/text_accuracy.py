@@ -17,14 +17,14 @@ import numpy as np
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.checkpoints import MULTILINGUAL
-from review_pipeline.text.heads import MIDDLE_BAND, read_clauses
 from review_pipeline.text.language import detect_language
-from review_pipeline.text.local_scorer import LocalScorer
-from review_pipeline.text.models import Clause
-from review_pipeline.text.presets import PRESETS
-from review_pipeline.text.weights import TOPICS
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.scoring.local.checkpoints import MULTILINGUAL
+from review_pipeline.text.scoring.local.heads import MIDDLE_BAND, read_clauses
+from review_pipeline.text.scoring.local.scorer import LocalScorer
+from review_pipeline.text.scoring.local.weights import TOPICS
+from review_pipeline.text.scoring.models import Clause
 from scripts import train_sentiment_head as head
 from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
 
@@ -33,10 +33,10 @@ SPEED_SAMPLE = 100
 
 # Run in a process of its own with an empty cache of graphs, so that the peak includes converting the models.
 MEMORY_PROBE = """
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.local_scorer import LocalScorer
-from review_pipeline.text.models import Clause
-from review_pipeline.text.presets import PRESETS
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.scoring.local.scorer import LocalScorer
+from review_pipeline.text.scoring.models import Clause
+from review_pipeline.text.lists.presets import PRESETS
 scorer = LocalScorer(load_aspects(PRESETS / "general/aspects.csv"))
 texts = open(0, encoding="utf-8").read().split("\\0")
 scorer.score(texts), scorer.read_aspects(texts)

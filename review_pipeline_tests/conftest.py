@@ -36,6 +36,6 @@ def samples():
 def outscraper(monkeypatch):
     from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 
-    monkeypatch.setattr("review_pipeline.sources.outscraper.FIRST_PAUSE_SECONDS", 0.01)
+    monkeypatch.setattr("review_pipeline.sources.outscraper.client.FIRST_PAUSE_SECONDS", 0.01)
     with FakeOutscraper() as fake:
         yield fake

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from review_pipeline.pipeline.copies import mirror_everything
+from review_pipeline.archive.mirror import mirror_everything
+from review_pipeline.archive.store import FORMAT_VERSION
 from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline.sources.archive import FORMAT_VERSION
 from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, write_home
 
 RELEASED = sorted((Path(__file__).parent / "fixtures").glob("format_*.tar.xz"))

@@ -9,9 +9,9 @@ import tempfile
 from datetime import date, timedelta
 from pathlib import Path
 
-from review_pipeline.pipeline import imports
+from review_pipeline.actions import imports
+from review_pipeline.archive.store import FORMAT_VERSION
 from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline.sources.archive import FORMAT_VERSION
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
 from review_pipeline_tests.support.homes import Clock, open_home, pull, query, write_answer, write_home
 

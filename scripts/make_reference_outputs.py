@@ -11,8 +11,8 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from review_pipeline.text.checkpoints import ENGLISH, MULTILINGUAL, Checkpoint
-from review_pipeline.text.weights import CLAUSE_WEIGHTS
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH, MULTILINGUAL, Checkpoint
+from review_pipeline.text.scoring.local.weights import CLAUSE_WEIGHTS
 
 TARGET = Path(__file__).parents[1] / "review_pipeline_tests" / "text" / "reference_outputs.safetensors"
 TEXTS = (

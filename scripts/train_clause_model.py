@@ -18,10 +18,10 @@ from sklearn.linear_model import LogisticRegression
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
-from review_pipeline.text.checkpoints import ENGLISH, Checkpoint
 from review_pipeline.text.clauses import split_clauses
-from review_pipeline.text.encoder import load_encoder, readable
-from review_pipeline.text.weights import CLAUSE_WEIGHTS, POLARITIES, TOPICS
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH, Checkpoint
+from review_pipeline.text.scoring.local.encoder import load_encoder, readable
+from review_pipeline.text.scoring.local.weights import CLAUSE_WEIGHTS, POLARITIES, TOPICS
 from scripts.labelled import Example, clause_examples, is_held_out, source_texts, written
 
 TEACHER = Checkpoint(

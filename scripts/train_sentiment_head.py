@@ -12,9 +12,9 @@ import numpy as np
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
-from review_pipeline.text.checkpoints import ENGLISH
-from review_pipeline.text.encoder import load_encoder
-from review_pipeline.text.weights import POLARITIES, SENTIMENT_WEIGHTS
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH
+from review_pipeline.text.scoring.local.encoder import load_encoder
+from review_pipeline.text.scoring.local.weights import POLARITIES, SENTIMENT_WEIGHTS
 from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
 
 # Negative, neutral and positive shares of one to five stars. In-between stars keep the scale graded.

@@ -14,14 +14,14 @@ from review_pipeline.errors import UserError
 @click.pass_context
 def demo(context: click.Context, folder: Path | None) -> None:
     """Build an invented dental practice with two competitors and a year of weekly pulls."""
+    from review_pipeline.archive.mirror import known_places
+    from review_pipeline.archive.pulls import store_pull
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import say
-    from review_pipeline.defs.in_process import run_round
     from review_pipeline.demo.practice import demo_places, demo_pulls
     from review_pipeline.home import Home
-    from review_pipeline.pipeline.copies import known_places
+    from review_pipeline.local.rounds import run_round
     from review_pipeline.pipeline.workspace import Workspace
-    from review_pipeline.sources.pulls import store_pull
     from review_pipeline.warehouse.tables import RAW_PULLS
 
     home = Home.locate(folder or context.find_root().params.get("home") or "demo")

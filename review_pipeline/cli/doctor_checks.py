@@ -6,18 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from review_pipeline.archive.mirror import RECORD_FOLDERS
+from review_pipeline.archive.pulls import pull_paths
+from review_pipeline.archive.store import DamagedRecord
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.pipeline.copies import RECORD_FOLDERS
+from review_pipeline.outputs.formats import counted
+from review_pipeline.outputs.messages.alerts import URLS_VARIABLE, parse_addresses
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.alerts import URLS_VARIABLE, parse_addresses
-from review_pipeline.report.formats import counted
-from review_pipeline.sources.archive import DamagedRecord
-from review_pipeline.sources.outscraper import OutscraperClient
-from review_pipeline.sources.pulls import pull_paths
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.keywords import load_keywords
-from review_pipeline.text.presets import PRESETS
+from review_pipeline.sources.outscraper.client import OutscraperClient
+from review_pipeline.text.keywords.matcher import load_keywords
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import PRESETS
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.tables import RAW_PULLS
 
@@ -166,8 +166,8 @@ def _schedule(workspace: Workspace) -> Finding:
         return Finding("warning", _NO_DAEMON)
     from dagster._core.scheduler.instigation import InstigatorStatus
 
-    from review_pipeline.defs.instance import open_instance
-    from review_pipeline.defs.schedule import SCHEDULE_NAME
+    from review_pipeline.defs.automation.schedule import SCHEDULE_NAME
+    from review_pipeline.local.instance import open_instance
 
     with open_instance(home) as instance:
         states = [state for state in instance.all_instigator_state() if state.name == SCHEDULE_NAME]

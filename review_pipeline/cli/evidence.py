@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 def evidence(home: "Home", place: str) -> None:
     """Write a packet for Google's support about a place's vanished reviews. PLACE is its id or name."""
     from review_pipeline.cli.terminal import say
+    from review_pipeline.outputs.evidence import write_evidence
+    from review_pipeline.outputs.formats import counted
     from review_pipeline.pipeline.workspace import Workspace
-    from review_pipeline.report.evidence import write_evidence
-    from review_pipeline.report.formats import counted
 
     packet = write_evidence(Workspace(home.existing()), place)
     if packet is None:

@@ -27,11 +27,11 @@ def import_files(
     home: "Home", files: Sequence[str], place: str | None, observed_at: str | None, complete: bool, retract: bool
 ) -> None:
     """Archive Outscraper exports, saved answers or Takeout files, and update the tables. Buys no pull."""
+    from review_pipeline.actions import imports
     from review_pipeline.cli.places import resolve_places
     from review_pipeline.cli.terminal import say, warn
-    from review_pipeline.pipeline import imports
+    from review_pipeline.outputs.formats import counted
     from review_pipeline.pipeline.workspace import utc_now
-    from review_pipeline.report.formats import counted
 
     place_id = resolve_places(home, [place])[0] if place else None
     at = _parse_time(observed_at) if observed_at else None
@@ -42,7 +42,7 @@ def import_files(
     ]
 
     from review_pipeline.cli.rounds import finish, working_in
-    from review_pipeline.defs.in_process import run_round
+    from review_pipeline.local.rounds import run_round
 
     with working_in(home) as workspace:
         results = imports.retract(workspace, files, place_id) if retract else imports.archive_files(workspace, read)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
-from review_pipeline.pipeline.forecast import Forecast, cortex_usd, forecast_places, overdue
+from review_pipeline.outputs.formats import counted
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.formats import counted
+from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places, overdue
 
 
 def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:

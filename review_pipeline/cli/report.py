@@ -26,11 +26,11 @@ def report(wanted: tuple[str, ...], since: datetime | None, home: "Home") -> Non
 
     A report filtered by --place or --since goes under reports/filtered/, and leaves reports/index.html alone.
     """
+    from review_pipeline.derive.insights import update_insights
     from review_pipeline.errors import UserError
-    from review_pipeline.pipeline.insights import update_insights
+    from review_pipeline.outputs.report.build import build_report
     from review_pipeline.pipeline.workspace import Workspace
-    from review_pipeline.report.build import build_report
-    from review_pipeline.report.places import find_place, list_places
+    from review_pipeline.queries.places import find_place, list_places
 
     workspace = Workspace.create(home)
     first_day = since.date() if since else None
@@ -62,8 +62,8 @@ def export(names: tuple[str, ...], file_format: str, output: Path | None, home: 
     number gets a leading apostrophe.
     """
     from review_pipeline.errors import UserError
+    from review_pipeline.outputs.export import export_tables
     from review_pipeline.pipeline.workspace import Workspace
-    from review_pipeline.report.export import export_tables
 
     if not home.settings_file.exists() and not home.data.exists():
         raise UserError(

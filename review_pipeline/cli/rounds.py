@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import click
 
 from review_pipeline.cli.terminal import exit_on, progress_bars, say, warn
-from review_pipeline.defs.in_process import Troubles
 from review_pipeline.defs.runs import COMMAND_LOCK
 from review_pipeline.home import Home
+from review_pipeline.local.rounds import Troubles
+from review_pipeline.outputs.formats import counted
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.formats import counted
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def working_in(home: Home) -> Iterator[Workspace]:
 
 
 def finish(workspace: Workspace, troubles: Troubles, place_ids: Collection[str] | None = None) -> None:
-    from review_pipeline.pipeline.overview import place_overviews
+    from review_pipeline.queries.overview import place_overviews
 
     warn(troubles.warnings)
     places = [place for place in place_overviews(workspace) if place_ids is None or place.place_id in place_ids]

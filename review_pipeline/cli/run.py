@@ -46,14 +46,14 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
 
 def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
+    from review_pipeline.archive.mirror import known_places, mirror_everything
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import exit_on, say, warn
-    from review_pipeline.defs.in_process import run_round
-    from review_pipeline.pipeline.copies import known_places, mirror_everything
-    from review_pipeline.pipeline.forecast import overdue
-    from review_pipeline.pipeline.pulling import pull_places
-    from review_pipeline.report.formats import counted
+    from review_pipeline.local.rounds import run_round
+    from review_pipeline.outputs.formats import counted
+    from review_pipeline.queries.forecast import overdue
     from review_pipeline.settings import Place
+    from review_pipeline.sources.outscraper.pulling import pull_places
 
     # An offline run must not start paying for a place on Friday.
     if not offline and (new := [Place(place_id=p) for p in place_ids if p not in home.settings.tracked]):

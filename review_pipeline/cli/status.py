@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from review_pipeline.cli.plan import budget_advice
 from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
-from review_pipeline.pipeline.forecast import forecast_places
-from review_pipeline.pipeline.overview import PlaceOverview, place_overviews
+from review_pipeline.outputs.formats import counted
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.report.formats import counted
+from review_pipeline.queries.forecast import forecast_places
+from review_pipeline.queries.overview import PlaceOverview, place_overviews
 
 
 def show_status(home: Home) -> None:

@@ -23,9 +23,9 @@ _HOST = "127.0.0.1"  # The UI has no sign-in, and can spend money.
 @home_option
 def ui(home: "Home", port: int) -> None:
     """Start the Dagster UI and daemon. The Friday schedule fires while this runs."""
-    from review_pipeline.defs.instance import instance_folder, open_instance
     from review_pipeline.defs.partitions import register_places
     from review_pipeline.home import HOME_VARIABLE
+    from review_pipeline.local.instance import instance_folder, open_instance
     from review_pipeline.pipeline.workspace import Workspace
 
     workspace = Workspace.create(home)

@@ -6,16 +6,16 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from review_pipeline.archive.mirror import gather_holdings
 from review_pipeline.defs.checks import WARN, check_result, checks_for
 from review_pipeline.defs.counts import record_counts
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.partitions import window_of
-from review_pipeline.pipeline.copies import gather_holdings
-from review_pipeline.pipeline.pulling import pull_places
-from review_pipeline.pipeline.purchase import Receipt
 from review_pipeline.pipeline.refresh import unloaded_pulls
 from review_pipeline.pipeline.steps import STEPS, Step
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.sources.outscraper.pulling import pull_places
+from review_pipeline.sources.outscraper.purchase import Receipt
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Table
 

@@ -9,9 +9,9 @@ from functools import partial
 
 import dagster as dg
 
-from review_pipeline.pipeline.windows import Window
+from review_pipeline.derive.windows import Window
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.reviews.shortfall import falls_short
+from review_pipeline.reviews.presence.shortfall import falls_short
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Slice, Table, to_rows
 

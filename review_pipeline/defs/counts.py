@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import dagster as dg
 from dagster._core.execution.context.metadata_logging import AssetMetadataHandle, OutputMetadataAccumulator
 
-from review_pipeline.pipeline.windows import Window
+from review_pipeline.derive.windows import Window
 
 
 def record_counts(context: dg.AssetExecutionContext, window: Window, rows: Iterable[tuple[str, datetime]]) -> None:

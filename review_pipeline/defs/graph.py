@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import dagster as dg
 
 from review_pipeline.defs.assets import build_assets
+from review_pipeline.defs.automation.schedule import build_schedule
+from review_pipeline.defs.automation.sensor import build_sensor
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.io_manager import warehouse_io_manager
 from review_pipeline.defs.partitions import build_partitions
 from review_pipeline.defs.round_assets import ROUND_ASSETS
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, run_lock
-from review_pipeline.defs.schedule import build_schedule
-from review_pipeline.defs.sensor import build_sensor
 from review_pipeline.home import Home
 from review_pipeline.pipeline.workspace import Workspace
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.partitions import window_of
+from review_pipeline.derive.windows import Derived
 from review_pipeline.pipeline.steps import PULLS, TEXTS
-from review_pipeline.pipeline.windows import Derived
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse.tables import RAW_PULLS
 

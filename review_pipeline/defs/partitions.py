@@ -5,8 +5,8 @@ from datetime import date
 
 import dagster as dg
 
-from review_pipeline.pipeline.copies import known_places
-from review_pipeline.pipeline.windows import Window
+from review_pipeline.archive.mirror import known_places
+from review_pipeline.derive.windows import Window
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.weeks import CLOSING_HOUR, FRIDAY, Calendar
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from review_pipeline.archive.mirror import known_places, mirror_everything
 from review_pipeline.defs.assets import GROUP, table_docs
 from review_pipeline.defs.failures import explained
-from review_pipeline.pipeline.copies import known_places, mirror_everything
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
 
@@ -31,7 +31,7 @@ def _workspace(context: dg.AssetExecutionContext) -> Workspace:
     required_resource_keys={"workspace"},
 )
 def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
-    from review_pipeline.pipeline.insights import update_insights
+    from review_pipeline.derive.insights import update_insights
 
     with explained():
         workspace = _workspace(context)
@@ -48,7 +48,7 @@ def insights(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult
 )
 def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """The owner's report, reports/index.html."""
-    from review_pipeline.report.build import build_report
+    from review_pipeline.outputs.report.build import build_report
 
     with explained():
         return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(build_report(_workspace(context)))})
@@ -59,7 +59,7 @@ def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
 )
 def alerts(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
     """One digest of what the owner has not yet been told. Off until an address is set."""
-    from review_pipeline.report.alerts import send_alerts
+    from review_pipeline.outputs.messages.alerts import send_alerts
 
     with explained():
         return dg.MaterializeResult(metadata={"items_sent": send_alerts(_workspace(context))})

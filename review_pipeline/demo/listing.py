@@ -11,7 +11,7 @@ from review_pipeline.reviews.models import Request
 
 
 @dataclass(frozen=True)
-class Wording:
+class Draft:
     written_at: datetime
     stars: int
     text: str | None
@@ -22,12 +22,12 @@ class Post:
     """One author's review, through its whole life."""
 
     author: str
-    wordings: tuple[Wording, ...]  # Oldest first.
+    wordings: tuple[Draft, ...]  # Oldest first.
     reply: tuple[datetime, str] | None = None
     hidden_from: datetime | None = None
     hidden_until: datetime | None = None
 
-    def shown_at(self, moment: datetime) -> Wording | None:
+    def shown_at(self, moment: datetime) -> Draft | None:
         if self.hidden_from and self.hidden_from <= moment and not (self.hidden_until and self.hidden_until <= moment):
             return None
         return next((wording for wording in reversed(self.wordings) if wording.written_at <= moment), None)
@@ -76,7 +76,7 @@ class Listing:
         }
         return json.dumps({"id": "demo", "status": "Success", "data": [place]}, ensure_ascii=False).encode()
 
-    def _record(self, wording: Wording, number: int, moment: datetime, cursor: str | None) -> dict[str, Any]:
+    def _record(self, wording: Draft, number: int, moment: datetime, cursor: str | None) -> dict[str, Any]:
         post = self.posts[number]
         digest = hashlib.sha256(f"{self.place_id} {number}".encode()).hexdigest()
         review_id, author_id = f"DemoReview{digest[:16]}", f"9{int(digest, 16) % 10**20:020}"

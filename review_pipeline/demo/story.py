@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from random import Random
 from zoneinfo import ZoneInfo
 
-from review_pipeline.demo.listing import Listing, Post, Wording
+from review_pipeline.demo.listing import Draft, Listing, Post
 from review_pipeline.demo.writer import Staff, Writer
 
 _HISTORY_WEEKS = 4 * 52
@@ -143,8 +143,8 @@ class Story:
         ):
             yield Post(author, (self._wording(day, hour, stars, text),))
 
-    def _wording(self, day: int, hour: int, stars: int, text: str | None) -> Wording:
-        return Wording(self._at(day, hour), stars, text)
+    def _wording(self, day: int, hour: int, stars: int, text: str | None) -> Draft:
+        return Draft(self._at(day, hour), stars, text)
 
     def _at(self, day: int, hour: int) -> datetime:
         clock = time(hour, self._random.randrange(60), self._random.randrange(60))

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from review_pipeline.pipeline.copies import Holdings, gather_holdings, known_places, mirror_everything
-from review_pipeline.pipeline.raw_rows import row_from_answer
-from review_pipeline.pipeline.replays import answer_of
-from review_pipeline.pipeline.staleness import batches
+from review_pipeline.archive.mirror import Holdings, gather_holdings, known_places, mirror_everything
+from review_pipeline.archive.raw_rows import row_from_answer
+from review_pipeline.archive.replays import answer_of
+from review_pipeline.derive.staleness import batches
+from review_pipeline.derive.windows import Window
 from review_pipeline.pipeline.steps import STEPS
-from review_pipeline.pipeline.windows import Window
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse.tables import RAW_PULLS
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from review_pipeline.pipeline import review_tables, text_tables
-from review_pipeline.pipeline.raw_rows import PULL_COLUMNS
-from review_pipeline.pipeline.windows import Derived, Window
+from review_pipeline.archive.raw_rows import PULL_COLUMNS
+from review_pipeline.derive import review_tables, text_tables
+from review_pipeline.derive.windows import Derived, Window
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Table

@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.locks import DATABASE_VARIABLE, Locks
+from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
-from review_pipeline.reviews.planning import WEEKLY_PAGE
 from review_pipeline.reviews.weeks import Calendar
-from review_pipeline.sources.archive import Archive
-from review_pipeline.sources.budget import Budget
-from review_pipeline.sources.locks import DATABASE_VARIABLE, Locks
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.keywords import KeywordMatcher, load_keywords
-from review_pipeline.text.models import Aspect, Scorer
-from review_pipeline.text.presets import install_lists
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE
+from review_pipeline.text.keywords.matcher import KeywordMatcher, load_keywords
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import install_lists
+from review_pipeline.text.scoring.models import Aspect, Scorer
 from review_pipeline.warehouse.base import Warehouse
 
 if TYPE_CHECKING:
-    from review_pipeline.cortex.scorer import CortexScorer
+    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
 
 def utc_now() -> datetime:
@@ -77,7 +77,7 @@ class Workspace:
     @cached_property
     def warehouse(self) -> Warehouse:
         if self.settings.warehouse == "snowflake":
-            from review_pipeline.warehouse.snowflake_warehouse import SnowflakeWarehouse
+            from review_pipeline.warehouse.snowflake.adapter import SnowflakeWarehouse
 
             return SnowflakeWarehouse.from_home(self.home, self.locks.hold)
         from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
@@ -96,7 +96,7 @@ class Workspace:
     def cortex(self) -> "CortexScorer | None":
         if not self.settings.uses_cortex:
             return None
-        from review_pipeline.cortex.scorer import CortexScorer
+        from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
         return CortexScorer(self.warehouse, self.archive, self.budget, self.locks, self.settings, self.aspects)
 
@@ -104,7 +104,7 @@ class Workspace:
     def scorer(self) -> Scorer | None:
         if self.settings.scorer == "off" or self.cortex:
             return self.cortex
-        from review_pipeline.text.local_scorer import LocalScorer
+        from review_pipeline.text.scoring.local.scorer import LocalScorer
 
         folder = self.settings.model_folder
         return LocalScorer(self.aspects, model_folder=folder and self.home.root / folder.expanduser())

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from review_pipeline.reviews.absences import Verdict
 from review_pipeline.reviews.identity import Registry, Sighting
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Source
-from review_pipeline.reviews.presence import Presence
-from review_pipeline.reviews.tracker import Tracker
+from review_pipeline.reviews.presence.absences import Verdict
+from review_pipeline.reviews.presence.ledger import Presence
+from review_pipeline.reviews.presence.tracker import Tracker
 from review_pipeline.reviews.versions import KnownReview, Version, Wording
 
 SHORT = "short"

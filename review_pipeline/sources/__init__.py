@@ -1,1 +1,1 @@
-"""Where pulls come from and where they are kept."""
+"""Where reviews come from."""

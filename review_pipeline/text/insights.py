@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from review_pipeline.text.models import AspectOpinion, Label
+from review_pipeline.text.scoring.models import AspectOpinion, Label
 
 Kind = Literal["issue", "strength"]
 Trend = Literal["rising", "falling", "steady"]

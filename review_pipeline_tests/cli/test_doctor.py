@@ -10,9 +10,9 @@ from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatu
 from dagster._daemon.types import DaemonHeartbeat
 
 from review_pipeline.cli.doctor import doctor
-from review_pipeline.defs.instance import open_instance
-from review_pipeline.defs.schedule import SCHEDULE_NAME
+from review_pipeline.defs.automation.schedule import SCHEDULE_NAME
 from review_pipeline.home import Home
+from review_pipeline.local.instance import open_instance
 from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline_tests.support.fake_snowflake import PASSWORD

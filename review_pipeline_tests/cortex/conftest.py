@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from review_pipeline.cortex.scorer import CortexScorer
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.text.models import Aspect
+from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+from review_pipeline.text.scoring.models import Aspect
 from review_pipeline.warehouse.schema import EVERYTHING, Write
 from review_pipeline.warehouse.tables import CORTEX_ANSWERS
 from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401

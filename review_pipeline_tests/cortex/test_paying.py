@@ -4,10 +4,10 @@ from datetime import timedelta
 
 import pytest
 
-from review_pipeline.cortex import ledger
+from review_pipeline.archive.store import Archive
 from review_pipeline.errors import ScorerUnavailable, WarehouseError
-from review_pipeline.sources.archive import Archive
-from review_pipeline.text.models import Aspect, Clause
+from review_pipeline.text.scoring.cortex import store
+from review_pipeline.text.scoring.models import Aspect, Clause
 
 
 def texts(count, start=0):
@@ -56,7 +56,7 @@ def test_statements_grow_with_chunks_not_texts(runs, snowflake):
 
 
 def test_a_lookup_reads_no_archive_file_that_is_indexed(runs, snowflake, monkeypatch):
-    monkeypatch.setattr(ledger, "FILES_PER_FOLDER", 2)
+    monkeypatch.setattr(store, "FILES_PER_FOLDER", 2)
     for start in range(3):
         runs.scorer().score(texts(1, start))
     runs.lose_the_index()

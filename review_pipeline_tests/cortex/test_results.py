@@ -1,6 +1,6 @@
 import json
 
-from review_pipeline.text.models import Aspect, AspectOpinion, Clause, Sentiment
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Sentiment
 
 MIXED = "The staff were friendly, but the price was outrageous."
 GERMAN = "Das Personal war sehr freundlich und wir kommen gerne wieder."

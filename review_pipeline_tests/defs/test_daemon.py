@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from review_pipeline.defs.instance import open_instance
+from review_pipeline.local.instance import open_instance
 from review_pipeline_tests.support import daemon
 from review_pipeline_tests.support.homes import cli, open_home, query, start_cli, write_home
 

@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 import pytest
 
+from review_pipeline.actions import imports
 from review_pipeline.defs.failures import failure_messages
 from review_pipeline.defs.graph import build_definitions
-from review_pipeline.defs.instance import open_instance
 from review_pipeline.defs.partitions import PLACES, partition_key, range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, is_busy
-from review_pipeline.pipeline import imports
-from review_pipeline.sources.outscraper import NoResponse, OutscraperClient
+from review_pipeline.local.instance import open_instance
+from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient
 from review_pipeline.warehouse import tables
 from review_pipeline_tests.support.fake_outscraper import review
 from review_pipeline_tests.support.homes import Clock, contents, open_home, pull, query, write_answer, write_home

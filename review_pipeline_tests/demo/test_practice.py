@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from review_pipeline.demo.practice import demo_places, demo_pulls
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import replay
-from review_pipeline.reviews.parsing import parse_pull
 from review_pipeline.reviews.weeks import Calendar
 
 PACIFIC = Calendar(ZoneInfo("America/Los_Angeles"), date(2025, 1, 1))

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Request, Review, Source
-from review_pipeline.reviews.planning import MAX_REQUESTS, next_request
+from review_pipeline.sources.outscraper.planner import MAX_REQUESTS, next_request
 
 PLACE = "ChIJplace"
 START = datetime(2026, 1, 2, 23, 5, tzinfo=UTC)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from benchmarks.removal_simulation import FULL, PLANNER, simulate
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Outcome, PlaceFacts
-from review_pipeline.reviews.planning import MAX_PAGE
+from review_pipeline.sources.outscraper.planner import MAX_PAGE
 from review_pipeline_tests.reviews.listing import (
     DAY,
     HOUR,

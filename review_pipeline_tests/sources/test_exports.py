@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.models import Outcome, Source
-from review_pipeline.reviews.parsing import parse_pull
-from review_pipeline.sources import exports, sheets
-from review_pipeline.sources.exports import read_export
+from review_pipeline.sources.files import exports, sheets
+from review_pipeline.sources.files.exports import read_export
 from review_pipeline_tests.reviews.test_parsing import MARKER, UNKNOWN, damaged_documents
 from review_pipeline_tests.support.export_files import (
     GOOGLE_ID,

@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from review_pipeline.cli.main import main
 from review_pipeline.home import Home
-from review_pipeline.pipeline.pulling import pull_places
 from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.sources.outscraper.pulling import pull_places
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
 from review_pipeline_tests.support.fake_outscraper import place_element

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from review_pipeline.cli.main import main
 from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline.sources.outscraper import OutscraperClient
+from review_pipeline.sources.outscraper.client import OutscraperClient
 from review_pipeline.warehouse import duckdb_warehouse, tables
 from review_pipeline.warehouse.schema import Table
 from review_pipeline_tests.support.fake_outscraper import review

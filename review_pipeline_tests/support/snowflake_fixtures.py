@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from review_pipeline.home import Home
-from review_pipeline.warehouse import snowflake_session
+from review_pipeline.warehouse.snowflake import session
 from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
 from review_pipeline_tests.support.snowflake_dialect import check_statements
 
@@ -24,7 +24,7 @@ def _running_server():
 def snowflake(monkeypatch):
     """The server. Whatever the test sends to it must be valid in Snowflake's dialect."""
     hide_own_account(monkeypatch)
-    monkeypatch.setattr(snowflake_session, "RETRY_WAITS_SECONDS", (0.01, 0.01))
+    monkeypatch.setattr(session, "RETRY_WAITS_SECONDS", (0.01, 0.01))
     server = _running_server()
     server.reset()
     yield server

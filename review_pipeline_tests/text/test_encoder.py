@@ -8,14 +8,14 @@ import pytest
 from safetensors import safe_open
 
 from review_pipeline.errors import ScorerUnavailable
-from review_pipeline.text.checkpoints import ENGLISH, FILES, MULTILINGUAL
-from review_pipeline.text.encoder import load_encoder
-from review_pipeline.text.local_scorer import LocalScorer
-from review_pipeline.text.models import Clause
-from review_pipeline.text.weights import CLAUSE_WEIGHTS
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH, FILES, MULTILINGUAL
+from review_pipeline.text.scoring.local.encoder import load_encoder
+from review_pipeline.text.scoring.local.scorer import LocalScorer
+from review_pipeline.text.scoring.local.weights import CLAUSE_WEIGHTS
+from review_pipeline.text.scoring.models import Clause
 
 SCORE_ONE = """
-from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.scoring.local.scorer import LocalScorer
 print(*(result.score for result in LocalScorer(()).score(["What a lovely, friendly place this is."]).values()))
 """
 
@@ -65,7 +65,7 @@ def test_a_model_that_cannot_be_downloaded_names_the_fix(tmp_path):
 def test_making_a_scorer_loads_no_model_library():
     code = """
 import sys
-from review_pipeline.text.local_scorer import LocalScorer
+from review_pipeline.text.scoring.local.scorer import LocalScorer
 LocalScorer(()).cache_key("aspects")
 print(sorted({"onnxruntime", "onnx", "huggingface_hub", "py3langid", "numpy"} & set(sys.modules)))
 """

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_pipeline.text.insights import ReadReview, find_insights
-from review_pipeline.text.models import AspectOpinion
+from review_pipeline.text.scoring.models import AspectOpinion
 
 
 def reviews(count, stars, days_ago=0, **labels):

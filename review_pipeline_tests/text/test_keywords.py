@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_pipeline.errors import UserError
-from review_pipeline.text.keywords import MAX_KEYWORDS, Keyword, KeywordMatcher, Mention, load_keywords
-from review_pipeline.text.patterns import Pattern, split_terms
+from review_pipeline.text.keywords.matcher import MAX_KEYWORDS, Keyword, KeywordMatcher, Mention, load_keywords
+from review_pipeline.text.keywords.patterns import Pattern, split_terms
 
 HEADER = "keyword,additional_regex,category\n"
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_pipeline.errors import UserError
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.keywords import KeywordMatcher, load_keywords
-from review_pipeline.text.models import Aspect
-from review_pipeline.text.presets import install_lists
+from review_pipeline.text.keywords.matcher import KeywordMatcher, load_keywords
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import install_lists
+from review_pipeline.text.scoring.models import Aspect
 
 DEFAULTS = "staff,quality,price and billing,waiting,scheduling,cleanliness,facilities,communication,comfort"
 

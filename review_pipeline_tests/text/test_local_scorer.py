@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from review_pipeline.text.aspect_list import load_aspects
-from review_pipeline.text.checkpoints import ENGLISH
 from review_pipeline.text.clauses import clause_at
-from review_pipeline.text.encoder import load_encoder
-from review_pipeline.text.keywords import Keyword, KeywordMatcher
-from review_pipeline.text.local_scorer import LocalScorer
-from review_pipeline.text.models import Aspect, AspectOpinion, Clause
-from review_pipeline.text.presets import PRESETS
+from review_pipeline.text.keywords.matcher import Keyword, KeywordMatcher
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH
+from review_pipeline.text.scoring.local.encoder import load_encoder
+from review_pipeline.text.scoring.local.scorer import LocalScorer
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause
 
 PRICE = "price and billing"
 

@@ -4,9 +4,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from review_pipeline.sources.locks import Locks
+from review_pipeline.archive.locks import Locks
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
-from review_pipeline.warehouse.snowflake_warehouse import SnowflakeWarehouse
+from review_pipeline.warehouse.snowflake.adapter import SnowflakeWarehouse
 from review_pipeline_tests.support.snowflake_fixtures import hide_own_account, home_with, snowflake  # noqa: F401
 
 # A real account is used only through variables of this prefix, which the product never reads.

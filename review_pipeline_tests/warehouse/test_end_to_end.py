@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
+from review_pipeline.archive.mirror import mirror_everything
+from review_pipeline.archive.pulls import store_pull
 from review_pipeline.demo.practice import demo_places, demo_pulls
+from review_pipeline.derive.insights import update_insights
 from review_pipeline.errors import WarehouseError
-from review_pipeline.pipeline.copies import mirror_everything
-from review_pipeline.pipeline.insights import update_insights
 from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline.sources.exports import read_export
-from review_pipeline.sources.pulls import store_pull
+from review_pipeline.sources.files.exports import read_export
 from review_pipeline.warehouse import tables
 from review_pipeline_tests.support.homes import cli, contents, open_home, pull, query, write_home
 from review_pipeline_tests.support.snowflake_dialect import ddl_inside_transactions

@@ -3,7 +3,7 @@
 import pytest
 
 from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.text.models import Aspect
+from review_pipeline.text.scoring.models import Aspect
 from review_pipeline_tests.warehouse.conftest import ON_SNOWFLAKE, SnowflakeSite
 
 

@@ -8,8 +8,9 @@ import pytest
 from sqlfluff.core import dialect_selector
 
 from review_pipeline.errors import UserError, WarehouseError
-from review_pipeline.warehouse import snowflake_load, snowflake_results, tables
+from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import EVERYTHING, Slice
+from review_pipeline.warehouse.snowflake import load, results
 from review_pipeline.warehouse.tables import PARSED_REVIEWS, RAW_PULLS
 from review_pipeline_tests.support.fake_snowflake import PASSWORD
 from review_pipeline_tests.support.snowflake_dialect import ddl_inside_transactions, problems
@@ -58,7 +59,7 @@ def test_a_large_pull_is_sent_in_pieces_before_the_transaction_and_can_be_flatte
 
 
 def test_a_pull_too_large_for_a_variant_keeps_its_exact_bytes(warehouse, monkeypatch):
-    monkeypatch.setattr(snowflake_load, "MAX_ROW_BYTES", 1000)
+    monkeypatch.setattr(load, "MAX_ROW_BYTES", 1000)
     pull = {"place_id": "p", "pull_id": "a", "body": "x" * 1000, "body_gzip_base64": "eA=="}
     warehouse.insert_missing(RAW_PULLS, RAW_PULLS.frame([pull]))
     assert [(row["body"], row["body_gzip_base64"]) for row in stored(warehouse, RAW_PULLS)] == [(None, "eA==")]
@@ -70,7 +71,7 @@ def test_a_pull_too_large_for_a_variant_keeps_its_exact_bytes(warehouse, monkeyp
 def test_a_variant_as_snowflake_prints_it_reads_back_as_we_write_json():
     ours = json.dumps({"a": ["é\n", None], "b": 4.5}, ensure_ascii=False, sort_keys=True)
     printed = '{\n  "a": [\n    "é\\n",\n    null\n  ],\n  "b": 4.500000000000000e+00\n}'
-    assert snowflake_results._json_text(printed, is_ours=True) == ours
+    assert results._json_text(printed, is_ours=True) == ours
 
 
 @pytest.mark.parametrize(("words", "after_running"), [("INSERT", False), ("INSERT", True), ("COMMIT", True)])

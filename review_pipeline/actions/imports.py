@@ -1,0 +1,108 @@
+"""Archiving the files that users bring, and retracting them without deleting anything."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from review_pipeline.archive.mirror import gather_holdings, read_holdings
+from review_pipeline.archive.pulls import archived_places, store_pull
+from review_pipeline.archive.replays import answer_of
+from review_pipeline.archive.store import Record
+from review_pipeline.errors import UserError
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.models import Pull, Source
+from review_pipeline.sources.files.exports import MAX_FILE_BYTES, Export, read_export
+
+_SHORTEST_ID = 8
+
+
+@dataclass(frozen=True)
+class ReadFile:
+    name: str
+    content: bytes = field(repr=False)
+    export: Export
+
+
+@dataclass(frozen=True)
+class Imported:
+    pull: Pull
+    review_count: int
+    is_new: bool
+
+
+def read_file(
+    path: Path, *, place_id: str | None, observed_at: datetime | None, is_complete: bool, now: datetime
+) -> ReadFile:
+    content = _content(path)
+    name = path.name.encode(errors="replace").decode()
+    export = read_export(content, name, place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=now)
+    return ReadFile(name, content, export)
+
+
+def archive_files(workspace: Workspace, files: Sequence[ReadFile]) -> list[Imported]:
+    by_place: dict[str, dict[str, Pull]] = {}
+    for file in files:
+        digest = hashlib.sha256(file.content).hexdigest()
+        workspace.archive.write(f"imports/{digest}", Record({"file_name": file.name}, file.content))
+        for pull in file.export.pulls:
+            by_place.setdefault(pull.place_id, {}).setdefault(pull.pull_id, pull)
+    imported = []
+    for holdings in gather_holdings(workspace, list(by_place)):
+        known_ids = {pull.pull_id for pull in holdings.pulls}
+        for pull in by_place[holdings.place_id].values():
+            store_pull(workspace.archive, pull)
+            is_back = _switch(workspace, pull, holdings.pulls, Source.REINSTATEMENT)
+            imported.append(Imported(pull, len(answer_of(pull).reviews), is_back or pull.pull_id not in known_ids))
+    return imported
+
+
+def retract(workspace: Workspace, targets: Sequence[str], place_id: str | None) -> list[Imported]:
+    """Each target is an imported file, its name, or a pull id or its start. Nothing happens unless all are found."""
+    digests = {t: hashlib.sha256(_content(Path(t))).hexdigest() for t in targets if Path(t).is_file()}
+
+    def matches(target: str, pull: Pull) -> bool:
+        if target in digests:
+            return pull.file_sha256 == digests[target]
+        return target == pull.file_name or (len(target) >= _SHORTEST_ID and pull.pull_id.startswith(target))
+
+    found: dict[str, list[Pull]] = {target: [] for target in targets}
+    for holdings in gather_holdings(workspace, [place_id] if place_id else archived_places(workspace.archive)):
+        for target in targets:
+            found[target] += (pull for pull in holdings.pulls if pull.source is Source.IMPORT and matches(target, pull))
+    listing = 'review-pipeline sql "select pull_id, place_id, file_name from raw_pulls where file_name is not null"'
+    for target, pulls in found.items():
+        if not pulls:
+            raise UserError(f"No import matches {target}. To list them: {listing}")
+        # Two weeks' exports of a quiet place can hold the same bytes.
+        found[target] = pulls = [pull for pull in pulls if pull.file_name == Path(target).name] or pulls
+        if len({pull.file_sha256 for pull in pulls}) > 1 or len({pull.place_id for pull in pulls}) < len(pulls):
+            raise UserError(f"Several imports match {target}. Give a pull id instead: {listing}")
+    retracted = []
+    for pull in {pull.pull_id: pull for pulls in found.values() for pull in pulls}.values():
+        is_new = _switch(workspace, pull, read_holdings(workspace.archive, pull.place_id).pulls, Source.RETRACTION)
+        retracted.append(Imported(pull, len(answer_of(pull).reviews), is_new))
+    return retracted
+
+
+def _switch(workspace: Workspace, subject: Pull, pulls: Sequence[Pull], state: Source) -> bool:
+    """Archive a mark that puts the import in the given state. False if it is in that state already."""
+    marks = sorted((pull for pull in pulls if pull.subject_id == subject.pull_id), key=lambda pull: pull.order)
+    if (marks[-1].source if marks else Source.REINSTATEMENT) is state:
+        return False
+    body = json.dumps({state.value: subject.pull_id, "number": len(marks) + 1}).encode()
+    at = max([workspace.clock(), *(mark.observed_at for mark in marks)])
+    mark_id = hashlib.sha256(body).hexdigest()[:32]
+    store_pull(
+        workspace.archive,
+        Pull(mark_id, subject.place_id, state, at, body, sequence=len(pulls), subject_id=subject.pull_id),
+    )
+    return True
+
+
+def _content(path: Path) -> bytes:
+    """One byte past the limit is enough for the reader to refuse the file."""
+    with path.open("rb") as file:
+        return file.read(MAX_FILE_BYTES + 1)

@@ -1,0 +1,56 @@
+"""Parsing and replaying, remembered within the process, since several assets of a run need the same ones."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
+from threading import Lock
+
+import pandas as pd
+from cachetools import LRUCache
+
+from review_pipeline.archive.raw_rows import pull_from_row
+from review_pipeline.reviews.decoding.parsing import parse_pull
+from review_pipeline.reviews.history import PlaceHistory, replay
+from review_pipeline.reviews.models import Answer, Pull
+from review_pipeline.warehouse.schema import to_rows
+
+_CACHED_BODY_BYTES = 100_000_000
+_answers: LRUCache[Pull, Answer] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda answer: len(answer.pull.body) + 1000)
+_histories: LRUCache[Hashable, tuple[PlaceHistory, int]] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda kept: kept[1])
+_lock = Lock()
+
+
+def answer_of(pull: Pull) -> Answer:
+    with _lock:
+        answer = _answers.get(pull)
+    if answer is None:
+        answer = parse_pull(pull)
+        with _lock, suppress(ValueError):  # Too large to keep.
+            _answers[pull] = answer
+    return answer
+
+
+def history_of(place_id: str, pulls: Collection[Pull]) -> PlaceHistory:
+    """Shared with other callers: never add to it."""
+    return _history(place_id, ((pull.pull_id, pull.sha256) for pull in pulls), lambda: pulls)
+
+
+def histories_in(raw_pulls: pd.DataFrame, place_ids: Iterable[str]) -> Iterator[tuple[str, list[str], PlaceHistory]]:
+    """Each place with its pull ids and history, one at a time to bound memory."""
+    positions = raw_pulls.groupby("place_id").indices
+    for place_id in place_ids:
+        rows = to_rows(raw_pulls.iloc[positions.get(place_id, [])])
+        keys = ((row["pull_id"], row["sha256"]) for row in rows)
+        history = _history(place_id, keys, lambda: [pull_from_row(row) for row in rows])  # noqa: B023
+        yield place_id, [row["pull_id"] for row in rows], history
+
+
+def _history(place_id: str, keys: Iterable[tuple[str, str]], load: Callable[[], Collection[Pull]]) -> PlaceHistory:
+    key = (place_id, frozenset(keys))
+    with _lock:
+        kept = _histories.get(key)
+    if kept is None:
+        pulls = load()
+        kept = replay(place_id, map(answer_of, pulls)), sum(len(pull.body) + 1000 for pull in pulls) + 1000
+        with _lock, suppress(ValueError):
+            _histories[key] = kept
+    return kept[0]

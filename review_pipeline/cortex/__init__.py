@@ -1,1 +1,0 @@
-"""Sentiment, aspects, summaries and phrases from Snowflake Cortex, each paid for once."""

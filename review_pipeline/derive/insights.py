@@ -1,0 +1,150 @@
+"""Keeping place_insights and key_phrases in step with each place's current reviews."""
+
+import json
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
+
+from review_pipeline.errors import UserError
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
+from review_pipeline.text.insights import ReadReview, extractive_summary, find_insights
+from review_pipeline.text.keywords.matcher import KeywordMatcher
+from review_pipeline.text.language import detect_language
+from review_pipeline.text.phrases import MAX_PHRASES, KeyPhrase, count_phrases, key_phrases
+from review_pipeline.warehouse.schema import Row, Slice, Write
+from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS, PLACES
+
+if TYPE_CHECKING:
+    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+
+_SUGGESTED_NAMES = 8
+_SUGGESTED_PHRASES = 8
+_SUGGEST_FROM_REVIEWS = 3
+_LANGUAGE_SAMPLE = 30
+_TEXTS_TO_PROPOSE_FROM = 200
+
+logger = logging.getLogger(__name__)
+
+
+def update_insights(workspace: Workspace, place_ids: Sequence[str]) -> None:
+    warehouse, writer = workspace.warehouse, _Writer(workspace)
+    known = read_by_place(warehouse, PLACES, Slice.of_places(place_ids), ["place_name", "place_review_count"])
+    places = {place_id: next(iter(known[place_id]), {}) for place_id in sorted(place_ids)}
+    for batch in sized_batches({place_id: place.get("place_review_count") for place_id, place in places.items()}):
+        insights: list[Row] = []
+        phrases: list[Row] = []
+        for place_id, reviews in read_latest_reviews(warehouse, batch).items():
+            current = [review for review in reviews if review.is_current]
+            name = places[place_id].get("place_name", "")
+            found = phrase_rows(current, name, workspace.keywords, writer.propose_phrases(current))
+            phrases += (row | {"place_id": place_id} for row in found)
+            insights += (row | {"place_id": place_id} for row in insight_rows(current))
+        writer.rewrite_summaries(insights)
+        where = Slice.of_places(batch)
+        warehouse.replace(
+            Write(PLACE_INSIGHTS, where, PLACE_INSIGHTS.frame(insights)),
+            Write(KEY_PHRASES, where, KEY_PHRASES.frame(phrases)),
+        )
+
+
+def insight_rows(reviews: Sequence[LatestReview]) -> list[Row]:
+    """Rows of place_insights, less place_id, with extractive summaries."""
+    read = [
+        ReadReview(review.review_id, review.reviewed_at, review.review_rating, review.label, review.opinions)
+        for review in reviews
+        if review.label and review.aspects_read
+    ]
+    left_out_count = sum(review.is_left_out for review in reviews)
+    return [
+        vars(insight)
+        | {
+            "read_count": len(read),
+            "left_out_count": left_out_count,
+            "quotes": json.dumps([quote._asdict() for quote in insight.quotes], ensure_ascii=False),
+            "summary": extractive_summary(
+                insight.kind,
+                insight.aspect,
+                insight.review_count,
+                insight.mention_count,
+                insight.quotes[0].quote if insight.quotes else None,
+            ),
+            "remedy": None,
+        }
+        for insight in find_insights(read)
+    ]
+
+
+def phrase_rows(
+    reviews: Sequence[LatestReview], place_name: str, keywords: KeywordMatcher, proposed: Sequence[str] = ()
+) -> list[Row]:
+    """Rows of key_phrases, less place_id. Proposed phrases that the reviews do hold replace all of ours but names."""
+    scored = [(review.review_text, review.language) for review in reviews if review.review_text and review.label]
+    unscored = [review.review_text for review in reviews if review.review_text and not review.label]
+    texts = [text for text, _ in scored] + unscored
+    languages = [language for _, language in scored] + _detect_languages(unscored)
+    phrases = key_phrases(texts, languages, place_name)
+    if counts := count_phrases(proposed, texts):
+        phrases = [phrase for phrase in phrases if phrase.is_name]
+        names = {phrase.phrase.lower() for phrase in phrases}
+        phrases += [KeyPhrase(phrase, count, False) for phrase, count in counts.items() if phrase.lower() not in names]
+    phrases = phrases[:MAX_PHRASES]
+    suggested = _worth_adding(phrases, keywords)
+    return [phrase._asdict() | {"is_suggested": phrase in suggested} for phrase in phrases]
+
+
+def _detect_languages(texts: Sequence[str]) -> list[str | None]:
+    """Detection costs more than finding the phrases, so a sample that is all in one language speaks for the rest."""
+    sampled = set(map(detect_language, texts[:: max(len(texts) // _LANGUAGE_SAMPLE, 1)])) - {None}
+    return [*sampled] * len(texts) if len(sampled) == 1 else list(map(detect_language, texts))
+
+
+def _worth_adding(phrases: Sequence[KeyPhrase], keywords: KeywordMatcher) -> list[KeyPhrase]:
+    lacking = [
+        phrase
+        for phrase in phrases
+        if phrase.review_count >= _SUGGEST_FROM_REVIEWS and not _is_tracked(phrase, keywords)
+    ]
+    # A phrase names a topic more often than a lone word does.
+    lacking.sort(key=lambda phrase: -phrase.review_count * (3 if " " in phrase.phrase else 1))
+    names = [phrase for phrase in lacking if phrase.is_name]
+    return names[:_SUGGESTED_NAMES] + [phrase for phrase in lacking if not phrase.is_name][:_SUGGESTED_PHRASES]
+
+
+def _is_tracked(phrase: KeyPhrase, keywords: KeywordMatcher) -> bool:
+    """The keyword "dr" does not track Dr. Moss."""
+    mentions = keywords.find(phrase.phrase)
+    return any(not phrase.is_name or mention.end_offset == len(phrase.phrase) for mention in mentions)
+
+
+class _Writer:
+    """Cortex, where it is the scorer, until it first fails."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._cortex = cast("CortexScorer", workspace.scorer) if workspace.settings.uses_cortex else None
+
+    def propose_phrases(self, reviews: Sequence[LatestReview]) -> list[str]:
+        texts = [review.review_text for review in reviews if review.review_text][:_TEXTS_TO_PROPOSE_FROM]
+        try:
+            return self._cortex.propose_phrases(texts) if self._cortex and len(texts) > 1 else []
+        except UserError as error:
+            self._give_up(error)
+            return []
+
+    def rewrite_summaries(self, insights: Sequence[Row]) -> None:
+        quoted = [(row, [quote["quote"] for quote in json.loads(row["quotes"])]) for row in insights]
+        quoted = [(row, quotes) for row, quotes in quoted if quotes]
+        if not self._cortex or not quoted:
+            return
+        try:
+            answers = self._cortex.summarise([(row["kind"], row["aspect"], quotes) for row, quotes in quoted])
+        except UserError as error:
+            self._give_up(error)
+            return
+        for (row, _), answer in zip(quoted, answers, strict=False):
+            if answer:
+                row["summary"], row["remedy"] = answer
+
+    def _give_up(self, error: UserError) -> None:
+        logger.warning("Summaries and key phrases were made without Cortex: %s", error)
+        self._cortex = None

@@ -1,0 +1,1 @@
+"""The embedded Dagster instance, and runs in this process."""

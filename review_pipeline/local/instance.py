@@ -1,0 +1,51 @@
+"""The lasting Dagster instance of a home, which the UI, the daemon and the CLI share."""
+
+import os
+from pathlib import Path
+
+import dagster as dg
+import yaml
+from filelock import FileLock
+
+from review_pipeline.files import write_atomically
+from review_pipeline.home import Home
+
+_HEADER = "# Written by review-pipeline at every start. For an instance of your own, set dagster_home.\n"
+
+
+def instance_folder(home: Home) -> Path:
+    if own := home.settings.dagster_home:
+        return home.root / own.expanduser()
+    folder = home.data / "dagster"
+    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "500")  # Dagster has no setting for it in dagster.yaml.
+    configuration = {
+        "telemetry": {"enabled": False},
+        "nux": {"enabled": False},
+        # Or the terminal gets every event of every partition. They are all in the UI.
+        "python_logs": {"python_log_level": "WARNING"},
+        # A run takes about 300 MB before any model is loaded.
+        "concurrency": {"runs": {"max_concurrent_runs": 4}},
+        "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
+        "retention": {"sensor": {"purge_after_days": 7}},
+        # Capturing output would take over the terminal that the CLI draws on.
+        "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
+        "event_log_storage": {
+            "module": "review_pipeline.local.event_log",
+            "class": "PooledEventLog",
+            "config": {"base_dir": str(folder / "history" / "runs")},
+        },
+    }
+    content = (_HEADER + yaml.safe_dump(configuration)).encode()
+    file = folder / "dagster.yaml"
+    if not file.exists() or file.read_bytes() != content:
+        write_atomically(file, content)
+    return folder
+
+
+def open_instance(home: Home) -> dg.DagsterInstance:
+    folder = instance_folder(home)
+    # Two processes that both find no tables would both create them.
+    with FileLock(folder / "open.lock"):
+        instance = dg.DagsterInstance.from_config(str(folder))
+        instance.get_dynamic_partitions("place_id")
+    return instance

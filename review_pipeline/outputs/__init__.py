@@ -1,0 +1,1 @@
+"""What people read: the report, messages, evidence packets and exports."""

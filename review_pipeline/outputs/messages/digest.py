@@ -1,0 +1,144 @@
+"""What is worth an alert, and the digest's words."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
+from textwrap import shorten
+
+from review_pipeline.archive.hindrances import hindrances_of
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.incidents import Incident, find_incidents
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import Row, Slice, to_rows
+
+GONE, BACK, LOW = "No longer shown on Google", "Shown again", "One or two stars"
+FAILED, BUDGET = "Pulls that failed", "Budget reached"
+_SECTIONS = (GONE, BACK, LOW, FAILED, BUDGET)
+_LINES_A_SECTION = 10
+_QUOTE_LENGTH = 240
+_RETRIED_FOR = timedelta(weeks=13)
+_NOT_FAILURES = (None, "short", "interrupted")
+_MENTION = re.compile(r"(@(?=everyone|here|channel)|<(?=[@!#])|\](?=\())")
+
+_EVENTS = """
+SELECT e.place_id, e.review_id, e.version_id, e.observed_at, e.kind, e.occurrence,
+    v.review_rating, v.review_text, v.author_title
+FROM (
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY place_id, review_id, kind ORDER BY observed_at) AS occurrence
+    FROM review_events
+) AS e
+JOIN parsed_reviews AS v ON v.place_id = e.place_id AND v.version_id = e.version_id
+JOIN places AS p ON p.place_id = e.place_id
+WHERE NOT p.is_competitor AND NOT e.is_backlog AND e.observed_at >= CAST(? AS TIMESTAMP)
+    AND (e.kind IN ('missing', 'removed', 'restored') OR (e.kind IN ('new', 'edited') AND v.review_rating <= 2))
+ORDER BY e.place_id, e.observed_at, e.review_id"""
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str  # The same in every rebuild.
+    section: str
+    line: str
+    incident: str = ""  # A heading shared by the losses of one incident.
+
+
+def find_news(workspace: Workspace, since: datetime) -> list[Item]:
+    since = max(since, workspace.clock() - _RETRIED_FOR)
+    start, warehouse = since.astimezone(UTC).replace(tzinfo=None), workspace.warehouse
+    places = to_rows(warehouse.read(tables.PLACES, columns=["place_id", "place_name"]))
+    names = {row["place_id"]: row["place_name"] for row in places}
+    # From further back, since a loss is grouped by the week in which it was first missed.
+    events = to_rows(warehouse.query(_EVENTS, [(start - _RETRIED_FOR).isoformat(" ")]))
+    snapshots = warehouse.read(tables.PLACE_SNAPSHOTS, columns=["place_id", "pull_id", "observed_at", "fault"])
+    pulls = to_rows(snapshots[snapshots["observed_at"] >= start].sort_values(["place_id", "observed_at"]))
+    incidents = find_incidents(
+        [(row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events],
+        [(row["place_id"], row["observed_at"], row["fault"]) for row in pulls],
+        workspace.calendar,
+    )
+    items = [
+        *_review_items([row for row in events if row["observed_at"] >= start], incidents, names),
+        *_failure_items(workspace, pulls, incidents, names),
+        *_hindrance_items(workspace, since, names),
+    ]
+    return list({item.key: item for item in items}.values())
+
+
+def compose(items: Sequence[Item]) -> tuple[str, str]:
+    """The title, which holds no user's text, and the body, as plain text."""
+    headlines, blocks = [], []
+    for section in _SECTIONS:
+        chosen = sorted((item for item in items if item.section == section), key=lambda item: item.incident)
+        if chosen:
+            headlines.append(f"{section.lower().replace('google', 'Google')} ({len(chosen)})")
+        for incident, group in groupby(chosen, key=lambda item: item.incident):
+            lines = [f"- {_defused(item.line)}" for item in group]
+            more = len(lines) - _LINES_A_SECTION
+            rest = [f"- and {more:,} more; see the report"] if more > 0 else []
+            blocks.append("\n".join([f"{section}{incident}", *lines[:_LINES_A_SECTION], *rest]))
+    if any(item.section == GONE for item in items):
+        blocks.append("`review-pipeline evidence PLACE` writes a packet for Google's support.")
+    return "Your reviews: " + ", ".join(headlines), "\n\n".join(blocks)
+
+
+def _review_items(events: Sequence[Row], incidents: Sequence[Incident], names: Mapping[str, str]) -> Iterator[Item]:
+    headings = {
+        review: f": one incident at {len(incident.counts)} places, in the week of {incident.week}"
+        for incident in incidents
+        for review in incident.reviews
+    }
+    for row in events:
+        if (kind := row["kind"]) == "missing":
+            continue
+        stars = f"{row['review_rating']} star{'s' * (row['review_rating'] > 1)}"
+        words = " ".join((row["review_text"] or "").split())
+        quote = f': "{words[:_QUOTE_LENGTH]}{"…" * (len(words) > _QUOTE_LENGTH)}"' if words else ""
+        review = f"{row['place_id']} {row['review_id']}"
+        edited = "edited to " * (kind == "edited")
+        yield Item(
+            # Not by pull, since a backdated import can make an earlier pull the one that revealed it.
+            f"low {row['version_id']}" if kind in ("new", "edited") else f"{kind} {review} {row['occurrence']}",
+            {"removed": GONE, "restored": BACK}.get(kind, LOW),
+            f"{names[row['place_id']]}: {row['author_title'] or 'A reviewer'}, {edited}{stars}{quote}",
+            headings.get((row["place_id"], row["review_id"]), "") if kind == "removed" else "",
+        )
+
+
+def _failure_items(
+    workspace: Workspace, pulls: Sequence[Row], incidents: Sequence[Incident], names: Mapping[str, str]
+) -> Iterator[Item]:
+    failed = [row for row in pulls if row["fault"] not in _NOT_FAILURES]
+    where = Slice({"pull_id": [row["pull_id"] for row in failed]})
+    found = to_rows(workspace.warehouse.read(tables.RAW_PULLS, where, ["pull_id", "source", "message"]))
+    messages = {row["pull_id"]: row["message"] or "No answer." for row in found if row["source"] == "api"}
+
+    def week_of(row: Row) -> date:
+        return workspace.calendar.week_of(row["observed_at"].replace(tzinfo=UTC))
+
+    outages = {incident.week: incident for incident in incidents if incident.kind == "outage"}
+    for week, outage in outages.items():
+        cause = next((messages[r["pull_id"]] for r in failed if r["pull_id"] in messages and week_of(r) == week), "")
+        line = f"Source outage: the pulls of {len(outage.counts)} places failed or fell short in the week of {week}."
+        yield Item(f"outage {week}", FAILED, f"{line} No review counts as removed for it. {cause}".strip())
+    for row in failed:
+        if row["pull_id"] in messages and week_of(row) not in outages:
+            line = f"{names.get(row['place_id'], row['place_id'])}: {shorten(messages[row['pull_id']], 400)}"
+            yield Item(f"{row['fault']} {row['place_id']} {week_of(row)}", FAILED, line)
+
+
+def _hindrance_items(workspace: Workspace, since: datetime, names: Mapping[str, str]) -> Iterator[Item]:
+    calendar = workspace.calendar
+    for week in calendar.weeks(calendar.week_of(since), calendar.week_of(workspace.clock())):
+        for hindrance in hindrances_of(workspace.archive, week):
+            line = f"{names.get(hindrance.place_id, hindrance.place_id)}: {hindrance.message}"
+            if hindrance.kind == "budget":
+                yield Item(f"budget {hindrance.place_id} {hindrance.month}", BUDGET, line)
+            else:
+                yield Item(f"failure {hindrance.place_id} {week}", FAILED, line)
+
+
+def _defused(text: str) -> str:
+    """On one line, and with a zero-width space wherever a chat service would see a mention or a link."""
+    return _MENTION.sub("\\1\N{ZERO WIDTH SPACE}", " ".join(text.split()))

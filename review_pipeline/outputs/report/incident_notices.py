@@ -1,0 +1,54 @@
+"""Trouble that several places shared, told once."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.report.notices import Notice
+from review_pipeline.outputs.report.sections.week import NEWS_SPAN
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.incidents import Incident, find_incidents
+from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.tables import PLACE_SNAPSHOTS, REVIEW_EVENTS
+
+_LOSSES_ARE_NEWS_FOR = timedelta(weeks=4)
+
+
+def read_incidents(workspace: Workspace) -> list[Incident]:
+    """Newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
+    warehouse = workspace.warehouse
+    competitors = {place.place_id for place in workspace.settings.places if place.competitor}
+    absences = Slice({"kind": ("missing", "removed")})
+    events = to_rows(warehouse.read(REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"]))
+    events = [row for row in events if row["place_id"] not in competitors]
+    checks = to_rows(warehouse.read(PLACE_SNAPSHOTS, columns=["place_id", "observed_at", "fault"]))
+    return find_incidents(
+        ((row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events),
+        ((row["place_id"], row["observed_at"], row["fault"]) for row in checks),
+        workspace.calendar,
+    )[::-1]
+
+
+def recent(incidents: Iterable[Incident], last_pulled_at: datetime | None) -> list[Incident]:
+    return [
+        incident
+        for incident in incidents
+        if not last_pulled_at
+        or last_pulled_at.replace(tzinfo=UTC) - incident.observed_at
+        < (_LOSSES_ARE_NEWS_FOR if incident.kind == "losses" else NEWS_SPAN)
+    ]
+
+
+def incident_notices(incidents: Sequence[Incident], place_id: str | None = None) -> list[Notice]:
+    """For one place's page, or with no place for the overview."""
+    notices = []
+    for incident in incidents:
+        places, week = counted(len(incident.counts), "place"), f"the week of {day(incident.week)}"
+        if incident.kind == "outage":
+            text = f"Checks of {places} failed or came back short. No review is counted as vanished for that."
+            notices.append(Notice("warning", f"The review source had an outage in {week}", text))
+        else:
+            here = f", {incident.counts[place_id]:,} of them here" if place_id else ""
+            text = f"{counted(len(incident.reviews), 'review is', 'reviews are')} involved{here}."
+            notices.append(Notice("warning", f"Google stopped showing reviews at {places} in {week}", text))
+    return notices

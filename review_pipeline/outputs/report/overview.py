@@ -1,0 +1,56 @@
+"""What the overview keeps of each location once its page is written."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from review_pipeline.outputs.report.charts import Chart
+from review_pipeline.outputs.report.notices import Notice
+from review_pipeline.outputs.report.records import PlaceRecords
+from review_pipeline.outputs.report.sections.replies import Replies
+from review_pipeline.outputs.report.sections.volume import monthly_chart, monthly_tally
+from review_pipeline.outputs.report.sections.week import Week
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.places import ReportPlace
+
+_URGENT_SHOWN = 6
+
+
+@dataclass
+class Overview:
+    places: list[ReportPlace] = field(default_factory=list)
+    counts: dict[str, Counter[str]] = field(default_factory=dict)  # By place id.
+    totals: Counter[str] = field(default_factory=Counter)
+    troubles: dict[str, list[ReportPlace]] = field(default_factory=dict)  # By the title of a notice.
+    _urgent: list[tuple[LatestReview, ReportPlace]] = field(default_factory=list)
+    _months: Counter[tuple[int, int]] = field(default_factory=Counter)
+
+    def add(self, records: PlaceRecords, week: Week | None, replies: Replies, notices: list[Notice]) -> None:
+        place = records.place
+        counts = Counter(reviews=len(records.current), waiting=len(replies.queue), critical=replies.critical_count)
+        # A location's last checked week is not this week.
+        if week and not week.is_old:
+            counts.update(fresh=1, new=len(week.new), edited=len(week.edited), removed=len(week.removed))
+            counts.update(compared=int(week.is_compared), new_stars=sum(review.review_rating for review in week.new))
+            changed = {review.review_id for review in (*week.new, *week.edited)}
+            self._urgent += [(r, place) for r in replies.queue if r.review_rating <= 3 and r.review_id in changed]
+        self.places.append(place)
+        self.counts[place.place_id] = counts
+        self.totals.update(counts)
+        self._months.update(monthly_tally(records.current))
+        for notice in notices:
+            self.troubles.setdefault(notice.summary, []).append(place)
+
+    @property
+    def last_pulled_at(self) -> datetime | None:
+        return max((place.last_pulled_at for place in self.places if place.last_pulled_at), default=None)
+
+    @property
+    def urgent(self) -> list[tuple[LatestReview, ReportPlace]]:
+        """This week's most critical reviews that wait for a reply."""
+        return sorted(self._urgent, key=lambda pair: pair[0].review_rating)[:_URGENT_SHOWN]
+
+    @property
+    def months(self) -> Chart | None:
+        until = self.last_pulled_at
+        return monthly_chart(self._months, self.places[0].local(until)) if self._months and until else None

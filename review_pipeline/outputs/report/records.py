@@ -1,0 +1,108 @@
+"""Everything that a place's page is made from, read a batch of places at a time."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
+from review_pipeline.queries.places import ReportPlace
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Row, Slice, Table
+
+_SNAPSHOT_COLUMNS = [name for name in tables.PLACE_SNAPSHOTS.names if name not in ("place_id", "details")]
+
+
+@dataclass(frozen=True)
+class PlaceRecords:
+    place: ReportPlace
+    since: date | None
+    reviews: Sequence[LatestReview]  # Newest first; of any status and date.
+    checks: Sequence[Row]  # Snapshots with their pull's source and message, oldest first.
+    events: Sequence[Row]
+    absences: Sequence[Row]  # The statuses that are not live.
+    edited_versions: Sequence[Row]
+    mentions: Sequence[Row]
+    insights: Sequence[Row]
+    phrases: Sequence[Row]
+
+    @cached_property
+    def current(self) -> list[LatestReview]:
+        return current_reviews(self.reviews, self.since)
+
+    @cached_property
+    def by_id(self) -> dict[str, LatestReview]:
+        return {review.review_id: review for review in self.reviews}
+
+    @cached_property
+    def mentions_by_version(self) -> dict[str, list[Row]]:
+        return grouped(self.mentions, "version_id")
+
+    def latest_fact(self, name: str) -> object:
+        return next((check[name] for check in reversed(self.checks) if check[name]), None)
+
+
+def current_reviews(reviews: Sequence[LatestReview], since: date | None) -> list[LatestReview]:
+    return [
+        review for review in reviews if review.is_current and review.reviewed_at_local.date() >= (since or date.min)
+    ]
+
+
+def grouped(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
+    groups: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return groups
+
+
+def place_batches(places: Sequence[ReportPlace]) -> Iterator[dict[str, ReportPlace]]:
+    by_id = {place.place_id: place for place in places}
+    for batch in sized_batches({place.place_id: place.review_count for place in places}):
+        yield {place_id: by_id[place_id] for place_id in batch}
+
+
+def read_records(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None) -> Iterator[PlaceRecords]:
+    for batch in place_batches(places):
+        yield from _read_batch(warehouse, batch, since)
+
+
+def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: date | None) -> Iterator[PlaceRecords]:
+    def read(table: Table, columns: Sequence[str], **narrower: Sequence[str]) -> dict[str, list[Row]]:
+        return read_by_place(warehouse, table, Slice({"place_id": list(places), **narrower}), columns)
+
+    reviews = read_latest_reviews(warehouse, list(places))
+    edited_ids = [review.review_id for group in reviews.values() for review in group if review.is_edited]
+    versions = read(
+        tables.PARSED_REVIEWS,
+        ["review_id", "version_number", "reviewed_at", "review_rating", "review_text"],
+        review_id=edited_ids,
+    )
+    snapshots = read(tables.PLACE_SNAPSHOTS, _SNAPSHOT_COLUMNS)
+    pulls = read(tables.RAW_PULLS, ["pull_id", "source", "message", "header"])
+    events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
+    absences = read(
+        tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at"], status=["missing", "removed"]
+    )
+    mentions = read(
+        tables.KEYWORD_MENTIONS, ["version_id", "keyword", "category", "start_offset", "end_offset", "label"]
+    )
+    insights = read(tables.PLACE_INSIGHTS, tables.PLACE_INSIGHTS.names[1:])
+    phrases = read(tables.KEY_PHRASES, tables.KEY_PHRASES.names[1:])
+    for place_id, place in places.items():
+        pull_of = {pull["pull_id"]: pull for pull in pulls[place_id]}
+        checks = [row | pull_of[row["pull_id"]] for row in snapshots[place_id] if row["pull_id"] in pull_of]
+        yield PlaceRecords(
+            place=place,
+            since=since,
+            reviews=reviews[place_id],
+            checks=sorted(checks, key=lambda row: (row["observed_at"], json.loads(row["header"])["sequence"])),
+            events=events[place_id],
+            absences=absences[place_id],
+            edited_versions=versions[place_id],
+            mentions=sorted(mentions[place_id], key=lambda row: (row["start_offset"], row["keyword"])),
+            insights=insights[place_id],
+            phrases=phrases[place_id],
+        )

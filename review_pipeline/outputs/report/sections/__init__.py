@@ -1,0 +1,1 @@
+"""The figures behind each section of a page."""

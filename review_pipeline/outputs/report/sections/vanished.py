@@ -1,0 +1,91 @@
+"""Reviews that went, came back or changed, and our count beside Google's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from itertools import pairwise
+
+from review_pipeline.outputs.report.charts import Chart, chart
+from review_pipeline.outputs.report.notices import fault_of
+from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.warehouse.schema import Row
+
+
+@dataclass(frozen=True)
+class Absence:
+    review: LatestReview
+    last_seen_at: datetime
+    first_missing_at: datetime
+
+
+@dataclass(frozen=True)
+class Edit:
+    review: LatestReview
+    before: Row
+    after: Row
+
+
+@dataclass(frozen=True)
+class Vanished:
+    """Each list is newest first."""
+
+    removed: Sequence[Absence]
+    missing: Sequence[Absence]
+    restored: Sequence[tuple[LatestReview, datetime]]
+    edits: Sequence[Edit]
+    counts: Chart | None
+
+
+def find_vanished(records: PlaceRecords) -> Vanished:
+    """A report from a date goes by when a review went, came back or changed, however old the review is."""
+
+    def is_in_period(moment: datetime) -> bool:
+        return records.place.local(moment).date() >= (records.since or date.min)
+
+    reviews = records.by_id
+    absences = [
+        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"])
+        for row in sorted(records.absences, key=lambda row: (row["first_missing_at"], row["review_id"]), reverse=True)
+        if row["review_id"] in reviews and is_in_period(row["first_missing_at"])
+    ]
+    returns = sorted((row["observed_at"], row["review_id"]) for row in records.events if row["kind"] == "restored")
+    restored = {
+        review_id: (review, at)
+        for at, review_id in returns
+        if (review := reviews.get(review_id)) and review.status == "live" and is_in_period(at)
+    }
+    edits = [
+        Edit(reviews[review_id], before, after)
+        for review_id, versions in grouped(records.edited_versions, "review_id").items()
+        for before, after in pairwise(sorted(versions, key=lambda row: row["version_number"]))
+        if review_id in reviews and is_in_period(after["reviewed_at"])
+    ]
+    return Vanished(
+        removed=[absence for absence in absences if not absence.review.is_current],
+        missing=[absence for absence in absences if absence.review.is_current],
+        restored=sorted(restored.values(), key=lambda pair: pair[1], reverse=True),
+        edits=sorted(edits, key=lambda edit: (edit.after["reviewed_at"], edit.review.review_id), reverse=True),
+        counts=_counts(records, [check for check in records.checks if is_in_period(check["observed_at"])]),
+    )
+
+
+def _counts(records: PlaceRecords, checks: Sequence[Row]) -> Chart | None:
+    """One point a day, as that day's last sound check left it."""
+    days: dict[date, tuple[int | None, int]] = {}
+    for check in checks:
+        if not fault_of(check):
+            day = records.place.local(check["observed_at"]).date()
+            total = check["place_review_count"]
+            days[day] = (days[day][0] if total is None and day in days else total, check["live_count"])
+    if len(days) < 2:
+        return None
+    losses = {records.place.local(row["observed_at"]).date() for row in records.events if row["kind"] == "removed"}
+    marks = [held if day in losses else None for day, (_, held) in days.items()]
+    return chart(
+        "counts",
+        [int(datetime(day.year, day.month, day.day, tzinfo=UTC).timestamp()) * 1000 for day in days],
+        ("Google’s total", "neutral", [total for total, _ in days.values()]),
+        ("Reviews we found shown", "accent", [held for _, held in days.values()]),
+        *([("A review confirmed gone", "negative", marks)] if losses & days.keys() else []),
+    )

@@ -1,0 +1,86 @@
+"""What changed in the week up to a place's latest check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from review_pipeline.outputs.report.records import PlaceRecords
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.warehouse.schema import Row
+
+# Half a day short of a week, so that last Friday's pull stays out even if it ran later than today's.
+NEWS_SPAN = timedelta(days=6, hours=12)
+OLD_AFTER = timedelta(days=8)
+_NEWS = ("new", "edited", "removed", "restored")
+_ONE_CHECK = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Week:
+    """Without an earlier check to compare with, `new` goes by the reviews' own dates, and the rest is unknown."""
+
+    start: datetime
+    end: datetime
+    is_old: bool
+    is_compared: bool
+    new: Sequence[LatestReview]
+    edited: Sequence[LatestReview] = ()
+    removed: Sequence[LatestReview] = ()
+    restored: Sequence[LatestReview] = ()
+    rating_before: float | None = None
+    rating_change: float | None = None
+
+    @property
+    def changes(self) -> list[tuple[str, LatestReview]]:
+        """Each review once, with what happened to it: those that went first, then by fewest stars."""
+        kinds = {"removed": self.removed, "new": self.new, "edited": self.edited, "restored": self.restored}
+        changes: dict[str, tuple[str, LatestReview]] = {}
+        for kind, reviews in kinds.items():
+            for review in reviews:
+                changes.setdefault(review.review_id, (kind, review))
+        return sorted(changes.values(), key=lambda change: (change[0] != "removed", change[1].review_rating))
+
+
+def this_week(records: PlaceRecords, now: datetime) -> Week | None:
+    """Anchored on the latest check, so it reads the same all week. None until there has been one."""
+    end = records.place.last_pulled_at
+    if end is None:
+        return None
+    is_old = now - end > OLD_AFTER
+    checks = [check for check in records.checks if check["returned_count"] or check["place_review_count"] is not None]
+    earlier = [check for check in checks if check["observed_at"] <= end - NEWS_SPAN]
+    news = [
+        event
+        for event in records.events
+        if event["kind"] in _NEWS and not event["is_backlog"] and event["observed_at"] > end - NEWS_SPAN
+    ]
+    if not news and not _was_checked_again(checks, end):
+        start = end - timedelta(days=7)
+        posted = [review for review in records.reviews if review.is_current and review.reviewed_at > start]
+        return Week(start, end, is_old, is_compared=False, new=posted)
+
+    def having(kind: str) -> list[LatestReview]:
+        changed = {event["review_id"] for event in news if event["kind"] == kind}
+        return [review for review in records.reviews if review.review_id in changed]
+
+    baseline = earlier or checks[:1]
+    before = next((check["place_rating"] for check in reversed(baseline) if check["place_rating"]), None)
+    rating = records.place.rating
+    return Week(
+        start=baseline[-1]["observed_at"],
+        end=end,
+        is_old=is_old,
+        is_compared=True,
+        new=having("new"),
+        edited=having("edited"),
+        removed=[review for review in having("removed") if not review.is_current],
+        restored=[review for review in having("restored") if review.is_current],
+        rating_before=before,
+        rating_change=round(rating - before, 2) if rating and before else None,
+    )
+
+
+def _was_checked_again(checks: Sequence[Row], end: datetime) -> bool:
+    """Whether a pull of this week followed an earlier pull: only then does the lack of news mean a quiet week."""
+    pulled = [check["observed_at"] for check in checks if check["source"] == "api"]
+    return bool(pulled) and pulled[-1] > max(end - NEWS_SPAN, pulled[0] + _ONE_CHECK)

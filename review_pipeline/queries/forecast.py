@@ -1,0 +1,95 @@
+"""What the next run would buy, and what each place costs to keep. Reads the archive, and writes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from review_pipeline.archive.mirror import known_places, read_holdings
+from review_pipeline.archive.orders import open_orders
+from review_pipeline.archive.replays import history_of
+from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.reviews.models import Delivery, Request
+from review_pipeline.sources.outscraper.planner import (
+    WEEKLY_PAGE,
+    expected_count,
+    is_weekly,
+    latest_total,
+    next_request,
+)
+
+_MOST_FRIDAYS_A_MONTH = 5
+# A full pull every 13 weeks is a third of the reviews each month; digging for a difference adds a little.
+_SHARE_PULLED_A_MONTH = 0.4
+
+
+@dataclass(frozen=True)
+class Forecast:
+    place_id: str
+    request: Request | None
+    review_count: int | None  # None until the place's size is known.
+    usd: float
+    monthly_usd: float
+    unseen_count: int  # Of the reviews that it would bring, those that we do not hold yet.
+    is_held_back: bool = False
+
+    @property
+    def is_size_unknown(self) -> bool:
+        return self.review_count is None
+
+
+def forecast_places(workspace: Workspace, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
+    forecasts = [_forecast(workspace, place_id, full) for place_id in place_ids]
+    left = {True: workspace.budget.available_usd("weekly"), False: workspace.budget.available_usd("deep")}
+    for position, forecast in enumerate(forecasts):
+        if forecast.request:
+            weekly = is_weekly(forecast.request)
+            left[weekly] -= forecast.usd or WEEKLY_PAGE * workspace.usd_per_review
+            forecasts[position] = replace(forecast, is_held_back=round(left[weekly], 6) < 0)
+    return forecasts
+
+
+def overdue(workspace: Workspace, place_ids: Sequence[str]) -> list[str]:
+    """The places that still wait for this week's pull, or for the rest of it."""
+    return [place_id for place_id in place_ids if _is_overdue(workspace, place_id)]
+
+
+def cortex_usd(workspace: Workspace, place_ids: Sequence[str], forecasts: Sequence[Forecast]) -> float:
+    """For the texts that we hold and have not paid for, and for those that the pulls would bring."""
+    assert workspace.cortex
+    texts = {
+        version.review.review_text
+        for place_id in place_ids or known_places(workspace)
+        for version in history_of(place_id, read_holdings(workspace.archive, place_id).pulls).versions
+        if version.review.review_text
+    }
+    unseen = sum(forecast.unseen_count for forecast in forecasts)
+    return workspace.cortex.estimate_usd(sorted(texts)) + workspace.cortex.estimate_new_usd(unseen)
+
+
+def _forecast(workspace: Workspace, place_id: str, full: bool) -> Forecast:
+    history = history_of(place_id, read_holdings(workspace.archive, place_id).pulls)
+    place, now = workspace.settings.tracked.get(place_id), workspace.clock()
+    always_full = bool(place and place.always_full)
+    full_since = now + timedelta(seconds=1) if full else None
+    until = workspace.calendar.next_close(now)
+    request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
+    review_count = expected_count(history, request) if request else 0
+    total = max(latest_total(history), len(history.statuses))
+    weekly_count = max(total, WEEKLY_PAGE) if always_full else WEEKLY_PAGE
+    monthly_count = _MOST_FRIDAYS_A_MONTH * weekly_count + (0 if always_full else _SHARE_PULLED_A_MONTH * total)
+    price = workspace.usd_per_review
+    unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
+    return Forecast(place_id, request, review_count, (review_count or 0) * price, monthly_count * price, unseen)
+
+
+def _is_overdue(workspace: Workspace, place_id: str) -> bool:
+    if open_orders(workspace.archive, place_id):
+        return True
+    now, calendar = workspace.clock(), workspace.calendar
+    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(workspace.archive, place_id).pulls
+    history = history_of(place_id, pulls)
+    billed = (Delivery.ANSWERED, Delivery.NO_ANSWER)
+    begun = {p.request.plan_id for p in pulls if p.request and p.observed_at >= close and p.delivery in billed}
+    # One plan a week, or a place that cannot be covered would be bought every six hours.
+    request = next_request(history, now, wanted_until=calendar.next_close(now) if begun else close)
+    return request is not None and (not begun or request.plan_id in begun)

@@ -1,1 +1,0 @@
-"""What people read: the report, evidence packets, alerts and exports."""

@@ -1,0 +1,1 @@
+"""From an archived body to reviews, for Outscraper's answers and users' files alike."""

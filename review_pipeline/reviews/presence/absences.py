@@ -1,0 +1,87 @@
+"""What it proves that a page lacks a review: the rule for `missing` and for `removed`."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import reduce
+from math import inf
+from operator import or_
+
+from review_pipeline.reviews.models import Answer, Pull
+from review_pipeline.reviews.presence.coverage import Page
+from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger, Presence
+from review_pipeline.reviews.presence.progress import Plan, Progress
+from review_pipeline.reviews.presence.shortfall import LAG, tolerance
+from review_pipeline.reviews.versions import keys_of
+
+
+@dataclass
+class Verdict:
+    is_short: bool = False
+    is_at_end: bool = False  # The answer ran to the true end of the list, even if it was empty.
+    missing: list[Presence] = field(default_factory=list)
+    removed: list[Presence] = field(default_factory=list)
+
+
+def count_live(presences: Iterable[Presence]) -> int:
+    return sum(presence.state == "live" and presence.is_counted for presence in presences)
+
+
+def find_missing(
+    ledger: Ledger, plan: Plan, answer: Answer, page: Page, seen: set[Presence], *, has_total: bool
+) -> Verdict:
+    """Mark the reviews that the page went past without returning them."""
+    keys = reduce(or_, {keys_of(review) for review in answer.reviews})
+
+    def absent_between(oldest: float, newest: float) -> list[Presence]:
+        return [each for each in ledger.between(oldest, newest) if each not in seen and each.known.keys & keys]
+
+    def is_explained(absent: list[Presence]) -> bool:
+        return has_total and (ledger.total.room or 0) + count_live(absent) <= 0
+
+    lacked = absent_between(page.oldest, page.top)
+    beyond = absent_between(-inf, page.oldest + 1) if page.ran_out else []
+    # The source also runs out when it fails, so it takes the count to show that this was the end of the list.
+    verdict = Verdict(is_at_end=page.ran_out and (count_live(beyond) <= 1 or is_explained(lacked + beyond)))
+    allowed = tolerance(page.total or ledger.live_count)
+    verdict.is_short = not is_explained(lacked + beyond) and count_live(lacked + beyond) > allowed
+    if verdict.is_at_end:
+        lacked += beyond
+
+    # A damaged record may be the absent review, and a page that lacks more than it holds is not the list at all.
+    is_doubtful = answer.skipped_count > 0 or count_live(lacked) > max(len(seen), allowed)
+    if page.is_sorted and (not is_doubtful or is_explained(lacked)):
+        for presence in lacked:
+            if presence.state == "live":
+                ledger.mark_missing(presence, answer.pull)
+                verdict.missing.append(presence)
+            plan.absent[presence] += 1
+    return verdict
+
+
+def has_lasted(presence: Presence, progress: Progress, moment: datetime) -> bool:
+    """Whether the counts have agreed for long enough that one more absence confirms the removal."""
+    # If the source merely keeps skipping it, any new review that the counts are slow to take in makes them agree.
+    wait = LAG if presence.was_counted_absent and progress.has_misled(moment) else CONFIRMATION_GAP
+    return presence.agreed_at is not None and moment - presence.agreed_at >= wait
+
+
+def confirm_removals(ledger: Ledger, progress: Progress, plan: Plan, pull: Pull, *, has_total: bool) -> list[Presence]:
+    """The pages of a plan count as one pull, so each page weighs all of the plan's absences afresh."""
+    plan.absent = Counter({each: times for each, times in plan.absent.items() if each in ledger.unsettled})
+    lasting = []
+    for presence in plan.absent:
+        agreed_at = presence.agreed_at
+        if not has_total or not ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end):
+            if agreed_at and agreed_at >= plan.began_at:
+                presence.agreed_at = None
+        elif agreed_at is None:
+            presence.agreed_at, presence.attempts = pull.observed_at, 0
+        elif agreed_at < plan.began_at and has_lasted(presence, progress, pull.observed_at):
+            lasting.append(presence)
+    # If the counts fell only after the review went missing, they may have fallen for another.
+    removed = [presence for presence in lasting if plan.has_reached_end or not presence.was_counted_absent]
+    for presence in removed:
+        ledger.mark_removed(presence, pull)
+    return removed

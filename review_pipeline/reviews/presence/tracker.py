@@ -1,0 +1,229 @@
+"""Follows the newest-first pulls of one place: which plan each belongs to, and how far down the list it got."""
+
+from datetime import datetime
+from math import inf
+
+from review_pipeline.reviews.models import Answer, Outcome, Pull, Request
+from review_pipeline.reviews.presence.absences import Verdict, confirm_removals, count_live, find_missing
+from review_pipeline.reviews.presence.coverage import Page, Span, read_page
+from review_pipeline.reviews.presence.ledger import Ledger, Presence
+from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.shortfall import tolerance
+
+# The other outcomes may have been billed in full, so they end the plan.
+_WORTH_RETRYING = (Outcome.OK, Outcome.EMPTY, Outcome.FAILED)
+_COSTLY_COUNT = 100
+_BAD_PARAMETERS = (400, 422)
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self.ledger = Ledger()
+        self.progress = Progress()
+        self._was_unbalanced = False
+        self._counted_at: datetime | None = None
+        self._last_unseen = 0
+
+    def note_refusal(self, pull: Pull) -> None:
+        """A refused request is due again unchanged, unless its cursor may be what was refused."""
+        if pull.request and pull.request.after and pull.http_status in _BAD_PARAMETERS:
+            for span in self._heads():
+                span.cursor = None
+
+    def note_import(self) -> None:
+        """What a file shows is for the next plan to follow up, so that one that has ended stays ended."""
+        plan, descent = self.progress.plan, self.progress.descent
+        if plan and not (descent and descent.is_unfinished):
+            plan.is_abandoned = True
+
+    def learn_shortfall(self, answer: Answer) -> None:
+        """A file that holds nearly all of Google's total tells the shortfall, until a full pull can."""
+        if answer.facts is None or not (total := answer.facts.review_count) or self.ledger.total.usual is not None:
+            return
+        if 0 <= total - self.ledger.total.tally.live <= tolerance(total):
+            self.ledger.read_counts(answer.facts, answer.pull.observed_at)
+            self.ledger.calibrate(answer.pull.observed_at)
+
+    def begin(self, pull: Pull) -> Plan:
+        """Find the plan of a newest-first pull, before its reviews are taken in."""
+        progress, request, moment = self.progress, pull.request, pull.observed_at
+        plan_id = request.plan_id if request else pull.pull_id
+        plan = progress.plan
+        if plan is None or plan.plan_id != plan_id:
+            plan = Plan(plan_id, moment, moment)
+            self._was_unbalanced = not self.ledger.is_balanced
+            if self._counted_at is not None:
+                self.ledger.close_plan(self._counted_at)
+                self._counted_at = None
+        if request:
+            progress.plan, plan.last_at = plan, moment
+            plan.requests.append(request)
+            if len(plan.requests) == 1 and request.reason in (Reason.FIRST_LOAD, Reason.ASKED):
+                progress.asked_at = moment
+        return plan
+
+    def judge(self, answer: Answer, plan: Plan, seen: set[Presence]) -> Verdict:
+        """Weigh a newest-first pull whose reviews were taken in."""
+        request = answer.pull.request
+        cursor = request.after if request else None
+        cursor_at = max((span.oldest for span in self._heads() if span.cursor == cursor), default=-inf)
+        page = read_page(answer, cursor_at)
+        if page is None:
+            verdict = Verdict(is_short=answer.outcome is Outcome.OK, is_at_end=self._judge_blank(answer, plan))
+        else:
+            self._read_counts(answer, page, plan)
+            verdict = self._judge_page(answer, page, plan, seen)
+        if request and request.reason == Reason.RECHECK and answer.outcome is Outcome.OK:
+            self._count_attempts(request, plan)
+        plan.is_head_short |= verdict.is_short and len(plan.requests) == 1
+        if self.progress.known.is_whole:
+            self.progress.covered_until = self.progress.head_seen_at
+        return verdict
+
+    def _heads(self) -> list[Span]:
+        descent = self.progress.descent
+        return self.progress.known.spans[:1] + (descent.trail.spans[:1] if descent else [])
+
+    def _read_counts(self, answer: Answer, page: Page, plan: Plan) -> None:
+        if page.total is not None and (plan.facts is None or page.total >= (plan.facts.review_count or 0)):
+            plan.facts = answer.facts
+        if plan.facts:
+            self.ledger.read_counts(plan.facts, answer.pull.observed_at)
+            self._counted_at = plan.began_at
+
+    def _count_attempts(self, request: Request, plan: Plan) -> None:
+        for presence in self.ledger.between(request.cutoff or -inf, request.start or inf):
+            if presence.state == "missing" and presence not in plan.sought:
+                plan.sought.add(presence)
+                presence.attempts += not presence.went_missing_since(plan.began_at)
+
+    def _judge_blank(self, answer: Answer, plan: Plan) -> bool:
+        """Take an answer that shows no stretch of the list. True if it is empty because nothing is left."""
+        progress, request, moment = self.progress, answer.pull.request, answer.pull.observed_at
+        descent, is_empty = progress.descent, answer.outcome is Outcome.EMPTY
+        if plan.own_descent is None:
+            plan.is_abandoned = request is None or request.reason not in HEAD_CHECKS
+            if is_empty and answer.facts and answer.facts.review_count == 0 and not self.ledger.of:
+                progress.known.finish()
+                progress.head_seen_at = progress.full_began_at = moment
+                progress.is_loaded = True
+                return True
+        elif request and descent and request.reason not in (Reason.RECHECK, *HEAD_CHECKS):
+            is_all_there = not self._count_below(descent) and not self._lacks_many(descent)
+            if is_empty and descent.trail.spans[1:] == [] and (is_all_there or descent.has_stalled):
+                self._finish(descent, plan, moment)
+                return is_all_there
+            self._note_setback(answer, plan)
+        else:
+            plan.setbacks += 1
+            plan.is_abandoned |= answer.outcome not in _WORTH_RETRYING
+        return False
+
+    def _judge_page(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> Verdict:
+        request = answer.pull.request
+        descent, has_advanced = None, False
+        if request is None or request.reason != Reason.RECHECK:
+            descent, has_advanced = self._descend(answer, page, plan, seen)
+        # Several pages, and so what they returned together, count as one pull only within a plan.
+        returned_count = descent.returned_count if descent and descent is plan.own_descent else len(seen)
+        has_total = plan.facts is not None and (plan.facts.review_count or 0) >= returned_count
+
+        verdict = find_missing(self.ledger, plan, answer, page, seen, has_total=has_total)
+        if descent:
+            verdict.is_short |= page.ran_out and self._lacks_many(descent)
+            self._note_progress(answer, page, plan, descent, has_advanced=has_advanced, is_at_end=verdict.is_at_end)
+        if not verdict.is_short:
+            verdict.removed = confirm_removals(self.ledger, self.progress, plan, answer.pull, has_total=has_total)
+        return verdict
+
+    def _descend(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> tuple[Descent | None, bool]:
+        progress, request, moment = self.progress, answer.pull.request, answer.pull.observed_at
+        if page.top == inf:
+            progress.head_seen_at = moment
+            plan.own_descent = Descent(plan.plan_id, moment)
+            is_restart = request is None or request.reason == Reason.ASKED
+            if is_restart or not self._is_worth_resuming(progress.descent):
+                progress.descent = plan.own_descent
+            else:
+                plan.own_descent.add(page, request, seen)
+        if progress.descent is None:
+            return None, False
+        progress.descent.skipped_count += answer.skipped_count
+        progress.known.add(page, request.start if request else None)
+        return progress.descent, progress.descent.add(page, request, seen)
+
+    def _is_worth_resuming(self, descent: Descent | None) -> bool:
+        if descent is None or descent.trail.is_whole:
+            return False
+        return descent.must_finish or (descent.is_digging and self._was_unbalanced)
+
+    def _note_progress(
+        self, answer: Answer, page: Page, plan: Plan, descent: Descent, *, has_advanced: bool, is_at_end: bool
+    ) -> None:
+        progress, request = self.progress, answer.pull.request
+        has_all = page.cursor is None and page.total is not None and len(descent.seen) >= page.total
+        is_through = is_at_end and (progress.is_loaded or not self._lacks_many(descent))
+        is_stuck = page.ran_out and (request is None or (descent.has_stalled and not has_advanced and page.top != inf))
+        if is_through or is_stuck or (has_all and not self._count_below(descent)):
+            self._finish(descent, plan, answer.pull.observed_at)
+        elif page.ran_out:
+            descent.has_stalled = True
+            plan.setbacks += 1
+            if not progress.known.is_whole and request and request.reason == Reason.FIRST_LOAD:
+                # Falling short of the total is a warning, not a gap. A later plan tries to get further.
+                progress.known.finish()
+                plan.is_abandoned = True
+        elif page.top != inf:
+            if has_advanced:
+                descent.has_stalled = False
+            else:
+                self._note_setback(answer, plan)
+
+    def _note_setback(self, answer: Answer, plan: Plan) -> None:
+        plan.setbacks += 1
+        for span in self._heads():
+            span.misses += 1
+        plan.is_abandoned |= answer.outcome not in _WORTH_RETRYING
+        if plan.is_abandoned or answer.returned_count > _COSTLY_COUNT:
+            self.progress.strike(answer.pull.observed_at)
+
+    def _count_below(self, descent: Descent) -> int:
+        return count_live(self.ledger.between(-inf, descent.trail.spans[0].oldest))
+
+    def _lacks_many(self, descent: Descent) -> bool:
+        total = self.ledger.total
+        if total.reported is None:
+            return False
+        return total.reported - descent.returned_count - total.shortfall > tolerance(total.reported)
+
+    def _finish(self, descent: Descent, plan: Plan, moment: datetime) -> None:
+        progress, is_bought = self.progress, plan is self.progress.plan
+        is_sound = self._count_below(descent) == 0 and (plan.facts is None or self._is_shortfall_credible())
+        descent.trail.finish()
+        progress.known.finish()
+        if not is_sound and not progress.is_loaded and descent is not plan.own_descent:
+            # An earlier first load lacked reviews all along, not just at its end.
+            progress.descent = plan.own_descent
+            return
+        plan.has_reached_end = is_sound and descent is plan.own_descent
+        if is_sound or is_bought:
+            progress.full_began_at = descent.began_at
+        if not is_sound:
+            if is_bought:
+                progress.strike(moment)
+            return
+        progress.is_loaded, progress.strikes = True, 0
+        # Over several plans, a review may have gone from a stretch that was already passed.
+        if plan.facts and (descent is plan.own_descent or self.ledger.total.usual is None):
+            if self.ledger.total.usual is not None and not self.ledger.is_balanced:
+                progress.misled_at = moment
+            self.ledger.calibrate(moment)
+
+    def _is_shortfall_credible(self) -> bool:
+        """A wide shortfall is believed once two full pulls find about the same, unless it is over a fifth."""
+        total = self.ledger.total
+        reported = total.reported or 0
+        unseen = reported - total.tally.known + total.tally.removed
+        is_repeat = abs(unseen - self._last_unseen) <= 1 and unseen <= reported // 5 and not total.tally.missing
+        self._last_unseen = unseen
+        return is_repeat or unseen - total.shortfall <= tolerance(reported)

@@ -1,0 +1,1 @@
+"""Buying pulls: what to ask for, the client, and the purchase itself."""

@@ -1,0 +1,219 @@
+"""What to buy next for one place. The planner keeps no state: all that it knows comes from the archived pulls."""
+
+import hashlib
+from datetime import datetime, timedelta
+from math import inf
+
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.models import Request, Source
+from review_pipeline.reviews.presence.absences import count_live, has_lasted
+from review_pipeline.reviews.presence.coverage import Span
+from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger, Presence
+from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.shortfall import LAG
+
+WEEKLY_PAGE = 10
+MAX_PAGE = 1000
+REST = timedelta(hours=6)
+MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
+_MAX_SETBACKS = 3
+_MAX_RECHECKS = 40
+# More absences than this are a sweep or a bad day at the source, which looking again at once won't tell.
+_MAX_SLIPS = 12
+_MAX_ATTEMPTS = 4
+_FIRST_DIG = 50
+_NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
+
+
+def is_weekly(request: Request) -> bool:
+    return request.limit <= WEEKLY_PAGE and request.after is None and request.start is None and request.cutoff is None
+
+
+def next_request(
+    history: PlaceHistory,
+    now: datetime,
+    *,
+    wanted_until: datetime,
+    full_since: datetime | None = None,
+    always_full: bool = False,
+) -> Request | None:
+    progress = history.tracker.progress
+    plan = progress.plan
+    if full_since is not None:
+        plan_id = f"full{full_since.timestamp():.0f}"
+        has_begun = (plan and plan.plan_id == plan_id) or (progress.asked_at and progress.asked_at >= full_since)
+        if not has_begun:
+            return Request(plan_id, Reason.ASKED.value, MAX_PAGE)
+
+    is_covered = history.covered_until is not None and history.covered_until >= wanted_until
+    if plan is not None and now - plan.last_at < REST:
+        return None if is_covered and full_since is None else _continue_plan(history, plan, always_full)
+    if is_covered:
+        return None
+    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
+    plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
+    if plan is None and not progress.known.spans:
+        return Request(plan_id, Reason.FIRST_LOAD.value, MAX_PAGE)
+    # The cheap page comes first even before a full pull, since only it has first call on the budget.
+    is_full_due = (always_full or progress.is_routine_due(now)) and not progress.is_backing_off(now)
+    return Request(plan_id, (Reason.WEEKLY_THEN_FULL if is_full_due else Reason.WEEKLY).value, WEEKLY_PAGE)
+
+
+def latest_total(history: PlaceHistory) -> int:
+    """Google's latest total, or 0 if no pull gave one."""
+    return next((s.facts.review_count for s in reversed(history.snapshots) if s.facts and s.facts.review_count), 0)
+
+
+def expected_count(history: PlaceHistory, request: Request) -> int | None:
+    """How many reviews the plan will probably bill from this request on; None if the place's size is unknown."""
+    ledger, progress = history.tracker.ledger, history.tracker.progress
+    if request.reason == Reason.RECHECK:
+        window = ledger.between(request.cutoff or -inf, request.start or inf)
+        return max(1, count_live(window))
+    if request.reason in (Reason.WEEKLY, Reason.CATCH_UP, Reason.GLANCE) and progress.is_loaded:
+        return request.limit
+    total = latest_total(history) or ledger.live_count or None
+    if total is None:
+        return None
+    descent, is_head = progress.descent, request.after is None and request.start is None
+    if descent is None or (is_head and (request.reason == Reason.ASKED or not descent.is_unfinished)):
+        return max(1, total - ledger.total.shortfall)
+    return max(1, total - ledger.total.shortfall - descent.returned_count) + (WEEKLY_PAGE if is_head else 0)
+
+
+def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Request | None:
+    ledger, progress = history.tracker.ledger, history.tracker.progress
+    descent = progress.descent
+    if plan.is_abandoned or len(plan.requests) >= MAX_REQUESTS:
+        return None
+    if _is_head_worth_repeating(ledger, progress, plan):
+        return Request(plan.plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
+    if descent is None or plan.own_descent is None:
+        return None
+    if plan.setbacks < _MAX_SETBACKS and not descent.trail.is_whole:
+        for trail in (progress.known, descent.trail):
+            if len(trail.spans) > 1:
+                return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
+        if reason := _reason_to_descend(ledger, progress, plan, descent, always_full):
+            size = MAX_PAGE
+            if reason in (Reason.COUNTS_DIFFER, Reason.GLANCE):
+                size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
+            elif reason is not Reason.FIRST_LOAD and ledger.total.reported is not None:
+                # A limit near what is left reserves less of the budget; the margin shows where the list ends.
+                size = max(ledger.total.reported - descent.returned_count, descent.returned_count // 2) + _FIRST_DIG
+            return _go_on(descent.trail.spans[0], plan, reason, size)
+    return _recheck(ledger, plan)
+
+
+def _reason_to_descend(
+    ledger: Ledger, progress: Progress, plan: Plan, descent: Descent, always_full: bool
+) -> Reason | None:
+    if plan.requests[0].reason == Reason.ASKED:
+        return Reason.ASKED
+    if progress.is_backing_off(plan.began_at):
+        return None
+    if not progress.is_loaded:
+        return Reason.FIRST_LOAD
+    if always_full:
+        return Reason.ALWAYS_FULL
+    if descent.must_finish or progress.is_routine_due(plan.began_at):
+        return Reason.ROUTINE
+    if plan.facts is None:
+        return None
+    if any(_needs_full_pull(ledger, progress, plan, each) for each in ledger.unsettled):
+        return Reason.CONFIRM
+    if ledger.is_balanced:
+        return None
+    # Only a place whose counts have misled us before is given time for them to catch up.
+    is_patient = progress.has_misled(plan.began_at)
+    is_resumed = descent.is_digging and descent.plan_id != plan.plan_id
+    counts = ledger.telling_counts
+    if is_resumed or not is_patient or not all(count.may_be_lagging(plan.began_at) for count in counts):
+        return Reason.COUNTS_DIFFER
+    if descent.returned_count < _FIRST_DIG and any(count.has_new_loss for count in counts):
+        return Reason.GLANCE
+    return None
+
+
+def _needs_full_pull(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence) -> bool:
+    """Whether only the whole list can tell which review the counts have room for, or have lost."""
+    if presence.state != "missing" or not presence.was_counted_absent or presence.open_since is None:
+        return False
+    if ledger.leaves_no_room(presence, is_full_pull=False):
+        return has_lasted(presence, progress, plan.began_at)
+    # Room that outlasts the lag may be for a review that came back, or turned up far down the list.
+    since = presence.open_since + LAG
+    return plan.began_at >= since and (progress.full_began_at is None or progress.full_began_at < since)
+
+
+def _is_head_worth_repeating(ledger: Ledger, progress: Progress, plan: Plan) -> bool:
+    """The weekly page gets one more try if it came back damaged, or if a confirmation depends on it."""
+    if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not progress.is_loaded:
+        return False
+    is_awaited = any(each.state == "missing" and each.attempts < _MAX_ATTEMPTS for each in ledger.unsettled)
+    return plan.is_head_short or (plan.facts is None and is_awaited)
+
+
+def _catch_up_size(ledger: Ledger, plan: Plan, head: Span, below: Span) -> int:
+    """Enough to reach the stretch below, going by how much the total has grown since it was pulled."""
+    at_least: int = WEEKLY_PAGE * 2 ** min(len(plan.requests), 8) // 4
+    if head.total is None or below.total is None:
+        return 4 * at_least
+    return max(head.total - below.total - ledger.count_from(head.oldest) + _NEIGHBOURS, at_least)
+
+
+def _go_on(span: Span, plan: Plan, reason: Reason, size: int) -> Request:
+    """Continue below a stretch by its cursor, or by time if it has none or the cursor has just failed."""
+    limit = min(size, MAX_PAGE)
+    if span.cursor is not None and span.misses % 2 == 0:
+        return Request(plan.plan_id, reason.value, limit, after=span.cursor)
+    # One second more, in case `start` leaves out its own.
+    return Request(plan.plan_id, reason.value, limit, start=int(span.oldest) + 1)
+
+
+def _is_due(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
+    if presence.state != "missing" or not presence.is_counted:
+        return False
+    if presence.went_missing_since(plan.began_at):
+        # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
+        was_pulled = presence.last_seen.source is Source.API
+        return was_pulled and plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_SLIPS
+    if presence in plan.absent or (presence.was_counted_absent and presence.agreed_at):
+        return False
+    if plan.began_at - (presence.agreed_at or presence.open_since or plan.began_at) < CONFIRMATION_GAP:
+        return False
+    # Half of the attempts are kept for when the counts agree.
+    is_agreeing = ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end)
+    return presence.attempts - (presence in plan.sought) < (_MAX_ATTEMPTS if is_agreeing else _MAX_ATTEMPTS // 2)
+
+
+def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
+    """A narrow window around the newest missing reviews that this plan has not looked for."""
+    tried = [request for request in plan.requests if request.reason == Reason.RECHECK]
+    if len(tried) >= _MAX_RECHECKS or plan.setbacks >= 2 * _MAX_SETBACKS:
+        return None
+    due = sorted(
+        (
+            each.position
+            for each in ledger.unsettled
+            if _is_due(ledger, plan, each)
+            and sum((request.cutoff or -inf) < each.position < (request.start or inf) for request in tried) < 2
+        ),
+        reverse=True,
+    )
+    if not due:
+        return None
+    newest = oldest = due[0]
+    reach = WEEKLY_PAGE if len(due) <= _MAX_RECHECKS - len(tried) else 5 * WEEKLY_PAGE
+    for position in due[1:]:
+        depth = ledger.count_from(position)
+        if depth - ledger.count_from(oldest) > reach or depth - ledger.count_from(newest) > MAX_PAGE // 2:
+            break
+        oldest = position
+    above = ledger.live_neighbours(newest, _NEIGHBOURS, newer=True)
+    below = ledger.live_neighbours(oldest, _NEIGHBOURS, newer=False)
+    # A second beyond each neighbour, whether or not the bounds include their own.
+    start = int(above[-1].position) + 1 if above else None
+    cutoff = int(below[-1].position) - 1 if below else None
+    size = len(ledger.between(cutoff or -inf, start or inf)) + 2 * _NEIGHBOURS
+    return Request(plan.plan_id, Reason.RECHECK.value, min(size, MAX_PAGE), cutoff=cutoff, start=start)

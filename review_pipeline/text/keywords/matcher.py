@@ -1,0 +1,133 @@
+"""The user's keyword list, and every mention of it in a text."""
+
+import hashlib
+import json
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+from review_pipeline.text.keywords.patterns import Pattern, PatternSet, is_pattern
+from review_pipeline.text.lists.files import ListFile
+from review_pipeline.text.sentences import Span, split_sentences
+from review_pipeline.text.words import fold, plain, splits_word
+
+MAX_KEYWORDS = 10_000
+MAX_KEYWORD_CHARS = 200
+NO_CATEGORY = "other"
+# Raise when the same list would find other mentions, so that stored ones are derived again.
+_MATCHING_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Keyword:
+    keyword: str  # Matched literally.
+    category: str = NO_CATEGORY
+    terms: tuple[str, ...] = ()  # Synonyms and patterns.
+
+
+class Mention(NamedTuple):
+    keyword: str
+    category: str
+    sentence_id: int
+    sentence_text: str
+    match_text: str
+    start_offset: int
+    end_offset: int
+
+
+def load_keywords(path: Path) -> tuple[Keyword, ...]:
+    """Rows that repeat a keyword pool their synonyms."""
+    file = ListFile(path, ("keyword", "additional_regex", "category"))
+    keywords: dict[str, tuple[int, Keyword]] = {}
+    for line, row in file.rows:
+        if len(row["keyword"]) > MAX_KEYWORD_CHARS:
+            raise file.error(line, f"a keyword has at most {MAX_KEYWORD_CHARS} characters. Is a quote left open?")
+        keyword = Keyword(row["keyword"], row["category"] or NO_CATEGORY, file.terms(line, row["additional_regex"]))
+        spelling = fold(keyword.keyword)[0]
+        if spelling in keywords:
+            first_line, first = keywords[spelling]
+            if row["category"] and keyword.category.casefold() != first.category.casefold():
+                raise file.error(line, f"`{keyword.keyword}` is also on line {first_line}, in another category.")
+            line, keyword = first_line, replace(first, terms=first.terms + keyword.terms)
+        keywords[spelling] = line, keyword
+        if len(keywords) > MAX_KEYWORDS:
+            raise file.error(line, f"the list has more than {MAX_KEYWORDS:,} keywords. Shorten it.")
+    return tuple(keyword for _, keyword in keywords.values())
+
+
+class KeywordMatcher:
+    """Finds all plain words in one pass over a text, however many there are, and patterns sentence by sentence."""
+
+    def __init__(self, keywords: Iterable[Keyword]) -> None:
+        self.keywords = tuple(keywords)
+        described = json.dumps([_MATCHING_VERSION, sorted(map(astuple, self.keywords))])
+        self.fingerprint = hashlib.sha256(described.encode()).hexdigest()[:16]
+
+        owners: dict[str, set[int]] = {}
+        self._patterns: list[tuple[int, Pattern]] = []
+        for index, keyword in enumerate(self.keywords):
+            for literal in (keyword.keyword, *(term for term in keyword.terms if not is_pattern(term))):
+                owners.setdefault(fold(literal)[0], set()).add(index)
+            self._patterns += [(index, Pattern(term)) for term in keyword.terms if is_pattern(term)]
+        self._literals = AhoCorasick(list(owners))
+        self._literal_owners = [tuple(indexes) for indexes in owners.values()]
+        self._pattern_set = PatternSet([pattern for _, pattern in self._patterns])
+
+    def find(self, text: str) -> list[Mention]:
+        """In the order of the text. Of one keyword's overlapping matches, the first and longest counts."""
+        matches = self._literal_matches(text)
+        if not matches and not self._patterns:
+            return []
+        sentences = split_sentences(text)
+        if self._patterns:
+            matches += self._pattern_matches(text, sentences)
+        matches.sort()
+
+        mentions = []
+        taken_until: dict[int, int] = {}
+        sentence_id, sentence_end, sentence = -1, 0, ""
+        for start, negative_end, index in matches:
+            if start < taken_until.get(index, 0):
+                continue
+            end = -negative_end
+            if start >= sentence_end:
+                sentence_id = bisect_right(sentences, (start, len(text))) - 1
+                if sentence_id < 0 or start >= sentences[sentence_id][1]:
+                    continue  # Inside a <br>.
+                sentence_end = sentences[sentence_id][1]
+                sentence = text[sentences[sentence_id][0] : sentence_end]
+            taken_until[index] = end
+            # A keyword such as "yahoo! mail" runs past what looks like the end of a sentence.
+            around = sentence if end <= sentence_end else sentence + text[sentence_end:end]
+            keyword = self.keywords[index]
+            mentions.append(
+                Mention(keyword.keyword, keyword.category, sentence_id, around, text[start:end], start, end)
+            )
+        return mentions
+
+    def _literal_matches(self, text: str) -> list[tuple[int, int, int]]:
+        """Start, minus the end (so that the longest sorts first) and the keyword's index."""
+        folded, origins = fold(text)
+        matches = []
+        for literal, start, end in self._literals.find_matches_as_indexes(folded, overlapping=True):
+            if splits_word(folded, end) or splits_word(folded, start):
+                continue
+            if origins:
+                start, end = origins[start], max(origins[end], origins[end - 1] + 1)
+            for index in self._literal_owners[literal]:
+                matches.append((start, -end, index))
+        return matches
+
+    def _pattern_matches(self, text: str, sentences: list[Span]) -> list[tuple[int, int, int]]:
+        text = plain(text)
+        matches = []
+        for offset, sentence_end in sentences:
+            sentence = text[offset:sentence_end]
+            for candidate in self._pattern_set.candidates(sentence):
+                index, pattern = self._patterns[candidate]
+                matches += [(offset + start, -offset - end, index) for start, end in pattern.find(sentence)]
+        return matches

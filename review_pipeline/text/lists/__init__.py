@@ -1,0 +1,1 @@
+"""The lists that users edit, and the presets that they start from."""

@@ -1,0 +1,1 @@
+"""Sentiment and aspects, from either scorer, each text once."""

@@ -1,0 +1,210 @@
+"""The Cortex scorer: AI_SENTIMENT gives the labels, and AI_COMPLETE the score and the quotes.
+
+Where AI_SENTIMENT cannot read a text, for its language or its length, AI_COMPLETE's reading gives the labels too.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, takewhile
+from typing import get_args
+
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.locks import Locks
+from review_pipeline.archive.store import Archive
+from review_pipeline.settings import Settings
+from review_pipeline.text.language import detect_language
+from review_pipeline.text.scoring.cortex import questions
+from review_pipeline.text.scoring.cortex.answers import OVERALL, Labels, Phrases, Reading, Summary
+from review_pipeline.text.scoring.cortex.buyer import Buyer, Job
+from review_pipeline.text.scoring.cortex.questions import Ask, count_tokens
+from review_pipeline.text.scoring.cortex.store import AnswerStore
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Sentiment, Task
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.snowflake.adapter import SnowflakeWarehouse
+from review_pipeline.warehouse.snowflake.statements import to_json
+
+# AI_SENTIMENT's limits.
+_LANGUAGES = ("en", "fr", "de", "hi", "it", "pt", "es")
+_MAX_TOKENS, _MAX_CATEGORIES, _MAX_CATEGORY_CHARS = 2048, 10, 30
+# Raise when the same answers would give other results. That derives the tables again, and buys nothing.
+_RULES_VERSION = 1
+_LABELS: Mapping[str, Label] = {label: label for label in get_args(Label)}
+_TYPICAL_REVIEW, _TYPICAL_CLAUSE, _CLAUSES_PER_REVIEW = "x" * 300, "x" * 60, 2
+_MAX_QUOTE_CHARS, _MAX_SAMPLE_CHARS = 1000, 24_000
+
+
+@dataclass(frozen=True)
+class _Read:
+    language: str | None
+    labels: Sequence[Labels]  # One for each group of categories; none if AI_SENTIMENT could not read the text.
+    reading: Reading
+
+
+class CortexScorer:
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        archive: Archive,
+        budget: Budget,
+        locks: Locks,
+        settings: Settings,
+        aspects: Sequence[Aspect],
+    ) -> None:
+        if not isinstance(warehouse, SnowflakeWarehouse):
+            raise TypeError("Cortex runs on Snowflake only")
+        self._model = settings.cortex_model
+        self._aspects = aspects
+        self._store = AnswerStore(warehouse, archive)
+        self._buyer = Buyer(warehouse, self._store, budget, locks)
+        self._categories = [
+            aspect.name
+            for aspect in aspects
+            if len(aspect.name) <= _MAX_CATEGORY_CHARS and aspect.name.casefold() != OVERALL
+        ]
+        names = self._categories or ["experience"]  # Whether the list may be empty is not documented.
+        self._labels = [
+            questions.labels_question(names[start : start + _MAX_CATEGORIES], settings)
+            for start in range(0, len(names), _MAX_CATEGORIES)
+        ]
+        self._reading = questions.reading_question(aspects, settings)
+        self._summary = questions.summary_question(settings)
+        self._phrases = questions.phrases_question(settings)
+
+    @property
+    def name(self) -> str:
+        return f"cortex:{self._model}"
+
+    def cache_key(self, task: Task) -> str:
+        asked = " ".join(question.key for question in (*self._labels, self._reading))
+        return f"{self.name}:{task}:{_RULES_VERSION}:{hashlib.sha256(asked.encode()).hexdigest()[:16]}"
+
+    def waiting_reasons(self) -> Sequence[str]:
+        failures = self.failures().most_common(3)
+        causes = [f"Cortex failed on {count:,} texts, and retries them a few times: {why}" for why, count in failures]
+        return causes or ["The monthly budget has no room for more Cortex work. Raise monthly_budget_usd, or wait."]
+
+    def score(self, texts: Sequence[str]) -> Mapping[str, Sentiment]:
+        return {
+            text: Sentiment(
+                label=(read.labels[0].of(OVERALL) if read.labels else None) or read.reading.label,
+                score=read.reading.score,
+                language=read.language,
+                aspects_read=True,  # AI_COMPLETE reads them where AI_SENTIMENT cannot.
+            )
+            for text, read in self._read(texts).items()
+        }
+
+    def read_aspects(self, texts: Sequence[str]) -> Mapping[str, tuple[AspectOpinion, ...]]:
+        return {text: tuple(self._opinions(text, read)) for text, read in self._read(texts).items()}
+
+    def label_clauses(self, clauses: Sequence[Clause]) -> Mapping[Clause, Label]:
+        """The questions are those for reviews, so a clause that is a whole review costs nothing more."""
+        languages = {text: detect_language(text) for text in {clause.review_text for clause in clauses}}
+        asks = {
+            clause: Ask(self._labels[0], clause.text)
+            for clause in clauses
+            if _suits_ai_sentiment(clause.text, languages[clause.review_text])
+        }
+        answers = self._buyer.answers([[ask] for ask in asks.values()])
+        found = {clause: Labels.model_validate_json(answers[ask]) for clause, ask in asks.items() if ask in answers}
+        results = {clause: labels.of(OVERALL) or "neutral" for clause, labels in found.items() if labels.categories}
+
+        left = [clause for clause in clauses if clause not in results and (clause in found or clause not in asks)]
+        asks = {clause: Ask(self._reading, clause.text) for clause in left}
+        answers = self._buyer.answers([[ask] for ask in asks.values()])
+        readings = {clause: Reading.model_validate_json(answers[ask]) for clause, ask in asks.items() if ask in answers}
+        return results | {clause: reading.label for clause, reading in readings.items()}
+
+    def summarise(self, items: Sequence[tuple[str, str, Sequence[str]]]) -> list[tuple[str, str | None] | None]:
+        """For each kind ("issue" or "strength"), aspect and quotes: a summary and a remedy, or None for now."""
+        asks = [
+            Ask(self._summary, to_json({"kind": kind, "aspect": aspect, "quotes": _sample(quotes)}))
+            for kind, aspect, quotes in items
+        ]
+        answers = self._buyer.answers([[ask] for ask in asks])
+        results: list[tuple[str, str | None] | None] = []
+        for (kind, _, _), ask in zip(items, asks, strict=True):
+            written = Summary.model_validate_json(answers[ask]) if ask in answers else None
+            remedy = (written.remedy or "").strip() if written and kind == "issue" else None
+            results.append((written.summary.strip(), remedy or None) if written else None)
+        return results
+
+    def propose_phrases(self, texts: Sequence[str]) -> list[str]:
+        """From the first texts, as many as one prompt holds. The caller counts the phrases, which may be invented."""
+        ask = Ask(self._phrases, to_json({"reviews": _sample(texts)}))
+        answer = self._buyer.answers([[ask]] if texts else []).get(ask)
+        proposed = Phrases.model_validate_json(answer).phrases if answer else []
+        return list(dict.fromkeys(" ".join(phrase.split()) for phrase in proposed if phrase.strip()))
+
+    def estimate_usd(self, texts: Sequence[str]) -> float:
+        """For the texts that are not yet paid for, with a usual number of keyword mentions."""
+        return sum(map(self._likely_usd, self._buyer.unpaid([self._job(t, detect_language(t)) for t in texts])))
+
+    def estimate_new_usd(self, review_count: int) -> float:
+        return review_count * self._likely_usd(self._job(_TYPICAL_REVIEW, "en"))
+
+    def failure_count(self) -> int:
+        return sum(self.failures().values())
+
+    def failures(self) -> Counter[str]:
+        """Of the texts that failed and still have no answer, how many had each error."""
+        self._store.catch_up()
+        rows = self._store.failures([*self._labels, self._reading, self._summary, self._phrases])
+        return Counter({row["text_sha256"]: row["error"] for row in rows}.values())
+
+    def probe(self) -> bool:
+        """Have both functions read one sentence, within the budget. False if that has no room."""
+        sentence = "The staff were friendly."
+        return self._buyer.probe([Ask(self._labels[0], sentence), Ask(self._reading, sentence)])
+
+    def _job(self, text: str, language: str | None) -> Job:
+        groups = self._labels if _suits_ai_sentiment(text, language) else []
+        return [*(Ask(question, text) for question in groups), Ask(self._reading, text)]
+
+    def _likely_usd(self, job: Job) -> float:
+        return (
+            sum(ask.likely_usd for ask in job) + _CLAUSES_PER_REVIEW * Ask(self._labels[0], _TYPICAL_CLAUSE).likely_usd
+        )
+
+    def _read(self, texts: Sequence[str]) -> dict[str, _Read]:
+        languages = {text: detect_language(text) for text in texts}
+        jobs = {text: self._job(text, language) for text, language in languages.items()}
+        answers = self._buyer.answers(list(jobs.values()))
+        reads = {}
+        for text, job in jobs.items():
+            if all(ask in answers for ask in job):
+                labels = [Labels.model_validate_json(answers[ask]) for ask in job[:-1]]
+                is_labelled = all(group.categories for group in labels)
+                reading = Reading.model_validate_json(answers[job[-1]])
+                reads[text] = _Read(languages[text], labels if is_labelled else [], reading)
+        return reads
+
+    def _opinions(self, text: str, read: _Read) -> Iterator[AspectOpinion]:
+        for aspect in self._aspects:
+            said = [o for o in read.reading.aspects if o.aspect.strip().casefold() == aspect.name.casefold()]
+            quote = next((quote for o in said if (quote := (o.quote or "").strip()) and quote in text), None)
+            if read.labels and aspect.name in self._categories:
+                label = read.labels[self._categories.index(aspect.name) // _MAX_CATEGORIES].of(aspect.name)
+            else:
+                labels = {_LABELS[opinion.label] for opinion in said if opinion.label in _LABELS}
+                label = "mixed" if len(labels) > 1 else next(iter(labels), None)
+            if label:
+                yield AspectOpinion(aspect.name, label, quote)
+
+
+def _suits_ai_sentiment(text: str, language: str | None) -> bool:
+    # A few words, such as "Great!", do not tell their language. Plain letters rule out most of the others.
+    is_readable = language in _LANGUAGES if language else any(map(str.isalpha, text)) and _has_plain_letters(text)
+    return is_readable and count_tokens(text) <= _MAX_TOKENS
+
+
+def _has_plain_letters(text: str) -> bool:
+    return all(character.isascii() for character in text if character.isalpha())
+
+
+def _sample(texts: Sequence[str]) -> list[str]:
+    sizes = accumulate(min(len(text), _MAX_QUOTE_CHARS) for text in texts)
+    count = sum(1 for _ in takewhile(lambda size: size <= _MAX_SAMPLE_CHARS, sizes))
+    return [text[:_MAX_QUOTE_CHARS] for text in texts[:count]]

@@ -1,0 +1,1 @@
+"""The scorer that runs on this machine."""

@@ -1,0 +1,117 @@
+"""Which aspects an English review speaks of, and how.
+
+The clause model knows a set of topics. An aspect with the name of one is found by the model and by the user's words;
+any other aspect is found by its name and words.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from review_pipeline.text.clauses import clauses_of
+from review_pipeline.text.keywords.matcher import Keyword, KeywordMatcher
+from review_pipeline.text.keywords.patterns import is_pattern
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.scoring.local.heads import ClauseReading
+from review_pipeline.text.scoring.local.weights import TOPICS
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Label
+from review_pipeline.text.sentences import Span, split_sentences
+
+_OTHER_NAMES = {
+    "price": ("price and billing", "prices", "pricing", "billing", "cost", "costs", "value", "value for money"),
+    "waiting": ("wait", "wait time", "wait times", "waiting time", "waiting times"),
+    "scheduling": ("appointments", "booking"),
+    "staff": ("team", "employees"),
+    "cleanliness": ("hygiene",),
+    "facilities": ("facility", "premises"),
+    "food": ("food and drink", "food and drinks"),
+    "service": ("customer service",),
+    "ambience": ("ambiance", "atmosphere"),
+}
+# An aspect is mixed when it has both a sure praise and a sure complaint, and neither side has twice the weight.
+_SURE = 0.6
+
+
+class _Evidence(NamedTuple):
+    span: Span
+    label: Label
+    weight: float
+
+
+class AspectReader:
+    def __init__(self, aspects: Sequence[Aspect]) -> None:
+        self._topics = {aspect.name: _topic_of(aspect) for aspect in aspects}
+        words = [
+            Keyword(word, aspect.name, (word,) if is_pattern(word) else _other_number(word))
+            for aspect in aspects
+            for word in aspect.words
+        ]
+        names = [Keyword(name, name, _other_number(name)) for name, topic in self._topics.items() if not topic]
+        self._words = KeywordMatcher(words + names)
+
+    def read(self, text: str, readings: Mapping[str, ClauseReading]) -> tuple[AspectOpinion, ...]:
+        """`readings` holds each of the text's clauses. The opinions are in the order of the aspect list."""
+        evidence: dict[str, list[_Evidence]] = {name: [] for name in self._topics}
+        for sentence in split_sentences(text):
+            spans = clauses_of(text, sentence)
+            clauses = [readings[text[start:end]] for start, end in spans]
+            named = [self._aspects_in(text[slice(*span)], clause) for span, clause in zip(spans, clauses, strict=True)]
+            for index, aspects in enumerate(named):
+                # "I had the salmon, but never again": the verdict may follow, in a clause that names nothing.
+                follows = clauses[index].label == "neutral" and named[index + 1 : index + 2] == [{}]
+                last = index + 1 if follows and clauses[index + 1].label != "neutral" else index
+                verdict, span = clauses[last], (spans[index][0], spans[last][1])
+                for name, certainty in aspects.items():
+                    evidence[name].append(_Evidence(span, verdict.label, certainty * abs(verdict.score)))
+        return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
+
+    def _aspects_in(self, clause: str, reading: ClauseReading) -> dict[str, float]:
+        by_model = {name: reading.topics[topic] for name, topic in self._topics.items() if topic in reading.topics}
+        return by_model | {mention.category: 1.0 for mention in self._words.find(clause)}
+
+
+def _opinion(aspect: str, text: str, evidence: list[_Evidence]) -> AspectOpinion:
+    ranked = sorted(evidence, key=lambda item: -item.weight)
+    praise, complaints = ([item for item in ranked if item.label == label] for label in ("positive", "negative"))
+    weaker, stronger = sorted((praise, complaints), key=_total)
+    if weaker and min(praise[0].weight, complaints[0].weight) > _SURE and 2 * _total(weaker) > _total(stronger):
+        # The complaint is quoted, as it is what an owner can act on.
+        return AspectOpinion(aspect, "mixed", text[slice(*complaints[0].span)])
+    best = (stronger or ranked)[0]
+    return AspectOpinion(aspect, best.label, text[slice(*best.span)])
+
+
+def _total(evidence: list[_Evidence]) -> float:
+    return sum(item.weight for item in evidence)
+
+
+def _topic_of(aspect: Aspect) -> str | None:
+    """By its name, or for a shipped aspect that was renamed, by its description."""
+    for name in (aspect.name, _shipped_names().get(aspect.description, "")):
+        spelling = name.casefold().replace("_", " ").replace("&", "and")
+        for topic in TOPICS:
+            if spelling == topic or spelling in _OTHER_NAMES.get(topic, ()):
+                return topic
+    return None
+
+
+@cache
+def _shipped_names() -> dict[str, str]:
+    return {aspect.description: aspect.name for path in PRESETS.glob("*/aspects.csv") for aspect in load_aspects(path)}
+
+
+def _other_number(word: str) -> tuple[str, ...]:
+    """The plural of a singular and the singular of a plural. A guess that is no word matches nothing."""
+    word = word.lower()
+    if is_pattern(word) or len(word) < 3:
+        return ()
+    if word.endswith("ies"):
+        return word[:-1], f"{word[:-3]}y"
+    if word.endswith(("ss", "x", "ch", "sh")):
+        return (f"{word}es",)
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-1], word[:-2]
+    if word.endswith("s"):
+        return (word[:-1],) if len(word) > 3 else ()
+    return (f"{word}s", f"{word[:-1]}ies") if word.endswith("y") else (f"{word}s",)

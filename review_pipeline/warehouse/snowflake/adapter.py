@@ -1,0 +1,152 @@
+"""The Snowflake warehouse. It enforces no keys, so writers of a table take turns."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, Self
+
+import pandas as pd
+import pyarrow as pa
+
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse, refuse_unless_ours, table_comment
+from review_pipeline.warehouse.schema import EVERYTHING, Slice, Table, Write, to_frame
+from review_pipeline.warehouse.snowflake import statements
+from review_pipeline.warehouse.snowflake.guard import refuse_unless_read_only
+from review_pipeline.warehouse.snowflake.load import Load
+from review_pipeline.warehouse.snowflake.login import Login, read_login
+from review_pipeline.warehouse.snowflake.results import fetch, with_null_times
+from review_pipeline.warehouse.snowflake.session import QUERY_TAG, Execute, StatementRefused, shared_session
+
+HoldLock = Callable[[str], AbstractContextManager[object]]
+
+_DECLARED = (*tables.STORED, tables.REVIEWS_LOCAL)
+_INCOMING = "review_pipeline_incoming"
+
+
+class SnowflakeWarehouse(Warehouse):
+    def __init__(self, login: Login, hold_lock: HoldLock) -> None:
+        self._login = login
+        self._hold_lock = hold_lock
+        self._session = shared_session(login)
+        self._query_tag = QUERY_TAG
+        self._is_prepared = False
+
+    @classmethod
+    def from_home(cls, home: Home, hold_lock: HoldLock) -> Self:
+        return cls(read_login(home), hold_lock)
+
+    @property
+    def identity(self) -> str:
+        parts = (self._login.get(key, "") for key in ("account", "host", "port", "database", "schema"))
+        return ":".join(["snowflake", *map(str, parts)])
+
+    def tag(self, run_id: str, asset: str) -> None:
+        self._query_tag = json.dumps({"application": QUERY_TAG, "run_id": run_id, "asset": asset})
+
+    def prepare(self) -> None:
+        if self._is_prepared:
+            return
+        if self._session.run(self._missing, self._query_tag):
+            with self._taking_turns(_DECLARED):
+                self._session.run(self._create_missing, self._query_tag)
+        self._is_prepared = True
+
+    def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        self.prepare()
+        schema = table.arrow_schema(columns)
+        declared = {column.name: column for column in table.columns}
+        select = statements.select([declared[name] for name in schema.names], table)
+
+        def work(execute: Execute) -> list[pa.Table]:
+            return [fetch(execute, select + text, values) for text, values in statements.conditions(table, where)]
+
+        parts = self._session.run(work, self._query_tag)
+        typed = [part.rename_columns(schema.names).cast(schema) for part in parts if part.num_rows]
+        return to_frame(pa.concat_tables(typed) if typed else schema.empty_table())
+
+    def replace(self, *writes: Write) -> None:
+        self.prepare()
+        loads = [Load(write.table, write.rows, number) for number, write in enumerate(writes)]
+
+        def work(execute: Execute) -> None:
+            for load in loads:
+                load.stage(execute)
+            execute("BEGIN TRANSACTION")
+            for write, load in zip(writes, loads, strict=True):
+                _delete(execute, write.table, write.where)
+                load.insert(execute, write.table.name)
+            execute("COMMIT")
+
+        with self._taking_turns(write.table for write in writes):
+            self._session.run(work, self._query_tag)
+
+    def insert_missing(self, table: Table, rows: pd.DataFrame) -> None:
+        if rows.empty:
+            return
+        self.prepare()
+        load = Load(table, rows.drop_duplicates(list(table.key)))
+
+        def work(execute: Execute) -> None:
+            load.stage(execute)
+            execute(f"CREATE OR REPLACE TEMPORARY TABLE {_INCOMING} LIKE {table.name}")
+            load.insert(execute, _INCOMING)
+            # One MERGE is one transaction. Unlike INSERT it takes Snowflake's own lock, which binds other homes too.
+            execute(statements.merge_missing(table, _INCOMING))
+
+        with self._taking_turns([table]):
+            self._session.run(work, self._query_tag)
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
+        refuse_unless_read_only(sql)
+        try:
+            result = self._session.run(
+                lambda execute: with_null_times(fetch(execute, sql, parameters), execute), self._query_tag
+            )
+        except StatementRefused as error:
+            raise UserError(f"The query failed. {error}") from None
+        return to_frame(result)
+
+    def query_once(self, sql: str, parameters: Sequence[object]) -> list[Any]:
+        """For a statement of our own that costs money: it is not sent again after a drop."""
+        return self._session.run(
+            lambda execute: list(execute(sql, parameters).fetchall()), self._query_tag, is_repeatable=False
+        )
+
+    @contextmanager
+    def _taking_turns(self, written: Iterable[Table]) -> Iterator[None]:
+        """Locks are taken in one order, so neither ours nor Snowflake's can deadlock."""
+        with ExitStack() as held:
+            for name in sorted({table.name for table in written}):
+                held.enter_context(self._hold_lock(f"snowflake table {name}"))
+            yield
+
+    def _missing(self, execute: Execute) -> list[Table]:
+        comments = {
+            name: comment or (table_comment(tables.REVIEWS_LOCAL) if _is_our_view(definition) else None)
+            for name, comment, definition in execute(statements.EXISTING_OBJECTS).fetchall()
+        }
+        location = f"The Snowflake schema {self._login['database']}.{self._login['schema']}"
+        for table in _DECLARED:
+            if table.name.upper() in comments:
+                refuse_unless_ours(table.name, comments[table.name.upper()], location)
+        return [table for table in _DECLARED if table.name.upper() not in comments]
+
+    def _create_missing(self, execute: Execute) -> None:
+        missing = self._missing(execute)
+        if tables.SLICE_INPUTS not in missing:
+            # A table that was dropped by hand must be derived again. DDL cannot share a transaction, so this is first.
+            _delete(execute, tables.SLICE_INPUTS, Slice({"table_name": [table.name for table in missing]}))
+        for table in missing:
+            execute(statements.create(table))
+
+
+def _delete(execute: Execute, table: Table, where: Slice) -> None:
+    for condition, parameters in statements.conditions(table, where):
+        execute(f"DELETE FROM {table.name}{condition}", parameters)
+
+
+def _is_our_view(definition: str | None) -> bool:
+    return statements.VIEW_MARK in (definition or "").lower()

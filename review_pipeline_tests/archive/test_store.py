@@ -1,0 +1,82 @@
+from datetime import date
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.locks import Locks
+from review_pipeline.archive.store import Archive, DamagedRecord, Record
+from review_pipeline.errors import UserError
+from review_pipeline.reviews.weeks import Calendar
+from review_pipeline_tests.support.homes import Clock
+
+
+@pytest.fixture(params=["folder", "object store"])
+def archive(request, tmp_path):
+    return Archive(str(tmp_path) if request.param == "folder" else f"memory://{tmp_path.name}/archive")
+
+
+def test_a_file_is_written_once(archive):
+    archive.write("a/b/one", Record({"n": 1}, b"first\n\xff"))
+    archive.write("a/b/one", Record({"n": 2}, b"second"))
+    assert archive.read("a/b/one") == Record({"n": 1}, b"first\n\xff")
+    assert (archive.names("a"), archive.paths("a"), archive.names("nothing")) == (["b"], ["a/b/one"], [])
+
+
+@given(st.binary(max_size=40), st.data())
+def test_no_changed_or_lost_byte_goes_unnoticed(body, data):
+    record = Record({"place_id": "A", "sequence": 7}, body)
+    content = bytearray(record.encode())
+    position = data.draw(st.integers(0, len(content) - 1))
+    if data.draw(st.booleans()):
+        content[position] ^= data.draw(st.integers(1, 255))
+    else:
+        del content[position:]
+    try:
+        assert Record.decode(bytes(content), "file") == record  # Only the header's spacing can change harmlessly.
+    except DamagedRecord as damage:
+        assert "file" in str(damage)
+
+
+def test_a_newer_format_is_refused(archive, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr("review_pipeline.archive.store.FORMAT_VERSION", 2)
+        archive.mark_format()
+        archive.write("file", Record({}))
+    for refused in (archive.check_format, lambda: archive.read("file")):
+        with pytest.raises(UserError, match="newer review-pipeline"):
+            refused()
+
+
+def budget_of(archive, folder, clock, monthly_usd=1, weekly_round_usd=0):
+    calendar = Calendar(ZoneInfo("America/Los_Angeles"), date(2026, 1, 1))
+    locks = Locks(folder / ".locks")
+    return Budget(archive, locks, calendar, monthly_usd=monthly_usd, weekly_round_usd=weekly_round_usd, clock=clock)
+
+
+def test_a_reservation_counts_until_settled_and_months_start_afresh(archive, tmp_path):
+    clock = Clock()
+    budget = budget_of(archive, tmp_path, clock)
+    first = budget.reserve("a", "deep", 1000, 0.003)
+    assert first.units == 333
+    assert budget.reserve("b", "weekly", 10, 0.003) is None
+    budget.settle(first, 0.3)
+    assert budget.available_usd("weekly") == pytest.approx(0.7)
+    clock.advance(days=26)
+    assert budget.spent_usd() == 0
+
+
+def test_deep_purchases_leave_room_for_the_months_fridays(archive, tmp_path):
+    budget = budget_of(archive, tmp_path, Clock(), weekly_round_usd=0.1)
+    assert budget.available_usd("cortex") == pytest.approx(0.6)  # This Friday and three more.
+    budget.reserve("a", "weekly", 1, 0.1)
+    assert budget.available_usd("deep") == pytest.approx(0.6)
+
+
+def test_a_lock_shows_as_held_only_while_it_is(tmp_path):
+    locks = Locks(tmp_path)
+    with locks.hold("one"):
+        assert (locks.is_held("one"), locks.is_held("two")) == (True, False)
+    assert not locks.is_held("one")

@@ -1,0 +1,69 @@
+import json
+
+from review_pipeline.derive.insights import update_insights
+from review_pipeline.errors import ScorerUnavailable
+from review_pipeline.outputs.report.build import build_report
+from review_pipeline.pipeline.refresh import refresh_tables
+from review_pipeline.warehouse.schema import to_rows
+from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS
+from review_pipeline_tests.outputs.stories import figure, told_in, words_of
+from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
+
+
+def phrases(workspace):
+    rows = to_rows(workspace.warehouse.read(KEY_PHRASES))
+    return {(row["place_id"], row["phrase"]): (row["review_count"], row["is_suggested"]) for row in rows}
+
+
+def test_phrases_follow_current_reviews_of_the_named_places_with_the_scorer_off(tmp_path):
+    with told_in(tmp_path, ["a", "b"]) as story:
+        story.workspace.home.keywords_file.write_text("keyword,category\nparking,premises\n")
+        text = "We asked for Priya, and there was parking."
+        posted = {place: [story.post(place, 5, text, 3 + number) for number in range(5)] for place in "ab"}
+        story.check()
+        story.report()
+        for place in "ab":
+            story.hide(place, posted[place][1])
+            story.edit(place, posted[place][2], 5, "Good.")
+        for _ in range(2):
+            story.clock.advance(days=7)
+            story.check(full=True)
+        workspace = story.workspace
+        refresh_tables(workspace)
+    update_insights(workspace, ["a"])
+    assert phrases(workspace) == {
+        ("a", "Priya"): (3, True),
+        ("a", "parking"): (3, False),
+        ("b", "Priya"): (5, True),
+        ("b", "parking"): (5, False),
+    }
+    assert workspace.warehouse.read(PLACE_INSIGHTS).empty
+
+
+def test_cortex_writes_once_and_its_failure_stops_nothing(snowflake, tmp_path, monkeypatch):  # noqa: F811
+    for name, value in snowflake.environment("INSIGHTS").items():
+        monkeypatch.setenv(name, value)
+    with told_in(tmp_path, ["own"], warehouse="snowflake", scorer="cortex") as story:
+        for number, text in enumerate(["We met rude staff here.", "Such rude staff today.", "A dirty lobby."]):
+            story.post("own", 1, text, 1 + number)
+        story.check()
+        path = story.report()
+        assert figure(path, "reviews") == "3 reviews"
+        assert "2 reviews speak of staff." in words_of(path)
+        assert "Worth trying. Look into it." in words_of(path)
+        workspace = story.workspace
+        assert phrases(workspace) == {("own", "rude staff"): (2, False)}
+
+        paid = len(snowflake.cortex.calls)
+        update_insights(workspace, ["own"])
+        assert len(snowflake.cortex.calls) == paid
+
+        def refuse(_):
+            raise ScorerUnavailable("Cortex is not enabled.")
+
+        monkeypatch.setattr(workspace.scorer, "propose_phrases", refuse)
+        update_insights(workspace, ["own"])
+        (issue,) = to_rows(workspace.warehouse.read(PLACE_INSIGHTS))
+        assert issue["summary"].startswith("Complaints about staff: 2 of 2 reviews that mention it.")
+        assert json.loads(issue["quotes"])[0]["quote"] in issue["summary"]
+        assert "Worth trying" not in words_of(build_report(workspace))
