@@ -21,11 +21,19 @@ from review_pipeline.defs.graph import build_definitions
 from review_pipeline.defs.partitions import partition_key, range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB
 from review_pipeline.local.instance import open_instance
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline_tests.support.fake_outscraper import TEXTS, FakeOutscraper, review
-from review_pipeline_tests.support.homes import Clock, cli, open_home, pull, query, start_cli, write_home
+from review_pipeline_tests.support.homes import (
+    QUIET,
+    Clock,
+    cli,
+    open_home,
+    pull,
+    query,
+    refresh_tables,
+    start_cli,
+    write_home,
+)
 
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 SENTENCES = [text for text in TEXTS if text]
 NO_LIMIT = {"monthly_budget_usd": 10_000}
 
@@ -62,15 +70,16 @@ def empty_twin(definitions):
     def nothing():
         pass
 
+    graph = definitions.resolve_asset_graph()
     assets = [
         dg.asset(
             name=node.key.to_user_string(),
-            deps=node.parent_keys,
+            deps=[key for key in node.parent_keys if graph.get(key).is_partitioned],
             partitions_def=node.partitions_def,
             backfill_policy=node.backfill_policy,
             dagster_type=dg.Nothing,
         )(nothing)
-        for node in definitions.resolve_asset_graph().asset_nodes
+        for node in graph.asset_nodes
         if node.is_partitioned
     ]
     return dg.Definitions(assets, jobs=[dg.define_asset_job(PIPELINE_JOB)], executor=dg.in_process_executor)
@@ -80,18 +89,18 @@ def backfill(folder, outscraper):
     place_ids = add_places(outscraper, 10, 500)
     seconds = {}
     for name in ("real", "empty", "single"):
-        workspace = open_home(write_home(folder / name, place_ids, outscraper, weeks=260, **NO_LIMIT))
-        pull(workspace)
-        weeks = workspace.calendar.weeks(workspace.calendar.first_week, workspace.calendar.week_of(workspace.clock()))
-        definitions = build_definitions(workspace)
+        opened = open_home(write_home(folder / name, place_ids, outscraper, weeks=260, **NO_LIMIT))
+        pull(opened)
+        weeks = opened.calendar.weeks(opened.calendar.first_week, opened.calendar.week_of(opened.clock()))
+        definitions = build_definitions(opened.home.root)
         job = (empty_twin(definitions) if name == "empty" else definitions).resolve_job_def(PIPELINE_JOB)
         if name == "single":
             keys = [partition_key(place_id, week) for place_id in place_ids for week in weeks[-260:]]
             runs = [{"partition_key": key} for key in random.Random(1).sample(keys, 12)]
         else:  # One ranged run per place, as the daemon splits it.
             runs = [{"tags": range_tags([place_id], weeks[-260], weeks[-1])} for place_id in place_ids]
-        with open_instance(workspace.home) as instance:
-            register_places(instance, workspace)
+        with open_instance(opened.home) as instance:
+            register_places(instance, opened.settings, opened.archive)
             start = time.perf_counter()
             for options in runs:
                 job.execute_in_process(QUIET, instance=instance, **options)
@@ -120,16 +129,16 @@ def quiet(folder, outscraper):
         # Both places end with 760 reviews.
         (place_id,) = add_places(outscraper, 1, 760 - weeks, clock.now - timedelta(hours=1))
         home = write_home(folder / str(weeks), [place_id], outscraper, weeks=weeks + 52, **NO_LIMIT)
-        workspace = open_home(home, clock)
+        opened = open_home(home, clock)
         for week in range(weeks):
             text = f"{SENTENCES[week % 4]} Week {week}."
             outscraper.places[place_id].append(
                 review(place_id, 9000 + week, clock.now - timedelta(minutes=5), text=text)
             )
-            pull(workspace)
+            pull(opened)
             clock.advance(weeks=1)
         clock.advance(weeks=-1)
-        refresh_tables(workspace)
+        refresh_tables(opened)
         cli(home, "run", "--offline")
         times = []
         for attempt in range(3):
@@ -145,9 +154,9 @@ def quiet(folder, outscraper):
 def concurrency(folder, outscraper):
     last_week = Clock(datetime.now(UTC).replace(microsecond=0) - timedelta(weeks=1))
     place_ids = add_places(outscraper, 50, 40, last_week.now - timedelta(hours=1))
-    workspace = open_home(write_home(folder / "start", place_ids, outscraper, weeks=52, **NO_LIMIT), last_week)
-    pull(workspace)
-    refresh_tables(workspace)
+    opened = open_home(write_home(folder / "start", place_ids, outscraper, weeks=52, **NO_LIMIT), last_week)
+    pull(opened)
+    refresh_tables(opened)
     outscraper.delay_seconds = 5
     together = measured_cli(shutil.copytree(folder / "start", folder / "together"), "run")[0]
     in_turn = write_home(folder / "start", place_ids, weeks=52, concurrent_pulls=1, **NO_LIMIT)

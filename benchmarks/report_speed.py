@@ -21,12 +21,11 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from review_pipeline.derive.insights import update_insights
-from review_pipeline.home import Home
-from review_pipeline.outputs.report.build import build_report
-from review_pipeline.pipeline.workspace import Workspace, utc_now
+from review_pipeline.derive.insights import all_insights, all_phrases
+from review_pipeline.home import utc_now
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import Row, Table
+from review_pipeline.warehouse.schema import EVERYTHING, Row, Table, Write
+from review_pipeline_tests.support.homes import open_home, report_of
 
 TOPICS = ("staff", "price", "waiting", "cleanliness", "comfort", "parking", "billing", "scheduling")
 WORDS = {"positive": ("lovely", "excellent", "painless", "superb"), "negative": ("awful", "slow", "confusing")}
@@ -73,7 +72,7 @@ def place_rows(place_id: str, count: int, now: datetime) -> Iterator[tuple[Table
 
 
 def fill(folder: Path, place_count: int, review_count: int) -> None:
-    warehouse, now = Workspace.create(Home(folder)).warehouse, utc_now().replace(tzinfo=None)
+    warehouse, now = open_home(folder).warehouse, utc_now().replace(tzinfo=None)
     for first in range(0, place_count, 25):
         rows: dict[Table, list[Row]] = defaultdict(list)
         for place_id in (f"p{number}" for number in range(first, min(first + 25, place_count))):
@@ -83,20 +82,21 @@ def fill(folder: Path, place_count: int, review_count: int) -> None:
             warehouse.insert_missing(table, table.frame(found))
 
 
-def build(folder: Path, place_count: int) -> tuple[float, float, float]:
+def build(folder: Path) -> tuple[float, float, float]:
     """CPU seconds for the insights and for the pages, and peak memory in MB."""
-    workspace = Workspace(Home(folder))
+    opened = open_home(folder)
     start = time.process_time()
-    update_insights(workspace, [f"p{number}" for number in range(place_count)])
+    for table, derive in ((tables.PLACE_INSIGHTS, all_insights), (tables.KEY_PHRASES, all_phrases)):
+        opened.warehouse.replace(Write(table, EVERYTHING, derive(opened.warehouse, opened.reader)))
     middle = time.process_time()
-    build_report(workspace)
+    report_of(opened)
     return middle - start, time.process_time() - middle, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def measure(folder: Path, place_count: int, review_count: int) -> float:
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         pool.apply(fill, (folder, place_count, review_count))
-        insights, pages, memory = pool.apply(build, (folder, place_count))
+        insights, pages, memory = pool.apply(build, (folder,))
     size = sum(path.stat().st_size for path in (folder / "reports").rglob("*.*")) / 1e6
     print(
         f"{place_count:>3} places × {review_count:>6,} reviews: insights {insights:.1f} s, pages {pages:.1f} s, "

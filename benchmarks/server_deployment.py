@@ -100,8 +100,8 @@ def main():
 
         os.environ |= of_runs | command_line
         home = Path(command_line["REVIEW_PIPELINE_HOME"])
-        workspace = open_home(home)
-        weeks = workspace.calendar.weeks(workspace.calendar.first_week, workspace.calendar.week_of(workspace.clock()))
+        opened = open_home(home)
+        weeks = opened.calendar.weeks(opened.calendar.first_week, opened.calendar.week_of(opened.clock()))
         backfill_id = daemon.launch_backfill(ports["3000"], SMALL, weeks)
         racer = start_cli(home, "run", *SMALL)
         print(racer.communicate()[0])
@@ -113,7 +113,7 @@ def main():
             "a review was lost or bought twice"
         )
         assert all(count == distinct for _, count, distinct in rows)
-        spent = outscraper.billed.total() * workspace.usd_per_review
+        spent = outscraper.billed.total() * opened.settings.usd_per_review
         assert BUDGET_USD / 2 < spent <= BUDGET_USD
         assert not (root / "archive" / ".locks").exists(), "the locks must have been PostgreSQL's"
         print(

@@ -1,7 +1,8 @@
 """What Dagster loads: the graph of the home in REVIEW_PIPELINE_HOME, else of the current folder."""
 
-from review_pipeline.defs.graph import build_definitions
-from review_pipeline.home import Home
-from review_pipeline.pipeline.workspace import Workspace
+import dagster as dg
 
-defs = build_definitions(Workspace.create(Home.locate()))
+from review_pipeline.defs.graph import EXECUTOR, build_definitions
+
+# The executor is for runs from the lineage, which belong to no job of ours.
+defs = dg.Definitions.merge(build_definitions(), dg.Definitions(executor=EXECUTOR))

@@ -1,8 +1,9 @@
 """The folder that holds one user's settings, secrets, data and reports."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -13,7 +14,7 @@ from filelock import FileLock
 
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
-from review_pipeline.settings import Place, Settings, default_start_date, load_settings, read_settings_text
+from review_pipeline.settings import ENV_PREFIX, Place, Settings, default_start_date, load_settings, read_settings_text
 
 HOME_VARIABLE = "REVIEW_PIPELINE_HOME"
 
@@ -33,15 +34,29 @@ start_date = {start_date}
 """
 
 
+def utc_now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
 @dataclass(frozen=True)
 class Home:
-    """Reads its files once; make a new one to see later edits."""
+    """Reads its files once; `reread` gives one that sees later edits."""
 
     root: Path
+    clock: Callable[[], datetime] = field(default_factory=lambda: utc_now)
+    overrides: Mapping[str, str] = field(default_factory=dict)  # Variables that come before all others.
 
     @classmethod
     def locate(cls, folder: str | Path | None = None) -> "Home":
         return cls(Path(folder or os.environ.get(HOME_VARIABLE) or ".").expanduser().resolve())
+
+    def reread(self) -> "Home":
+        return replace(self)
+
+    def with_settings(self, **values: object) -> "Home":
+        """Overrides the settings that are not None, for this object alone."""
+        given = {ENV_PREFIX + name.upper(): str(value) for name, value in values.items() if value is not None}
+        return replace(self, overrides={**self.overrides, **given}) if given else self
 
     @property
     def settings_file(self) -> Path:
@@ -60,6 +75,14 @@ class Home:
         return self.root / "data"
 
     @property
+    def database_file(self) -> Path:
+        return self.data / "reviews.duckdb"
+
+    @property
+    def parquet_folder(self) -> Path:
+        return self.data / "parquet"
+
+    @property
     def reports(self) -> Path:
         return self.root / "reports"
 
@@ -67,7 +90,7 @@ class Home:
     def environment(self) -> Mapping[str, str]:
         """The process's variables over those of `.env`."""
         stored = dotenv_values(stream=StringIO(read_settings_text(self.root / ".env")), interpolate=False)
-        return {name: value for name, value in (*stored.items(), *os.environ.items()) if value}
+        return {name: value for name, value in (*stored.items(), *os.environ.items(), *self.overrides.items()) if value}
 
     @cached_property
     def settings(self) -> Settings:
@@ -84,8 +107,8 @@ class Home:
 
     def create(self) -> "Home":
         """Make the settings file if it is missing, and pin its start date so that partitions do not drift."""
-        if "start_date" in Home(self.root).settings.model_fields_set and self.settings_file.exists():
-            return Home(self.root)
+        if "start_date" in self.reread().settings.model_fields_set and self.settings_file.exists():
+            return self.reread()
         with self._settings_lock():
             if not self.settings_file.exists():
                 write_atomically(self.settings_file, _NEW_SETTINGS.format(start_date=default_start_date()).encode())
@@ -97,14 +120,14 @@ class Home:
             text = read_settings_text(self.settings_file)
             if absent := {name: value for name, value in values.items() if name not in tomlkit.parse(text)}:
                 write_atomically(self.settings_file, (tomlkit.dumps(absent) + text).encode())
-        return Home(self.root)
+        return self.reread()
 
     def track(self, places: Sequence[Place]) -> "Home":
         """Add places to the settings, or update the fields that were given. The user's comments stay."""
         self.create()
         with self._settings_lock():
             document = tomlkit.parse(read_settings_text(self.settings_file))
-            known = Home(self.root).settings.places
+            known = self.reread().settings.places
             if not known:
                 document.pop("places", None)
                 document["places"] = tomlkit.aot()
@@ -119,7 +142,7 @@ class Home:
                     positions[place.place_id] = len(entries)
                     entries.append(fields)
             write_atomically(self.settings_file, tomlkit.dumps(document).encode())
-        return Home(self.root)
+        return self.reread()
 
     def _settings_lock(self) -> FileLock:
         self.data.mkdir(parents=True, exist_ok=True)

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from review_pipeline.errors import UserError
 from review_pipeline.reviews.place_ids import to_place_id
+from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.tabular import decode_text
 
 ENV_PREFIX = "REVIEW_PIPELINE_"
@@ -104,6 +105,18 @@ class Settings(_Strict):
     @cached_property
     def tracked(self) -> Mapping[str, Place]:
         return {place.place_id: place for place in self.places}
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(ZoneInfo(self.timezone), self.start_date)
+
+    @property
+    def usd_per_review(self) -> float:
+        return self.usd_per_1000_reviews / 1000
+
+    def name_of(self, place_id: str, googles_name: str | None) -> str:
+        chosen = self.tracked.get(place_id)
+        return (chosen and chosen.name) or googles_name or place_id
 
     @property
     def uses_cortex(self) -> bool:

@@ -1,4 +1,5 @@
 import os
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,16 @@ def outscraper(monkeypatch):
     monkeypatch.setattr("review_pipeline.sources.outscraper.client.FIRST_PAUSE_SECONDS", 0.01)
     with FakeOutscraper() as fake:
         yield fake
+
+
+@pytest.fixture
+def deploy(tmp_path, outscraper):
+    from review_pipeline_tests.support.deployment import Deployment
+    from review_pipeline_tests.support.homes import open_home, write_home
+
+    def make(places="AB", clock=None, **settings):
+        for place_id in places:
+            outscraper.add_place(place_id, 40, clock and clock.now - timedelta(hours=1))
+        return Deployment(open_home(write_home(tmp_path, places, outscraper, **settings), clock))
+
+    return make

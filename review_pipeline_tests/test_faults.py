@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -86,7 +87,8 @@ def test_ctrl_c_while_waiting_for_an_answer_keeps_the_request(scenario, monkeypa
 def test_a_damaged_run_history_is_named_and_loses_nothing(scenario):
     home = scenario.new_home("history")
     history = home / "data" / "dagster" / "history"
-    history.mkdir(parents=True)
+    shutil.rmtree(history)
+    history.mkdir()
     (history / "runs.db").write_bytes(b"not a database" * 100)
     assert "move it away" in cli(home, "run", fails=True).stderr
     history.rename(home / "away")

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from review_pipeline.archive.mirror import mirror_everything
 from review_pipeline.archive.store import FORMAT_VERSION
-from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, write_home
+from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, refresh_tables, write_home
 
 RELEASED = sorted((Path(__file__).parent / "fixtures").glob("format_*.tar.xz"))
 BACKED_UP = ("review_pipeline.toml", "keywords.csv", "aspects.csv", "data/archive")
@@ -24,12 +22,12 @@ def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
     expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
     if lost:
         (tmp_path / lost).rename(tmp_path / "lost")
-    workspace = open_home(tmp_path, Clock(datetime.fromisoformat(expected["now"])))
-    assert mirror_everything(workspace, verify=True) == []
-    refresh_tables(workspace)
+    opened = open_home(tmp_path, Clock(datetime.fromisoformat(expected["now"])))
+    assert opened.mirror.reconcile(verify=True) == []
+    refresh_tables(opened)
     for sql, rows in expected["queries"].items():
         assert json.loads(json.dumps(query(tmp_path, sql), default=str)) == rows
-    assert workspace.budget.spent_usd() == pytest.approx(expected["spent_usd"])
+    assert opened.budget.spent_usd() == pytest.approx(expected["spent_usd"])
 
 
 def test_there_is_a_fixture_of_the_current_format():
@@ -47,9 +45,9 @@ def test_a_newer_archive_is_refused_untouched(tmp_path):
 
 def test_the_documented_backup_restores_the_same_tables_and_buys_nothing(tmp_path, outscraper):
     outscraper.add_place("A", 15)
-    workspace = open_home(write_home(tmp_path / "old", "A", outscraper))
-    pull(workspace)
-    refresh_tables(workspace)
+    opened = open_home(write_home(tmp_path / "old", "A", outscraper))
+    pull(opened)
+    refresh_tables(opened)
     with tarfile.open(tmp_path / "backup.tgz", "w:gz") as backup:
         for name in BACKED_UP:
             backup.add(tmp_path / "old" / name, name)

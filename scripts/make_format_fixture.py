@@ -11,9 +11,17 @@ from pathlib import Path
 
 from review_pipeline.actions import imports
 from review_pipeline.archive.store import FORMAT_VERSION
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
-from review_pipeline_tests.support.homes import Clock, open_home, pull, query, write_answer, write_home
+from review_pipeline_tests.support.homes import (
+    Clock,
+    import_file,
+    open_home,
+    pull,
+    query,
+    refresh_tables,
+    write_answer,
+    write_home,
+)
 
 TARGET = Path(__file__).parents[1] / "review_pipeline_tests" / "fixtures" / f"format_{FORMAT_VERSION}.tar.xz"
 QUERIES = (
@@ -29,8 +37,8 @@ def live_through_a_month(home, outscraper):
     clock = Clock()
     reviews = outscraper.add_place("A", 14, clock.now - timedelta(hours=5))
     places = [{"place_id": "A", "name": "Invented Clinic"}]
-    workspace = open_home(write_home(home, places, outscraper, start_date=date(2026, 2, 1)), clock)
-    pull(workspace)
+    opened = open_home(write_home(home, places, outscraper, start_date=date(2026, 2, 1)), clock)
+    pull(opened)
     del reviews[4]
     reviews[2] |= {
         "review_text": "Très déçu 😞",
@@ -40,14 +48,13 @@ def live_through_a_month(home, outscraper):
     for week in range(3):
         clock.advance(weeks=1)
         outscraper.broken_places = {"A": lambda body: (200, b"\xff not JSON")} if week == 2 else {}
-        pull(workspace)
+        pull(opened)
     for place_id in "BC":
         path = write_answer(home / f"{place_id}.json", place_id, make_reviews(place_id, 3, clock.now))
-        file = imports.read_file(path, place_id=None, observed_at=None, is_complete=False, now=clock.now)
-        imports.archive_files(workspace, [file])
-    imports.retract(workspace, ["C.json"], None)
-    refresh_tables(workspace)
-    return workspace
+        import_file(opened, path)
+    imports.retract(opened.archive, ["C.json"], None, clock.now)
+    refresh_tables(opened)
+    return opened
 
 
 def anonymous(member):
@@ -57,10 +64,10 @@ def anonymous(member):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, FakeOutscraper() as outscraper:
         home = Path(folder)
-        workspace = live_through_a_month(home, outscraper)
+        opened = live_through_a_month(home, outscraper)
         expected = {
-            "now": workspace.clock().isoformat(),
-            "spent_usd": workspace.budget.spent_usd(),
+            "now": opened.clock().isoformat(),
+            "spent_usd": opened.budget.spent_usd(),
             "queries": {sql: query(home, sql) for sql in QUERIES},
         }
         (home / "expected.json").write_text(json.dumps(expected, default=str, indent=1))

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from review_pipeline.archive.mirror import gather_holdings, read_holdings
-from review_pipeline.archive.pulls import archived_places, store_pull
+from review_pipeline.archive.pulls import archived_places, read_holdings, store_pull
 from review_pipeline.archive.replays import answer_of
-from review_pipeline.archive.store import Record
+from review_pipeline.archive.store import Archive, Record
 from review_pipeline.errors import UserError
-from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.models import Pull, Source
 from review_pipeline.sources.files.exports import MAX_FILE_BYTES, Export, read_export
 
@@ -42,24 +40,25 @@ def read_file(
     return ReadFile(name, content, export)
 
 
-def archive_files(workspace: Workspace, files: Sequence[ReadFile]) -> list[Imported]:
+def archive_files(archive: Archive, files: Sequence[ReadFile], now: datetime) -> list[Imported]:
     by_place: dict[str, dict[str, Pull]] = {}
     for file in files:
         digest = hashlib.sha256(file.content).hexdigest()
-        workspace.archive.write(f"imports/{digest}", Record({"file_name": file.name}, file.content))
+        archive.write(f"imports/{digest}", Record({"file_name": file.name}, file.content))
         for pull in file.export.pulls:
             by_place.setdefault(pull.place_id, {}).setdefault(pull.pull_id, pull)
     imported = []
-    for holdings in gather_holdings(workspace, list(by_place)):
-        known_ids = {pull.pull_id for pull in holdings.pulls}
-        for pull in by_place[holdings.place_id].values():
-            store_pull(workspace.archive, pull)
-            is_back = _switch(workspace, pull, holdings.pulls, Source.REINSTATEMENT)
+    for place_id, pulls in by_place.items():
+        held = read_holdings(archive, place_id).pulls
+        known_ids = {pull.pull_id for pull in held}
+        for pull in pulls.values():
+            store_pull(archive, pull)
+            is_back = _switch(archive, pull, held, Source.REINSTATEMENT, now)
             imported.append(Imported(pull, len(answer_of(pull).reviews), is_back or pull.pull_id not in known_ids))
     return imported
 
 
-def retract(workspace: Workspace, targets: Sequence[str], place_id: str | None) -> list[Imported]:
+def retract(archive: Archive, targets: Sequence[str], place_id: str | None, now: datetime) -> list[Imported]:
     """Each target is an imported file, its name, or a pull id or its start. Nothing happens unless all are found."""
     digests = {t: hashlib.sha256(_content(Path(t))).hexdigest() for t in targets if Path(t).is_file()}
 
@@ -69,9 +68,10 @@ def retract(workspace: Workspace, targets: Sequence[str], place_id: str | None) 
         return target == pull.file_name or (len(target) >= _SHORTEST_ID and pull.pull_id.startswith(target))
 
     found: dict[str, list[Pull]] = {target: [] for target in targets}
-    for holdings in gather_holdings(workspace, [place_id] if place_id else archived_places(workspace.archive)):
+    for known in [place_id] if place_id else archived_places(archive):
+        held = read_holdings(archive, known).pulls
         for target in targets:
-            found[target] += (pull for pull in holdings.pulls if pull.source is Source.IMPORT and matches(target, pull))
+            found[target] += (pull for pull in held if pull.source is Source.IMPORT and matches(target, pull))
     listing = 'review-pipeline sql "select pull_id, place_id, file_name from raw_pulls where file_name is not null"'
     for target, pulls in found.items():
         if not pulls:
@@ -82,21 +82,21 @@ def retract(workspace: Workspace, targets: Sequence[str], place_id: str | None) 
             raise UserError(f"Several imports match {target}. Give a pull id instead: {listing}")
     retracted = []
     for pull in {pull.pull_id: pull for pulls in found.values() for pull in pulls}.values():
-        is_new = _switch(workspace, pull, read_holdings(workspace.archive, pull.place_id).pulls, Source.RETRACTION)
+        is_new = _switch(archive, pull, read_holdings(archive, pull.place_id).pulls, Source.RETRACTION, now)
         retracted.append(Imported(pull, len(answer_of(pull).reviews), is_new))
     return retracted
 
 
-def _switch(workspace: Workspace, subject: Pull, pulls: Sequence[Pull], state: Source) -> bool:
+def _switch(archive: Archive, subject: Pull, pulls: Sequence[Pull], state: Source, now: datetime) -> bool:
     """Archive a mark that puts the import in the given state. False if it is in that state already."""
     marks = sorted((pull for pull in pulls if pull.subject_id == subject.pull_id), key=lambda pull: pull.order)
     if (marks[-1].source if marks else Source.REINSTATEMENT) is state:
         return False
     body = json.dumps({state.value: subject.pull_id, "number": len(marks) + 1}).encode()
-    at = max([workspace.clock(), *(mark.observed_at for mark in marks)])
+    at = max([now, *(mark.observed_at for mark in marks)])
     mark_id = hashlib.sha256(body).hexdigest()[:32]
     store_pull(
-        workspace.archive,
+        archive,
         Pull(mark_id, subject.place_id, state, at, body, sequence=len(pulls), subject_id=subject.pull_id),
     )
     return True

@@ -5,19 +5,18 @@ amounts, so one listing gives the month's total.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from threading import Event
 from typing import Literal
 
-from review_pipeline.archive.locks import Locks
 from review_pipeline.archive.store import Archive, Record
-from review_pipeline.reviews.weeks import Calendar
+from review_pipeline.home import Home
 
 # Weekly pulls may use the whole budget; the others leave room for the month's remaining weekly pulls.
 Purpose = Literal["weekly", "deep", "cortex"]
 _MICROS = 1_000_000
+_WEEKLY_REVIEWS = 10
 
 
 @dataclass(frozen=True)
@@ -37,22 +36,13 @@ class _Entry:
 
 
 class Budget:
-    def __init__(
-        self,
-        archive: Archive,
-        locks: Locks,
-        calendar: Calendar,
-        *,
-        monthly_usd: float,
-        weekly_round_usd: float,
-        clock: Callable[[], datetime],
-    ) -> None:
-        self.monthly_usd = monthly_usd
+    def __init__(self, home: Home, archive: Archive) -> None:
+        settings = home.settings
+        self.monthly_usd = settings.monthly_budget_usd
         self._archive = archive
-        self._locks = locks
-        self._calendar = calendar
-        self._weekly_round_usd = weekly_round_usd
-        self._clock = clock
+        self._calendar = settings.calendar
+        self._weekly_round_usd = len(settings.places) * _WEEKLY_REVIEWS * settings.usd_per_review
+        self._clock = home.clock
 
     @property
     def month(self) -> str:
@@ -92,7 +82,7 @@ class Budget:
         seconds, or until `stop` is set, before it gives up.
         """
         while True:
-            with self._locks.hold("budget"):
+            with self._archive.locks.hold("budget"):
                 now, month, entries = self._clock(), self.month, self._entries()
                 granted = min(units, math.floor(self._available(purpose, entries) / (usd_per_unit * _MICROS) + 1e-9))
                 if granted >= min(units, at_least):

@@ -19,9 +19,8 @@ class Hindrance:
 
 def leave_hindrance(archive: Archive, week: date, hindrance: Hindrance) -> None:
     """A place's first hindrance of each kind in a week stands for the rest."""
-    archive.write(
-        f"alerts/notices/{week}/{hindrance.place_id}.{hindrance.month}.{hindrance.kind}", Record(asdict(hindrance))
-    )
+    name = f"{hindrance.place_id}.{hindrance.month}.{hindrance.kind}"
+    archive.write(f"alerts/notices/{week}/{name}", Record(asdict(hindrance)))
 
 
 def hindrances_of(archive: Archive, week: date) -> list[Hindrance]:

@@ -1,119 +1,78 @@
 """The archive and the warehouse each get what they lack from the other, so that losing one loses nothing."""
 
 import base64
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 
-from review_pipeline.archive.pulls import archived_places, from_record, pull_paths, store_pull, to_record
+from review_pipeline.archive.pulls import pull_paths, read_holdings, store_pull, to_record
 from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row
-from review_pipeline.archive.store import Archive, DamagedRecord, Record
-from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.reviews.models import Pull
+from review_pipeline.archive.store import RECORD_FOLDERS, Archive, DamagedRecord, Record
+from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows
 from review_pipeline.warehouse.tables import ARCHIVE_RECORDS, RAW_PULLS
 
-RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts")
 _PART_BYTES = 1_000_000
 
 
-@dataclass
-class Holdings:
-    """The pulls of one place."""
+@dataclass(frozen=True)
+class Mirror:
+    archive: Archive
+    warehouse: Warehouse
 
-    place_id: str
-    pulls: list[Pull] = field(default_factory=list)
-    loaded_ids: Collection[str] = ()  # Those that `raw_pulls` has.
-    damage: list[DamagedRecord] = field(default_factory=list)  # Files of which no sound copy exists.
+    def loaded_ids(self, where: Slice) -> defaultdict[str, set[str]]:
+        """The pulls that `raw_pulls` has, by place."""
+        loaded: defaultdict[str, set[str]] = defaultdict(set)
+        for row in to_rows(self.warehouse.read(RAW_PULLS, where, RAW_PULLS.key)):
+            loaded[row["place_id"]].add(row["pull_id"])
+        return loaded
 
-    @property
-    def unloaded(self) -> list[Pull]:
-        return [pull for pull in self.pulls if pull.pull_id not in self.loaded_ids]
+    def restore_pulls(self, where: Slice, *, verify: bool = True) -> None:
+        """Put back the pulls that the archive lost and, with `verify`, those that it holds damaged."""
+        for place_id, loaded_ids in self.loaded_ids(where).items():
+            present = pull_paths(self.archive, place_id)
+            sound = {pull.pull_id for pull in read_holdings(self.archive, place_id).pulls} if verify else set(present)
+            if lost := loaded_ids - sound:
+                wanted = Slice({"place_id": [place_id], "pull_id": list(lost)})
+                for pull in map(pull_from_row, to_rows(self.warehouse.read(RAW_PULLS, wanted, PULL_COLUMNS))):
+                    if pull.pull_id in present:
+                        self.archive.repair(present[pull.pull_id], to_record(pull).encode())
+                    else:
+                        store_pull(self.archive, pull)
 
+    def reconcile_folders(self, folders: Sequence[str]) -> None:
+        paths = [f"{folder}/{name}" for folder in folders for name in self.archive.names(folder)]
+        self._reconcile(paths, Slice({"folder": folders}), verify=False)
 
-def known_places(workspace: Workspace) -> list[str]:
-    return list(dict.fromkeys([*workspace.settings.tracked, *archived_places(workspace.archive)]))
+    def reconcile(self, *, verify: bool = False) -> list[DamagedRecord]:
+        """Returns the damaged records that could not be repaired. `verify` reads every file, not only the new ones."""
+        self.restore_pulls(EVERYTHING, verify=verify)
+        paths = [path for folder in RECORD_FOLDERS for path in self.archive.paths(folder) if not path.endswith(".pull")]
+        return self._reconcile(paths, EVERYTHING, verify=verify)
 
-
-def read_holdings(archive: Archive, place_id: str) -> Holdings:
-    """What the archive alone has."""
-    holdings = Holdings(place_id)
-    for path in pull_paths(archive, place_id).values():
-        try:
-            holdings.pulls.append(from_record(archive.read(path)))
-        except DamagedRecord as damage:
-            holdings.damage.append(damage)
-    return holdings
-
-
-def gather_holdings(workspace: Workspace, place_ids: Sequence[str]) -> Iterator[Holdings]:
-    """Each place's pulls, after putting back from the warehouse any that the archive lost or holds damaged."""
-    archive = workspace.archive
-    loaded = _loaded_ids(workspace, Slice.of_places(place_ids))
-    for place_id in place_ids:
-        holdings = read_holdings(archive, place_id)
-        loaded_ids = loaded.get(place_id, set())
-        if lost := loaded_ids - {pull.pull_id for pull in holdings.pulls}:
-            _restore_pulls(workspace, place_id, lost)
-            holdings = read_holdings(archive, place_id)
-        holdings.loaded_ids = loaded_ids
-        yield holdings
-
-
-def mirror_folders(workspace: Workspace, folders: Sequence[str]) -> list[DamagedRecord]:
-    paths = [f"{folder}/{name}" for folder in folders for name in workspace.archive.names(folder)]
-    return _mirror(workspace, paths, Slice({"folder": folders}), verify=False)
-
-
-def mirror_everything(workspace: Workspace, *, verify: bool = False) -> list[DamagedRecord]:
-    """Returns the damaged files that could not be repaired. `verify` reads every file, not only the new ones."""
-    archive = workspace.archive
-    for place_id, loaded_ids in _loaded_ids(workspace, EVERYTHING).items():
-        if lost := loaded_ids - set(pull_paths(archive, place_id)):
-            _restore_pulls(workspace, place_id, lost)
-    paths = [path for folder in RECORD_FOLDERS for path in archive.paths(folder) if not path.endswith(".pull")]
-    return _mirror(workspace, paths, EVERYTHING, verify=verify)
-
-
-def _loaded_ids(workspace: Workspace, where: Slice) -> dict[str, set[str]]:
-    loaded: dict[str, set[str]] = {}
-    for row in to_rows(workspace.warehouse.read(RAW_PULLS, where, RAW_PULLS.key)):
-        loaded.setdefault(row["place_id"], set()).add(row["pull_id"])
-    return loaded
-
-
-def _restore_pulls(workspace: Workspace, place_id: str, pull_ids: Collection[str]) -> None:
-    where = Slice({"place_id": [place_id], "pull_id": list(pull_ids)})
-    present = pull_paths(workspace.archive, place_id)
-    for pull in map(pull_from_row, to_rows(workspace.warehouse.read(RAW_PULLS, where, PULL_COLUMNS))):
-        if pull.pull_id in present:
-            workspace.archive.repair(present[pull.pull_id], to_record(pull).encode())
-        else:
-            store_pull(workspace.archive, pull)
-
-
-def _mirror(workspace: Workspace, paths: Sequence[str], where: Slice, *, verify: bool) -> list[DamagedRecord]:
-    archive, warehouse = workspace.archive, workspace.warehouse
-    copied = set(warehouse.read(ARCHIVE_RECORDS, where, ["path"])["path"].tolist())
-    rows: list[Row] = []
-    damaged: dict[str, DamagedRecord] = {}
-    for path in paths:
-        if verify or path not in copied:
-            content = archive.read_bytes(path)
-            try:
-                Record.decode(content, path)
-            except DamagedRecord as damage:
-                damaged[path] = damage
-            else:
-                rows += () if path in copied else _parts(path, content)
-    if rows:
-        warehouse.insert_missing(ARCHIVE_RECORDS, ARCHIVE_RECORDS.frame(rows))
-    if wanted := (copied - set(paths)) | (copied & set(damaged)):
-        parts = warehouse.read(ARCHIVE_RECORDS, Slice({"path": list(wanted)})).sort_values(["path", "part"])
-        for path, group in groupby(to_rows(parts), key=lambda row: row["path"]):
-            content = b"".join(base64.b64decode(row["content_base64"]) for row in group)
-            (archive.repair if damaged.pop(path, None) else archive.write_bytes)(path, content)
-    return list(damaged.values())
+    def _reconcile(self, paths: Collection[str], where: Slice, *, verify: bool) -> list[DamagedRecord]:
+        archive, warehouse = self.archive, self.warehouse
+        copied = set(warehouse.read(ARCHIVE_RECORDS, where, ["path"])["path"].tolist())
+        rows: list[Row] = []
+        damaged: dict[str, DamagedRecord] = {}
+        for path in paths:
+            if verify or path not in copied:
+                content = archive.read_bytes(path)
+                try:
+                    Record.decode(content, path)
+                except DamagedRecord as damage:
+                    damaged[path] = damage
+                else:
+                    rows += () if path in copied else _parts(path, content)
+        if rows:
+            warehouse.insert_missing(ARCHIVE_RECORDS, ARCHIVE_RECORDS.frame(rows))
+        if wanted := (copied - set(paths)) | (copied & set(damaged)):
+            parts = warehouse.read(ARCHIVE_RECORDS, Slice({"path": list(wanted)})).sort_values(["path", "part"])
+            for path, group in groupby(to_rows(parts), key=lambda row: row["path"]):
+                content = b"".join(base64.b64decode(row["content_base64"]) for row in group)
+                (archive.repair if damaged.pop(path, None) else archive.write_bytes)(path, content)
+        return list(damaged.values())
 
 
 def _parts(path: str, content: bytes) -> Iterator[Row]:

@@ -1,15 +1,38 @@
 """Where pulls lie in the archive, and their form there."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
-from review_pipeline.archive.store import Archive, Record
+from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.reviews.models import Delivery, Pull, Request, Source
+from review_pipeline.settings import Settings
+
+
+@dataclass
+class Holdings:
+    """The pulls of one place."""
+
+    pulls: list[Pull] = field(default_factory=list)
+    damage: list[DamagedRecord] = field(default_factory=list)
 
 
 def archived_places(archive: Archive) -> list[str]:
     return archive.names("places")
+
+
+def known_places(settings: Settings, archive: Archive) -> list[str]:
+    return list(dict.fromkeys([*settings.tracked, *archived_places(archive)]))
+
+
+def read_holdings(archive: Archive, place_id: str) -> Holdings:
+    holdings = Holdings()
+    for path in pull_paths(archive, place_id).values():
+        try:
+            holdings.pulls.append(from_record(archive.read(path)))
+        except DamagedRecord as damage:
+            holdings.damage.append(damage)
+    return holdings
 
 
 def pull_paths(archive: Archive, place_id: str) -> dict[str, str]:
@@ -28,7 +51,7 @@ def store_pull(archive: Archive, pull: Pull) -> None:
 
 
 def to_record(pull: Pull) -> Record:
-    header: dict[str, Any] = {field.name: getattr(pull, field.name) for field in fields(pull) if field.name != "body"}
+    header: dict[str, Any] = {each.name: getattr(pull, each.name) for each in fields(pull) if each.name != "body"}
     header["observed_at"] = pull.observed_at.isoformat()
     header["request"] = pull.request and asdict(pull.request)
     return Record(header, pull.body)

@@ -7,7 +7,9 @@ from threading import Lock
 import pandas as pd
 from cachetools import LRUCache
 
+from review_pipeline.archive.pulls import read_holdings
 from review_pipeline.archive.raw_rows import pull_from_row
+from review_pipeline.archive.store import Archive
 from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import PlaceHistory, replay
 from review_pipeline.reviews.models import Answer, Pull
@@ -32,6 +34,10 @@ def answer_of(pull: Pull) -> Answer:
 def history_of(place_id: str, pulls: Collection[Pull]) -> PlaceHistory:
     """Shared with other callers: never add to it."""
     return _history(place_id, ((pull.pull_id, pull.sha256) for pull in pulls), lambda: pulls)
+
+
+def read_history(archive: Archive, place_id: str) -> PlaceHistory:
+    return history_of(place_id, read_holdings(archive, place_id).pulls)
 
 
 def histories_in(raw_pulls: pd.DataFrame, place_ids: Iterable[str]) -> Iterator[tuple[str, list[str], PlaceHistory]]:

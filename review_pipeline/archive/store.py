@@ -10,10 +10,12 @@ from typing import Any
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from review_pipeline.archive.locks import Locks
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 
 FORMAT_VERSION = 1
+RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts")
 _FORMAT_FILE = "format.json"
 
 
@@ -56,12 +58,14 @@ class Record:
 class Archive:
     """Paths are relative to the archive's root and use `/`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, local_folder: Path = Path(), lock_database_url: str | None = None) -> None:
         try:
             self._fs, self._root = url_to_fs(url, skip_instance_cache=True, use_listings_cache=False)
         except (ImportError, ValueError) as error:
             raise UserError(f"archive_url cannot be used: {error}") from None
         self.local_root = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
+        # Beside the archive where it is a folder, so that machines which share it share the locks.
+        self.locks = Locks((self.local_root or local_folder) / ".locks", lock_database_url)
 
     def check_format(self) -> None:
         """Refuse the archive of a newer version before anything is read from it or added to it."""

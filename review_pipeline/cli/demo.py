@@ -14,20 +14,19 @@ from review_pipeline.errors import UserError
 @click.pass_context
 def demo(context: click.Context, folder: Path | None) -> None:
     """Build an invented dental practice with two competitors and a year of weekly pulls."""
-    from review_pipeline.archive.mirror import known_places
-    from review_pipeline.archive.pulls import store_pull
+    from review_pipeline.archive.pulls import known_places, store_pull
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import say
     from review_pipeline.demo.practice import demo_places, demo_pulls
     from review_pipeline.home import Home
     from review_pipeline.local.rounds import run_round
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.services import open_mirror, prepare_home
     from review_pipeline.warehouse.tables import RAW_PULLS
 
     home = Home.locate(folder or context.find_root().params.get("home") or "demo")
     places = demo_places()
-    invented, before = {place.place_id for place in places}, Workspace(home)
-    if set(known_places(before)) - invented:
+    invented, before = {place.place_id for place in places}, open_mirror(home)
+    if set(known_places(home.settings, before.archive)) - invented:
         raise UserError(f"{home.root} holds real places. Give the demo a folder of its own with --home.")
     if home.settings.warehouse == "snowflake":
         if set(before.warehouse.read(RAW_PULLS, columns=["place_id"])["place_id"]) - invented:
@@ -35,14 +34,15 @@ def demo(context: click.Context, folder: Path | None) -> None:
         if home.settings.uses_cortex:
             click.echo("On Snowflake, Cortex scores the demo, for about a dollar within the budget.", err=True)
     # Offline, so that Friday's schedule never pays to look for the invented places.
-    with working_in(home.set_defaults(offline=True, preset="dental").track(places)) as workspace:
+    home = prepare_home(home.set_defaults(offline=True, preset="dental").track(places))
+    with working_in(home) as mirror:
         # The story ends in the week in which it was first built, so building it again adds nothing.
-        told_until = workspace.clock()
-        if built := workspace.archive.names("demo"):
+        told_until = home.clock()
+        if built := mirror.archive.names("demo"):
             told_until = datetime.fromtimestamp(int(built[0]), UTC)
-        workspace.archive.write_bytes(f"demo/{int(told_until.timestamp())}", b"")
-        for pull in demo_pulls(told_until, workspace.calendar):
-            store_pull(workspace.archive, pull)
-        troubles = run_round(workspace)
+        mirror.archive.write_bytes(f"demo/{int(told_until.timestamp())}", b"")
+        for pull in demo_pulls(told_until, home.settings.calendar):
+            store_pull(mirror.archive, pull)
+        troubles = run_round(home, mirror)
     say(f'The demo is invented. Explore it with `review-pipeline status --home "{home.root}"`, or with ui or sql.')
-    finish(workspace, troubles)
+    finish(home, mirror, troubles)

@@ -6,18 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from review_pipeline.archive.mirror import RECORD_FOLDERS
 from review_pipeline.archive.pulls import pull_paths
-from review_pipeline.archive.store import DamagedRecord
+from review_pipeline.archive.store import RECORD_FOLDERS, DamagedRecord
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.alerts import URLS_VARIABLE, parse_addresses
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.services import open_archive, open_warehouse
 from review_pipeline.sources.outscraper.client import OutscraperClient
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.reader import SENTIMENT, TextReader
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.tables import RAW_PULLS
 
@@ -38,14 +38,13 @@ def examine(home: Home) -> Iterator[tuple[str, Finding]]:
     yield "Settings", settings
     if settings.verdict == "FAILED":
         return  # Every other check depends on them.
-    workspace = Workspace(home)
     failed: set[str] = set()
-    scorer_needs = {"Aspects", "Archive", "Warehouse"} if workspace.settings.uses_cortex else {"Aspects"}
+    scorer_needs = {"Aspects", "Archive", "Warehouse"} if home.settings.uses_cortex else {"Aspects"}
     for subject, check in _CHECKS.items():
         if check is _scorer and failed & scorer_needs:
             finding = Finding("skipped", f"Put this right first: {', '.join(sorted(failed & scorer_needs))}.")
         else:
-            finding = _attempt(partial(check, workspace))
+            finding = _attempt(partial(check, home))
         if finding.verdict == "FAILED":
             failed.add(subject)
         yield subject, finding
@@ -70,37 +69,34 @@ def _settings(home: Home) -> Finding:
     return Finding("ok", f"{home.settings_file} tracks {counted(len(settings.places), 'place')}.")
 
 
-def _list_file(workspace: Workspace, file: Path) -> Path:
+def _list_file(home: Home, file: Path) -> Path:
     """The user's list, or the preset's, which the first run will copy."""
-    return file if file.exists() else PRESETS / workspace.settings.preset / file.name
+    return file if file.exists() else PRESETS / home.settings.preset / file.name
 
 
-def _keywords(workspace: Workspace) -> Finding:
-    return Finding(
-        "ok", f"{counted(len(load_keywords(_list_file(workspace, workspace.home.keywords_file))), 'keyword')}."
-    )
+def _keywords(home: Home) -> Finding:
+    return Finding("ok", f"{counted(len(load_keywords(_list_file(home, home.keywords_file))), 'keyword')}.")
 
 
-def _aspects(workspace: Workspace) -> Finding:
-    workspace.aspects = load_aspects(_list_file(workspace, workspace.home.aspects_file))
-    return Finding("ok", f"{counted(len(workspace.aspects), 'aspect')}.")
+def _aspects(home: Home) -> Finding:
+    return Finding("ok", f"{counted(len(load_aspects(_list_file(home, home.aspects_file))), 'aspect')}.")
 
 
-def _outscraper(workspace: Workspace) -> Finding:
-    settings = workspace.settings
+def _outscraper(home: Home) -> Finding:
+    settings = home.settings
     if settings.offline:
         return Finding("skipped", "The setting offline is on, so nothing is pulled.")
-    if not settings.places and not workspace.home.environment.get("OUTSCRAPER_API_KEY"):
+    if not settings.places and not home.environment.get("OUTSCRAPER_API_KEY"):
         return Finding("skipped", "No place is tracked. To pull one, put OUTSCRAPER_API_KEY in the home's .env file.")
-    balance = OutscraperClient.from_home(workspace.home).balance()
+    balance = OutscraperClient.from_home(home).balance()
     message = f"The key works, and the balance is ${balance:,.2f}."
     if balance <= 0:
         return Finding("warning", f"{message} Pulls beyond the free allowance may fail: add credit at outscraper.com.")
     return Finding("ok", message)
 
 
-def _archive(workspace: Workspace) -> Finding:
-    archive = workspace.archive
+def _archive(home: Home) -> Finding:
+    archive = open_archive(home)
     paths = [path for folder in RECORD_FOLDERS for path in archive.paths(folder)]
     damaged: list[DamagedRecord] = []
     for path in paths:
@@ -115,14 +111,14 @@ def _archive(workspace: Workspace) -> Finding:
     return Finding("FAILED", "\n".join([summary, str(damaged[0]), *others]))
 
 
-def _warehouse(workspace: Workspace) -> Finding:
-    warehouse = workspace.warehouse
+def _warehouse(home: Home) -> Finding:
+    archive, warehouse = open_archive(home), open_warehouse(home)
     if isinstance(warehouse, DuckDBWarehouse) and not warehouse.path.exists():
         return Finding("ok", f"DuckDB. The first run will create {warehouse.path}.")
     # On Snowflake this creates any missing table, which proves the role's privileges.
     pulls = warehouse.read(RAW_PULLS, columns=RAW_PULLS.key)
     lost = sum(
-        len(set(pull_ids) - set(pull_paths(workspace.archive, str(place_id))))
+        len(set(pull_ids) - set(pull_paths(archive, str(place_id))))
         for place_id, pull_ids in pulls.groupby("place_id")["pull_id"]
     )
     engine = "DuckDB" if isinstance(warehouse, DuckDBWarehouse) else "Snowflake"
@@ -134,10 +130,12 @@ def _warehouse(workspace: Workspace) -> Finding:
     return Finding("ok", message)
 
 
-def _scorer(workspace: Workspace) -> Finding:
-    if not (scorer := workspace.scorer):
+def _scorer(home: Home) -> Finding:
+    reader = TextReader(home, open_archive(home), open_warehouse(home))
+    reader.aspects = load_aspects(_list_file(home, home.aspects_file))
+    if not (scorer := reader.scorer(SENTIMENT)):
         return Finding("skipped", 'The setting scorer is "off".')
-    if not (cortex := workspace.cortex):
+    if not (cortex := reader.cortex):
         scorer.score(["The staff were friendly, and we will be back."])
         return Finding("ok", f"{scorer.name} works on this machine.")
     if not cortex.probe():
@@ -153,16 +151,15 @@ def _scorer(workspace: Workspace) -> Finding:
     return Finding("ok", message)
 
 
-def _alerts(workspace: Workspace) -> Finding:
-    if not (urls := workspace.home.environment.get(URLS_VARIABLE)):
+def _alerts(home: Home) -> Finding:
+    if not (urls := home.environment.get(URLS_VARIABLE)):
         return Finding("skipped", f"Off until {URLS_VARIABLE} is set.")
     parse_addresses(urls)
     return Finding("ok", f"Apprise understands all of {URLS_VARIABLE}. Nothing was sent.")
 
 
-def _schedule(workspace: Workspace) -> Finding:
-    home = workspace.home
-    if not workspace.settings.dagster_home and not (home.data / "dagster").exists():
+def _schedule(home: Home) -> Finding:
+    if not home.settings.dagster_home and not (home.data / "dagster").exists():
         return Finding("warning", _NO_DAEMON)
     from dagster._core.scheduler.instigation import InstigatorStatus
 
@@ -179,7 +176,7 @@ def _schedule(workspace: Workspace) -> Finding:
     return Finding("ok", f"The daemon is running, and {SCHEDULE_NAME} is on.")
 
 
-_CHECKS: dict[str, Callable[[Workspace], Finding]] = {
+_CHECKS: dict[str, Callable[[Home], Finding]] = {
     "Keywords": _keywords,
     "Aspects": _aspects,
     "Outscraper": _outscraper,

@@ -18,9 +18,12 @@ def evidence(home: "Home", place: str) -> None:
     from review_pipeline.cli.terminal import say
     from review_pipeline.outputs.evidence import write_evidence
     from review_pipeline.outputs.formats import counted
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.queries.directory import Directory
+    from review_pipeline.services import open_warehouse
 
-    packet = write_evidence(Workspace(home.existing()), place)
+    warehouse = open_warehouse(home.existing())
+    warehouse.prepare()
+    packet = write_evidence(home, warehouse, Directory.read(home.settings, warehouse).find(place))
     if packet is None:
         say("No review of this place is missing or removed, so there is nothing to show.")
     else:

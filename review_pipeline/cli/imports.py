@@ -28,26 +28,31 @@ def import_files(
 ) -> None:
     """Archive Outscraper exports, saved answers or Takeout files, and update the tables. Buys no pull."""
     from review_pipeline.actions import imports
-    from review_pipeline.cli.places import resolve_places
+    from review_pipeline.cli.places import find_places
     from review_pipeline.cli.terminal import say, warn
     from review_pipeline.outputs.formats import counted
-    from review_pipeline.pipeline.workspace import utc_now
+    from review_pipeline.services import prepare_home
 
-    place_id = resolve_places(home, [place])[0] if place else None
+    place_id = find_places(home, [place])[0] if place else None
     at = _parse_time(observed_at) if observed_at else None
     # Every file is read before any is stored, so that a bad one leaves no half-import.
     read = [
-        imports.read_file(_existing(name), place_id=place_id, observed_at=at, is_complete=complete, now=utc_now())
+        imports.read_file(_existing(name), place_id=place_id, observed_at=at, is_complete=complete, now=home.clock())
         for name in ([] if retract else files)
     ]
 
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.local.rounds import run_round
 
-    with working_in(home) as workspace:
-        results = imports.retract(workspace, files, place_id) if retract else imports.archive_files(workspace, read)
+    home = prepare_home(home)
+    with working_in(home) as mirror:
+        mirror.reconcile()
+        if retract:
+            results = imports.retract(mirror.archive, files, place_id, home.clock())
+        else:
+            results = imports.archive_files(mirror.archive, read, home.clock())
         place_ids = {result.pull.place_id for result in results}
-        troubles = run_round(workspace, place_ids)
+        troubles = run_round(home, mirror, place_ids)
     verb = "retracted" if retract else "imported"
     for result in results[:_PLACES_LISTED]:
         what = f"{counted(result.review_count, 'review')} of {result.pull.place_id}"
@@ -55,7 +60,7 @@ def import_files(
     if len(results) > _PLACES_LISTED:
         say(f"And {len(results) - _PLACES_LISTED} more.")
     warn(warning for file in read for warning in file.export.warnings)
-    finish(workspace, troubles, place_ids)
+    finish(home, mirror, troubles, place_ids)
 
 
 def _existing(name: str) -> Path:

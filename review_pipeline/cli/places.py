@@ -1,6 +1,5 @@
 """`add` and `status`: the tracked places, and what they cost."""
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,30 +12,13 @@ if TYPE_CHECKING:
     from review_pipeline.home import Home
 
 
-def resolve_places(home: "Home", given: Sequence[str]) -> list[str]:
-    """Place ids from ids, Maps addresses, or the names in the settings."""
-    from review_pipeline.reviews.place_ids import to_place_id
+def find_places(home: "Home", given: Sequence[str]) -> list[str]:
+    """Known or new ones, each once."""
+    from review_pipeline.queries.directory import Directory
+    from review_pipeline.services import open_warehouse
 
-    place_ids = []
-    for text in given:
-        named = [place.place_id for place in home.settings.places if (place.name or "").casefold() == text.casefold()]
-        if len(named) > 1:
-            raise UserError(f"Several places are named {text}. Give one of their ids: {', '.join(named)}.")
-        try:
-            place_ids.append(named[0] if named else to_place_id(text))
-        except ValueError as error:
-            raise UserError(f"{error}.") from None
-    return list(dict.fromkeys(place_ids))
-
-
-def refuse_search_words(home: "Home", place_ids: Sequence[str]) -> None:
-    """Outscraper would search for a word, and bill for the reviews of whatever business it found."""
-    for place_id in place_ids:
-        if re.fullmatch(r"(?!ChIJ)[A-Za-z]{3,26}", place_id) and place_id not in home.settings.tracked:
-            raise UserError(
-                f"{place_id!r} is not a place id, nor a name that you gave a place. Give the id that starts with ChIJ, "
-                "or the place's full Google Maps address in quotes."
-            )
+    directory = Directory.read(home.settings, open_warehouse(home)) if given else Directory(home.settings)
+    return list(dict.fromkeys(directory.find(text, may_be_new=True) for text in given))
 
 
 @click.command()
@@ -55,11 +37,10 @@ def add(home: "Home", places: Sequence[str], **chosen: object) -> None:
 
     from review_pipeline.cli.plan import budget_advice
     from review_pipeline.cli.terminal import say
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.services import open_archive, prepare_home
     from review_pipeline.settings import Place
 
-    place_ids = resolve_places(home, places)
-    refuse_search_words(home, place_ids)
+    place_ids = find_places(home, places)
     if chosen["name"] and len(place_ids) > 1:
         raise click.UsageError("--name fits one place at a time.")
     fields = {name: value for name, value in chosen.items() if value is not None}
@@ -67,10 +48,10 @@ def add(home: "Home", places: Sequence[str], **chosen: object) -> None:
         entries = [Place.model_validate({"place_id": place_id, **fields}) for place_id in place_ids]
     except ValidationError as error:
         raise UserError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    workspace = Workspace.create(Workspace.create(home).home.track(entries))
+    updated = prepare_home(home).track(entries)
     for place_id in place_ids:
         say(f"{'Still tracking' if place_id in home.settings.tracked else 'Tracking'} {place_id}.")
-    say(budget_advice(workspace))
+    say(budget_advice(updated, open_archive(updated)))
 
 
 @click.command()

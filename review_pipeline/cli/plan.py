@@ -2,46 +2,53 @@
 
 from collections.abc import Sequence
 
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.pulls import known_places
+from review_pipeline.archive.store import Archive
 from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
-from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places, overdue
+from review_pipeline.services import open_mirror
+from review_pipeline.text.reader import TextReader
 
 
 def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
-    workspace = Workspace(home)
+    mirror = open_mirror(home)
+    archive = mirror.archive
     wanted = [] if offline or home.settings.offline else place_ids or list(home.settings.tracked)
-    forecasts = forecast_places(workspace, overdue(workspace, wanted) if if_due else wanted, full=full)
+    forecasts = forecast_places(home, archive, overdue(home, archive, wanted) if if_due else wanted, full=full)
     if forecasts:
         print_table(("Place", "Pull", "Reviews", "Price"), map(_row, forecasts))
         say("")
     say(f"Outscraper: about ${sum(forecast.usd for forecast in forecasts):.2f}. A deeper pull follows where needed.")
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
-        price = workspace.settings.usd_per_1000_reviews
+        price = home.settings.usd_per_1000_reviews
         say(f"Not counted: the first pull of {counted(unknown, 'place')} of unknown size, at ${price:.2f} per 1,000.")
-    if workspace.cortex:
-        say(f"Cortex: about ${cortex_usd(workspace, place_ids, forecasts):.2f}, besides warehouse time.")
-    budget = workspace.budget
+    if cortex := TextReader(home, archive, mirror.warehouse).cortex:
+        unseen_count = sum(forecast.unseen_count for forecast in forecasts)
+        usd = cortex_usd(archive, cortex, place_ids or known_places(home.settings, archive), unseen_count)
+        say(f"Cortex: about ${usd:.2f}, besides warehouse time.")
+    budget = Budget(home, archive)
     left = budget.available_usd("weekly")
     say(f"Left of this month's ${budget.monthly_usd:.2f} budget: ${left:.2f}. No run goes past it. Nothing was bought.")
 
 
-def budget_advice(workspace: Workspace, forecasts: Sequence[Forecast] | None = None) -> str:
+def budget_advice(home: Home, archive: Archive, forecasts: Sequence[Forecast] | None = None) -> str:
     if forecasts is None:
-        forecasts = forecast_places(workspace, list(workspace.settings.tracked))
-    monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), workspace.budget.monthly_usd
+        forecasts = forecast_places(home, archive, list(home.settings.tracked))
+    monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), home.settings.monthly_budget_usd
     lines = [
         f"Tracking {counted(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."
     ]
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
-        price = workspace.settings.usd_per_1000_reviews
+        price = home.settings.usd_per_1000_reviews
         lines.append(
             f"{counted(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
             "and about 40% of that each month."
         )
     if monthly > budget:
-        lines.append(f"Raise monthly_budget_usd in {workspace.home.settings_file.name}, or some pulls will wait.")
+        lines.append(f"Raise monthly_budget_usd in {home.settings_file.name}, or some pulls will wait.")
     return "\n".join(lines)
 
 

@@ -26,21 +26,21 @@ def report(wanted: tuple[str, ...], since: datetime | None, home: "Home") -> Non
 
     A report filtered by --place or --since goes under reports/filtered/, and leaves reports/index.html alone.
     """
-    from review_pipeline.derive.insights import update_insights
     from review_pipeline.errors import UserError
     from review_pipeline.outputs.report.build import build_report
-    from review_pipeline.pipeline.workspace import Workspace
-    from review_pipeline.queries.places import find_place, list_places
+    from review_pipeline.queries.directory import Directory
+    from review_pipeline.services import open_mirror, prepare_home
+    from review_pipeline.text.reader import TextReader
 
-    workspace = Workspace.create(home)
+    home = prepare_home(home)
     first_day = since.date() if since else None
-    if first_day and not 1990 <= first_day.year <= workspace.clock().year:
+    if first_day and not 1990 <= first_day.year <= home.clock().year:
         raise UserError(f"--since {first_day} must lie between 1990 and this year.")
-    places = list_places(workspace)
-    place_ids = [find_place(places, name).place_id for name in wanted]
-    if not first_day:  # A report from a date works out its own.
-        update_insights(workspace, place_ids or [place.place_id for place in places])
-    click.echo(build_report(workspace, place_ids=place_ids, since=first_day))
+    mirror = open_mirror(home)
+    mirror.warehouse.prepare()
+    place_ids = list(map(Directory.read(home.settings, mirror.warehouse).find, wanted))
+    reader = TextReader(home, mirror.archive, mirror.warehouse)
+    click.echo(build_report(home, mirror.warehouse, reader, place_ids=place_ids, since=first_day))
 
 
 @click.command()
@@ -63,11 +63,11 @@ def export(names: tuple[str, ...], file_format: str, output: Path | None, home: 
     """
     from review_pipeline.errors import UserError
     from review_pipeline.outputs.export import export_tables
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.services import open_warehouse
 
     if not home.settings_file.exists() and not home.data.exists():
         raise UserError(
             f"{home.root} holds nothing to export. Use `run` or `import` first, or name a home with --home."
         )
-    for path in export_tables(Workspace(home).warehouse, names, file_format, output or home.root / "exports"):
+    for path in export_tables(open_warehouse(home), names, file_format, output or home.root / "exports"):
         click.echo(path)

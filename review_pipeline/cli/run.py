@@ -24,19 +24,17 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
     Without PLACE, every tracked place is pulled. A place that is not tracked yet is added first.
     """
-    from review_pipeline.cli.places import refuse_search_words, resolve_places
+    from review_pipeline.cli.places import find_places
 
     if full and (offline or if_due):
         raise click.UsageError("--full goes with neither --offline nor --if-due.")
-    place_ids = resolve_places(home, places)
+    place_ids = find_places(home, places)
     if home.settings.offline and not offline:
         if full:
             raise UserError(
                 f"This home buys no pulls. Remove `offline = true` from {home.settings_file} to use --full."
             )
         click.echo("The setting offline is on, so nothing is pulled.", err=True)
-    elif not offline:
-        refuse_search_words(home, place_ids)
     if dry_run:
         from review_pipeline.cli.plan import show_plan
 
@@ -46,43 +44,48 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
 
 def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
-    from review_pipeline.archive.mirror import known_places, mirror_everything
+    from review_pipeline.archive.budget import Budget
+    from review_pipeline.archive.pulls import known_places
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import exit_on, say, warn
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
+    from review_pipeline.queries.directory import Directory
     from review_pipeline.queries.forecast import overdue
+    from review_pipeline.services import prepare_home
     from review_pipeline.settings import Place
-    from review_pipeline.sources.outscraper.pulling import pull_places
+    from review_pipeline.sources.outscraper.pulling import Puller
 
     # An offline run must not start paying for a place on Friday.
     if not offline and (new := [Place(place_id=p) for p in place_ids if p not in home.settings.tracked]):
         home = home.track(new)
+    home = prepare_home(home)
     errors: list[str] = []
     try:
-        with working_in(home) as workspace:
-            wanted = place_ids or list(workspace.settings.tracked)
-            wanted = overdue(workspace, wanted) if if_due else wanted
-            receipts = [] if offline else pull_places(workspace, wanted, full=full)
-            errors += (f"{receipt.place_id}: {error}" for receipt in receipts for error in receipt.errors)
-            errors += map(str, mirror_everything(workspace, verify=offline))
-            known = known_places(workspace)
+        with working_in(home) as mirror:
+            wanted = place_ids or list(home.settings.tracked)
+            wanted = overdue(home, mirror.archive, wanted) if if_due else wanted
+            receipts = [] if offline else Puller(home, mirror).pull(wanted, full=full)
+            label = Directory.read(home.settings, mirror.warehouse).label
+            errors += (f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors)
+            errors += map(str, mirror.reconcile(verify=offline))
+            known = known_places(home.settings, mirror.archive)
             if unknown := set(place_ids) - set(known):
                 raise UserError(
                     f"The archive holds nothing of {min(unknown)}. Pull it without --offline or that setting."
                 )
             if not known:
                 raise UserError("There is no place yet. Name one: `review-pipeline run PLACE_ID`, or import a file.")
-            troubles = run_round(workspace, place_ids or None)
+            troubles = run_round(home, mirror, place_ids or None)
     except UserError as error:
         exit_on([*errors, str(error)])
     if receipts:
         billed = sum(receipt.billed_count for receipt in receipts)
-        budget = workspace.budget
+        budget = Budget(home, mirror.archive)
         say(
-            f"Bought {counted(billed, 'review')} for ${billed * workspace.usd_per_review:.2f}. "
+            f"Bought {counted(billed, 'review')} for ${billed * home.settings.usd_per_review:.2f}. "
             f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
         )
-    warn(f"{receipt.place_id}: {warning}" for receipt in receipts for warning in receipt.warnings)
+    warn(f"{label(receipt.place_id)}: {warning}" for receipt in receipts for warning in receipt.warnings)
     troubles.errors[:0] = errors
-    finish(workspace, troubles, place_ids or None)
+    finish(home, mirror, troubles, place_ids or None)

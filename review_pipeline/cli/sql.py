@@ -24,9 +24,9 @@ def sql(home: "Home", query: str) -> None:
     import pyarrow as pa
 
     from review_pipeline.cli.terminal import print_table
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.services import open_warehouse
 
-    frame = Workspace(home).warehouse.query(query)
+    frame = open_warehouse(home).query(query)
     is_terminal = sys.stdout.isatty()
     shown = frame.head(_ROWS_ON_A_TERMINAL) if is_terminal else frame
     try:

@@ -26,25 +26,26 @@ def ui(home: "Home", port: int) -> None:
     from review_pipeline.defs.partitions import register_places
     from review_pipeline.home import HOME_VARIABLE
     from review_pipeline.local.instance import instance_folder, open_instance
-    from review_pipeline.pipeline.workspace import Workspace
+    from review_pipeline.services import open_archive, prepare_home
 
-    workspace = Workspace.create(home)
-    if workspace.locks.is_held("ui"):
+    home = prepare_home(home)
+    archive = open_archive(home)
+    if archive.locks.is_held("ui"):
         raise UserError(f"`review-pipeline ui` is already running for {home.root}.")
     try:
         socket.create_server((_HOST, port)).close()
     except OSError:
         raise UserError(f"Port {port} is in use. Choose another with --port.") from None
-    with open_instance(workspace.home) as instance:
-        register_places(instance, workspace)
-    folder = instance_folder(workspace.home)
+    with open_instance(home) as instance:
+        register_places(instance, home.settings, archive)
+    folder = instance_folder(home)
     environment = os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(folder), "PYTHONWARNINGS": "ignore"}
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "review_pipeline.definitions"]
     command += ["--host", _HOST, "--port", str(port), "--log-level", "warning", "--code-server-log-level", "warning"]
     click.echo(f"Dagster is starting at http://{_HOST}:{port}. Stop it with Ctrl-C.", err=True)
     # Started with `&`, we ignore SIGINT. Dagster's processes would inherit that, and they stop each other with it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    with workspace.locks.hold("ui"), subprocess.Popen(command, env=environment, cwd=folder) as dagster:
+    with archive.locks.hold("ui"), subprocess.Popen(command, env=environment, cwd=folder) as dagster:
         for stop in (signal.SIGINT, signal.SIGTERM):
             # On Windows that would be a hard kill, which orphans the daemon; there it gets the Ctrl-C itself.
             signal.signal(stop, lambda *_: None if os.name == "nt" else dagster.terminate())

@@ -1,87 +1,111 @@
-"""Asset checks. They read back what the run's places now hold, and name the offenders.
+"""Asset checks. Each looks at every place, so that a run for one never clears another's failure.
 
 They are not partitioned: Dagster leaves partitioned checks "planned" for ever in ranged runs.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import dagster as dg
 
-from review_pipeline.derive.windows import Window
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.defs.samples import as_table
+from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.presence.shortfall import falls_short
+from review_pipeline.text.scoring.models import Scorer
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import Slice, Table, to_rows
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Row, Table
 
-_OFFENDERS_SHOWN = 20
+Offender = tuple[str, str]  # The place, and what is wrong there.
+_OFFENDERS_SHOWN = 50
 
 
 @dataclass(frozen=True)
 class Check:
+    """Without a query, its asset names the offenders."""
+
     name: str
     description: str
-    find_offenders: Callable[[Workspace, Window], Sequence[str]]
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.ERROR
+    query: str | None = None  # Gives place_id, and what `complaint` needs.
+    complaint: str = ""
 
-    def run(self, workspace: Workspace, window: Window) -> dg.AssetCheckResult:
-        return check_result(self.name, self.find_offenders(workspace, window), self.severity)
+    def find_offenders(self, warehouse: Warehouse) -> list[Offender]:
+        rows = warehouse.select(self.query) if self.query else []
+        return [(row["place_id"] or "", self.complaint.format_map(row)) for row in rows if self._is_wrong(row)]
 
+    def result(
+        self, offenders: Sequence[Offender], directory: Directory, first: Collection[str]
+    ) -> dg.AssetCheckResult:
+        """The places in `first` head the list."""
+        shown = sorted(dict.fromkeys(offenders), key=lambda offender: offender[0] not in first)[:_OFFENDERS_SHOWN]
+        rows: list[Row] = [{"place_id": each, "name": directory.name(each), "problem": why} for each, why in shown]
+        return dg.AssetCheckResult(
+            check_name=self.name,
+            passed=not offenders,
+            severity=self.severity,
+            metadata={
+                "offender_count": len(offenders),
+                **({"offenders": as_table(rows, ["name", "place_id", "problem"], 2000)} if rows else {}),
+            },
+        )
 
-def check_result(name: str, offenders: Sequence[str], severity: dg.AssetCheckSeverity) -> dg.AssetCheckResult:
-    shown = list(offenders[:_OFFENDERS_SHOWN])
-    metadata = {"offender_count": len(offenders), "offenders": dg.MetadataValue.json(shown)}
-    return dg.AssetCheckResult(check_name=name, passed=not offenders, severity=severity, metadata=metadata)  # type: ignore[arg-type]
-
-
-def checks_for(asset_name: str, table: Table) -> list[Check]:
-    key = Check("key_is_unique", f"({', '.join(table.key)}) is never null or repeated.", partial(_bad_keys, table))
-    return [key, *_PARTICULAR.get(asset_name, ())] if asset_name == table.name else []
-
-
-def _bad_keys(table: Table, workspace: Workspace, window: Window) -> list[str]:
-    keys = workspace.warehouse.read(table, Slice.of_places(window.place_ids), table.key)
-    return [f"{table.name} has a bad key: {row}" for row in to_rows(keys[keys.duplicated() | keys.isna().any(axis=1)])]
-
-
-def _bad_ratings(workspace: Workspace, window: Window) -> list[str]:
-    where = Slice.of_places(window.place_ids)
-    rows = to_rows(workspace.warehouse.read(tables.PARSED_REVIEWS, where, ["review_id", "review_rating"]))
-    return [
-        f"{row['review_id']} has {row['review_rating']} stars"
-        for row in rows
-        if row["review_rating"] not in range(1, 6)
-    ]
+    def _is_wrong(self, row: Row) -> bool:
+        return "total" not in row or falls_short(row["held"], row["total"])
 
 
-def _incomplete_places(workspace: Workspace, window: Window) -> list[str]:
-    columns = ["place_id", "observed_at", "live_count", "place_review_count"]
-    snapshots = workspace.warehouse.read(tables.PLACE_SNAPSHOTS, Slice.of_places(window.place_ids), columns)
-    latest = snapshots.dropna().sort_values(["observed_at", "live_count"]).drop_duplicates("place_id", keep="last")
-    return [
-        f"{row['place_id']}: we hold {row['live_count']:,} of the {total:,} reviews that Google counts."
-        for row in to_rows(latest)
-        if falls_short(row["live_count"], total := row["place_review_count"])
-    ]
-
-
-def _unscored_texts(workspace: Workspace, window: Window) -> list[str]:
-    if not workspace.scorer:
-        return []
-    read, where = workspace.warehouse.read, window.slice(tables.PARSED_REVIEWS)
-    texts = read(tables.PARSED_REVIEWS, where, ["place_id", "version_id", "review_text"]).dropna()
-    scored = read(tables.REVIEW_SENTIMENT, where, ["version_id"])["version_id"]
-    waiting = texts[~texts["version_id"].isin(scored)]["place_id"].value_counts()
-    lines = [f"{place_id}: {count:,} texts are waiting for a score." for place_id, count in waiting.items()]
-    return [*workspace.scorer.waiting_reasons(), *lines] if lines else []
-
-
-WARN = dg.AssetCheckSeverity.WARN
+_WARN = dg.AssetCheckSeverity.WARN
+PULLS_SUCCEEDED = Check("pulls_succeeded", "Every place's latest pull got a usable answer.")
+PULLS_WERE_WHOLE = Check("pulls_were_whole", "None was short or held back.", _WARN)
+TEXTS_ARE_SCORED = Check("texts_are_scored", "No text is waiting or has failed.", _WARN)
+_RATING_IN_RANGE = Check(
+    "rating_in_range",
+    "Every version has one to five stars.",
+    query="SELECT place_id, review_id, review_rating FROM parsed_reviews "
+    "WHERE COALESCE(review_rating, 0) NOT BETWEEN 1 AND 5",
+    complaint="{review_id} has {review_rating} stars.",
+)
+_COMPLETE_AGAINST_GOOGLE = Check(
+    "complete_against_google",
+    "We hold nearly as many reviews as Google counts.",
+    _WARN,
+    "SELECT place_id, live_count AS held, place_review_count AS total FROM place_snapshots "
+    "WHERE place_review_count IS NOT NULL "
+    "QUALIFY ROW_NUMBER() OVER (PARTITION BY place_id ORDER BY observed_at DESC, live_count DESC) = 1",
+    "We hold {held:,} of the {total:,} reviews that Google counts.",
+)
+_UNSCORED = """SELECT v.place_id, COUNT(*) AS waiting FROM parsed_reviews AS v
+LEFT JOIN review_sentiment AS s ON s.place_id = v.place_id AND s.version_id = v.version_id
+WHERE v.review_text IS NOT NULL AND s.version_id IS NULL GROUP BY v.place_id"""
 _PARTICULAR = {
-    "parsed_reviews": [Check("rating_in_range", "Every version has one to five stars.", _bad_ratings)],
-    "place_snapshots": [
-        Check("complete_against_google", "We hold nearly as many reviews as Google counts.", _incomplete_places, WARN)
-    ],
-    "review_sentiment": [Check("texts_are_scored", "No text is waiting or has failed.", _unscored_texts, WARN)],
+    "parsed_reviews": [_RATING_IN_RANGE],
+    "place_snapshots": [_COMPLETE_AGAINST_GOOGLE],
+    "review_sentiment": [TEXTS_ARE_SCORED],
 }
+
+
+def checks_of(asset_name: str) -> list[Check]:
+    if asset_name == tables.RAW_PULLS.name:
+        return [PULLS_SUCCEEDED, PULLS_WERE_WHOLE]
+    keys = [_key_is_unique(table) for table in tables.PUBLIC if table.name == asset_name]
+    return keys + _PARTICULAR.get(asset_name, [])
+
+
+def unscored_texts(warehouse: Warehouse, scorer: Scorer | None) -> list[Offender]:
+    if not scorer or not (rows := warehouse.select(_UNSCORED)):
+        return []
+    reasons = scorer.waiting_reasons()
+    return [
+        (row["place_id"], " ".join([f"{row['waiting']:,} texts are waiting for a score.", *reasons])) for row in rows
+    ]
+
+
+def _key_is_unique(table: Table) -> Check:
+    key = ", ".join(table.key)
+    is_null = " OR ".join(f"{name} IS NULL" for name in table.key)
+    return Check(
+        "key_is_unique",
+        f"({key}) is never null or repeated.",
+        query=f"SELECT {key} FROM {table.name} GROUP BY {key} HAVING COUNT(*) > 1 OR {is_null}",
+        complaint=f"{table.name} has a bad key: " + ", ".join(f"{{{name}}}" for name in table.key),
+    )

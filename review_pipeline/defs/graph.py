@@ -1,43 +1,60 @@
 """Everything that Dagster loads for one home."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from review_pipeline.defs.assets import build_assets
+from review_pipeline.defs.assets.history import history_assets
+from review_pipeline.defs.assets.pulls import pull_assets
+from review_pipeline.defs.assets.round import round_assets
+from review_pipeline.defs.assets.sources import source_assets
+from review_pipeline.defs.assets.text import text_assets
 from review_pipeline.defs.automation.schedule import build_schedule
 from review_pipeline.defs.automation.sensor import build_sensor
-from review_pipeline.defs.failures import explained
-from review_pipeline.defs.io_manager import warehouse_io_manager
-from review_pipeline.defs.partitions import build_partitions
-from review_pipeline.defs.round_assets import ROUND_ASSETS
-from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, run_lock
+from review_pipeline.defs.layout import Layout
+from review_pipeline.defs.resources import build_resources
+from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB
+from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.pipeline.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dagster_snowflake import SnowflakeResource
+
+# A step that stored its rows and then failed, for one place or some texts, holds up no step after it.
+EXECUTOR = dg.in_process_executor.configured({"step_dependency_config": {"require_upstream_step_success": False}})
 
 
-def build_definitions(workspace: Workspace, *, reload_settings: bool = True) -> dg.Definitions:
-    """Under the daemon each run reads the settings afresh; a command's runs share its workspace."""
+def build_definitions(
+    home: str | Path | None = None,
+    key_prefix: str | Sequence[str] | None = None,
+    *,
+    snowflake: "SnowflakeResource | None" = None,
+) -> dg.Definitions:
+    """Definitions to merge with your own: they set no default IO manager or executor. Nothing is written.
 
-    @dg.resource(description="The home's settings, archive, budget, warehouse and scorer.")
-    def workspace_resource(context: dg.InitResourceContext) -> Iterator[Workspace]:
-        with explained():
-            current = Workspace.create(Home(workspace.home.root)) if reload_settings else workspace
-        with current.locks.hold(run_lock(context.run.run_id if context.run else "")):
-            yield current
-
+    `home` is by default the folder in REVIEW_PIPELINE_HOME, else the current one. `snowflake` takes the place of the
+    home's SNOWFLAKE_* variables.
+    """
+    layout = Layout(Home.locate(home), [key_prefix] if isinstance(key_prefix, str) else key_prefix or ())
+    if snowflake and layout.home.settings.warehouse != "snowflake":
+        raise UserError(f'To use a SnowflakeResource, put warehouse = "snowflake" in {layout.home.settings_file}.')
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Backfill policies are in beta.
-        assets = build_assets(build_partitions(workspace.calendar))
+        weekly = [*pull_assets(layout), *history_assets(layout), *text_assets(layout)]
+    of_round = round_assets(layout)
     jobs = [
-        dg.define_asset_job(PIPELINE_JOB, assets, description="Pulls what is due, and derives every table from it."),
-        dg.define_asset_job(REPORT_JOB, list(ROUND_ASSETS), description="Makes the report and sends the alerts."),
+        dg.define_asset_job(name, assets, description=description, executor_def=EXECUTOR)
+        for name, assets, description in (
+            (PIPELINE_JOB, weekly, "Pulls what is due, and derives every table from it."),
+            (REPORT_JOB, of_round, "Makes the report and the Parquet copy, and sends the alerts."),
+        )
     ]
     return dg.Definitions(
-        assets=[*assets, *ROUND_ASSETS],
+        assets=[*source_assets(layout), *weekly, *of_round],
         jobs=jobs,
-        schedules=[build_schedule(workspace.home)],
-        sensors=[build_sensor(workspace.home, jobs)],
-        resources={"workspace": workspace_resource, "io_manager": warehouse_io_manager},
-        executor=dg.in_process_executor,
+        schedules=[build_schedule(layout.home.settings.timezone)],
+        sensors=[build_sensor(layout, jobs, {asset.key for asset in (*weekly, *of_round)})],
+        resources=build_resources(layout.home, snowflake),
     )

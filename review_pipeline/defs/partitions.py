@@ -1,33 +1,61 @@
 """Week × place partitions, and the translation between their keys and a window of the data."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from datetime import date
+from typing import Any
 
 import dagster as dg
 
-from review_pipeline.archive.mirror import known_places
+from review_pipeline.archive.pulls import known_places
+from review_pipeline.archive.store import Archive
 from review_pipeline.derive.windows import Window
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.home import Home
 from review_pipeline.reviews.weeks import CLOSING_HOUR, FRIDAY, Calendar
+from review_pipeline.settings import Settings
 
-PLACES = "place_id"
+# Dagster sorts the dimensions by name, and its UI miscounts a job's missing partitions unless time comes first.
+WEEKS, PLACES = "friday", "place_id"
 CRON_FRIDAY = FRIDAY + 1  # Dagster and cron count from Sunday, Python from Monday.
 _RANGE_START, _RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
+_known_keys: ContextVar[Sequence[str] | None] = ContextVar("known_keys", default=None)
 
 
-def build_partitions(calendar: Calendar) -> dg.MultiPartitionsDefinition:
-    weeks = dg.WeeklyPartitionsDefinition(
-        start_date=calendar.first_week.isoformat(),
-        day_offset=CRON_FRIDAY,
-        hour_offset=CLOSING_HOUR,
-        timezone=calendar.zone.key,
-        end_offset=1,
-    )
-    return dg.MultiPartitionsDefinition({PLACES: dg.DynamicPartitionsDefinition(name=PLACES), "week": weeks})
+class WeeksByPlace(dg.MultiPartitionsDefinition):
+    def __init__(self, calendar: Calendar) -> None:
+        weeks = dg.WeeklyPartitionsDefinition(
+            start_date=calendar.first_week.isoformat(),
+            day_offset=CRON_FRIDAY,
+            hour_offset=CLOSING_HOUR,
+            timezone=calendar.zone.key,
+            end_offset=1,
+        )
+        super().__init__({WEEKS: weeks, PLACES: dg.DynamicPartitionsDefinition(name=PLACES)})
+
+    def get_tags_for_partition_key(self, partition_key: str) -> Mapping[str, str]:
+        """No tag per dimension: a job's backfill copies its first partition's to each run, and they beat the range."""
+        return {"dagster/partition": partition_key}
+
+    def get_partition_keys_in_range(self, *arguments: Any, **options: Any) -> Sequence[Any]:
+        known = _known_keys.get()
+        return super().get_partition_keys_in_range(*arguments, **options) if known is None else known
+
+
+def take_range_as(keys: Sequence[str] | None) -> None:
+    """From when an asset has its figures until the IO manager has its output, which ends it with None.
+
+    Dagster would list the run's whole range again for each partition's figures.
+    """
+    _known_keys.set(keys)
 
 
 def partition_key(place_id: str, week: date) -> dg.MultiPartitionKey:
-    return dg.MultiPartitionKey({PLACES: place_id, "week": week.isoformat()})
+    return dg.MultiPartitionKey({WEEKS: week.isoformat(), PLACES: place_id})
+
+
+def split_key(key: str) -> tuple[str, date]:
+    week, _, place_id = key.partition("|")
+    return place_id, date.fromisoformat(week)
 
 
 def range_tags(place_ids: Sequence[str], first_week: date, last_week: date) -> dict[str, str]:
@@ -38,23 +66,21 @@ def range_tags(place_ids: Sequence[str], first_week: date, last_week: date) -> d
     }
 
 
-def register_places(instance: dg.DagsterInstance, workspace: Workspace) -> list[str]:
+def register_places(instance: dg.DagsterInstance, settings: Settings, archive: Archive) -> list[str]:
     """Give every place of the settings and the archive a partition. Returns all, in the order that ranges follow."""
-    with workspace.locks.hold("partitions"):
+    with archive.locks.hold("partitions"):
         registered = set(instance.get_dynamic_partitions(PLACES))
-        if new := [place_id for place_id in known_places(workspace) if place_id not in registered]:
+        if new := [place_id for place_id in known_places(settings, archive) if place_id not in registered]:
             instance.add_dynamic_partitions(PLACES, new)
     return list(instance.get_dynamic_partitions(PLACES))
 
 
-def window_of(keys: Iterable[str], workspace: Workspace) -> Window:
+def window_of(keys: Iterable[str], home: Home) -> Window:
     """The smallest window around any set of keys. Dagster does not validate a range, so this does."""
-    pairs = [key.split("|") for key in keys]
+    pairs, calendar = [split_key(key) for key in keys], home.settings.calendar
     if not pairs:
         raise dg.Failure("The range holds no partition. Put the earlier week, and the earlier place, first.")
-    weeks = {date.fromisoformat(week) for _, week in pairs}
-    open_week = workspace.calendar.week_of(workspace.clock())
+    weeks, open_week = {week for _, week in pairs}, calendar.week_of(home.clock())
     if max(weeks) > open_week:
         raise dg.Failure(f"The week of {max(weeks)} has not begun. End the range at {open_week} or earlier.")
-    place_ids = list(dict.fromkeys(place_id for place_id, _ in pairs))
-    return Window(place_ids, min(weeks), max(weeks), workspace.calendar, open_week)
+    return Window(list(dict.fromkeys(place_id for place_id, _ in pairs)), min(weeks), max(weeks), calendar, open_week)

@@ -1,22 +1,21 @@
-"""Keeping place_insights and key_phrases in step with each place's current reviews."""
+"""The rows of place_insights and key_phrases, from each place's current reviews."""
 
 import json
 import logging
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from review_pipeline.errors import UserError
-from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
+from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
 from review_pipeline.text.insights import ReadReview, extractive_summary, find_insights
 from review_pipeline.text.keywords.matcher import KeywordMatcher
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.phrases import MAX_PHRASES, KeyPhrase, count_phrases, key_phrases
-from review_pipeline.warehouse.schema import Row, Slice, Write
+from review_pipeline.text.reader import TextReader
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Row, to_rows
 from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS, PLACES
-
-if TYPE_CHECKING:
-    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
 _SUGGESTED_NAMES = 8
 _SUGGESTED_PHRASES = 8
@@ -27,25 +26,30 @@ _TEXTS_TO_PROPOSE_FROM = 200
 logger = logging.getLogger(__name__)
 
 
-def update_insights(workspace: Workspace, place_ids: Sequence[str]) -> None:
-    warehouse, writer = workspace.warehouse, _Writer(workspace)
-    known = read_by_place(warehouse, PLACES, Slice.of_places(place_ids), ["place_name", "place_review_count"])
-    places = {place_id: next(iter(known[place_id]), {}) for place_id in sorted(place_ids)}
-    for batch in sized_batches({place_id: place.get("place_review_count") for place_id, place in places.items()}):
-        insights: list[Row] = []
-        phrases: list[Row] = []
+def all_insights(warehouse: Warehouse, reader: TextReader) -> pd.DataFrame:
+    rows = [
+        row | {"place_id": place["place_id"]}
+        for place, reviews in _current_reviews(warehouse)
+        for row in insight_rows(reviews)
+    ]
+    _Writer(reader).rewrite_summaries(rows)
+    return PLACE_INSIGHTS.frame(rows)
+
+
+def all_phrases(warehouse: Warehouse, reader: TextReader) -> pd.DataFrame:
+    writer = _Writer(reader)
+    return KEY_PHRASES.frame(
+        row | {"place_id": place["place_id"]}
+        for place, reviews in _current_reviews(warehouse)
+        for row in phrase_rows(reviews, place["place_name"], reader, writer.propose_phrases(reviews))
+    )
+
+
+def _current_reviews(warehouse: Warehouse) -> Iterator[tuple[Row, list[LatestReview]]]:
+    places = {row["place_id"]: row for row in to_rows(warehouse.read(PLACES).sort_values("place_id"))}
+    for batch in sized_batches({place_id: place["place_review_count"] for place_id, place in places.items()}):
         for place_id, reviews in read_latest_reviews(warehouse, batch).items():
-            current = [review for review in reviews if review.is_current]
-            name = places[place_id].get("place_name", "")
-            found = phrase_rows(current, name, workspace.keywords, writer.propose_phrases(current))
-            phrases += (row | {"place_id": place_id} for row in found)
-            insights += (row | {"place_id": place_id} for row in insight_rows(current))
-        writer.rewrite_summaries(insights)
-        where = Slice.of_places(batch)
-        warehouse.replace(
-            Write(PLACE_INSIGHTS, where, PLACE_INSIGHTS.frame(insights)),
-            Write(KEY_PHRASES, where, KEY_PHRASES.frame(phrases)),
-        )
+            yield places[place_id], [review for review in reviews if review.is_current]
 
 
 def insight_rows(reviews: Sequence[LatestReview]) -> list[Row]:
@@ -76,7 +80,7 @@ def insight_rows(reviews: Sequence[LatestReview]) -> list[Row]:
 
 
 def phrase_rows(
-    reviews: Sequence[LatestReview], place_name: str, keywords: KeywordMatcher, proposed: Sequence[str] = ()
+    reviews: Sequence[LatestReview], place_name: str, reader: TextReader, proposed: Sequence[str] = ()
 ) -> list[Row]:
     """Rows of key_phrases, less place_id. Proposed phrases that the reviews do hold replace all of ours but names."""
     scored = [(review.review_text, review.language) for review in reviews if review.review_text and review.label]
@@ -89,7 +93,10 @@ def phrase_rows(
         names = {phrase.phrase.lower() for phrase in phrases}
         phrases += [KeyPhrase(phrase, count, False) for phrase, count in counts.items() if phrase.lower() not in names]
     phrases = phrases[:MAX_PHRASES]
-    suggested = _worth_adding(phrases, keywords)
+    try:
+        suggested = _worth_adding(phrases, reader.keywords)
+    except UserError:  # A broken keyword list is reported by the mentions, and must not stop the report.
+        suggested = []
     return [phrase._asdict() | {"is_suggested": phrase in suggested} for phrase in phrases]
 
 
@@ -120,8 +127,11 @@ def _is_tracked(phrase: KeyPhrase, keywords: KeywordMatcher) -> bool:
 class _Writer:
     """Cortex, where it is the scorer, until it first fails."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._cortex = cast("CortexScorer", workspace.scorer) if workspace.settings.uses_cortex else None
+    def __init__(self, reader: TextReader) -> None:
+        try:
+            self._cortex = reader.cortex
+        except UserError as error:
+            self._give_up(error)
 
     def propose_phrases(self, reviews: Sequence[LatestReview]) -> list[str]:
         texts = [review.review_text for review in reviews if review.review_text][:_TEXTS_TO_PROPOSE_FROM]

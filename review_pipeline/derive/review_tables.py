@@ -1,15 +1,15 @@
 """The tables that come from replaying a place's pulls."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from datetime import datetime
 
 import pandas as pd
 
 from review_pipeline.archive.replays import histories_in
-from review_pipeline.derive.windows import WHOLE_PLACE, Derived, Fingerprints, Window, dated, fingerprint
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.derive import fingerprints
+from review_pipeline.derive.windows import Derived, Fingerprints, Window
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Outcome, PlaceFacts, Review
 from review_pipeline.settings import Settings
@@ -20,42 +20,32 @@ _REVIEW_FIELDS = [field.name for field in fields(Review) if field.name in tables
 _PLACE_DETAILS = ("full_address", "category", "phone", "site", "location_link")
 
 
-def parsed_reviews(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
+def parsed_reviews(window: Window, raw_pulls: pd.DataFrame) -> Derived:
     rows = [
         row
         for place_id, _, history in histories_in(raw_pulls, window.place_ids)
         for row in version_rows(window, place_id, history)
     ]
     table = tables.PARSED_REVIEWS
-    return Derived(table, window, table.frame(rows), window.fingerprints(rows, table.names), dated_rows=dated(rows))
+    return Derived(table, window, table.frame(rows), fingerprints.of_versions(window, rows))
 
 
-def review_status(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
+def statuses(window: Window, raw_pulls: pd.DataFrame) -> Derived:
     table = tables.REVIEW_STATUS
-    return _whole_places(workspace, window, raw_pulls, table, lambda _, history: _as_rows(table, history.statuses))
+    return _whole_places(table, window, raw_pulls, lambda history: _as_rows(table, history.statuses))
 
 
-def review_events(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
+def events(window: Window, raw_pulls: pd.DataFrame) -> Derived:
     table = tables.REVIEW_EVENTS
-    return _whole_places(workspace, window, raw_pulls, table, lambda _, history: _as_rows(table, history.events))
+    return _whole_places(table, window, raw_pulls, lambda history: _as_rows(table, history.events))
 
 
-def place_snapshots(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
-    return _whole_places(workspace, window, raw_pulls, tables.PLACE_SNAPSHOTS, lambda _, history: _snapshots(history))
+def snapshots(window: Window, raw_pulls: pd.DataFrame) -> Derived:
+    return _whole_places(tables.PLACE_SNAPSHOTS, window, raw_pulls, _snapshots)
 
 
-def places(workspace: Workspace, window: Window, raw_pulls: pd.DataFrame) -> Derived:
-    """For `reviews_local`, whose weekly counts are those of the view."""
-    latest: dict[tuple[str, str], datetime] = {}
-
-    def rows(place_id: str, history: PlaceHistory) -> list[Row]:
-        for version in sorted(history.versions, key=lambda version: version.version_number):
-            latest[place_id, version.review_id] = version.review.reviewed_at.replace(tzinfo=None)
-        is_of_interest = history.snapshots or place_id in workspace.settings.tracked
-        return [_place(workspace.settings, place_id, history)] if is_of_interest else []
-
-    derived = _whole_places(workspace, window, raw_pulls, tables.PLACES, rows)
-    return replace(derived, dated_rows=[(place_id, moment) for (place_id, _), moment in latest.items()])
+def places(window: Window, raw_pulls: pd.DataFrame, settings: Settings) -> Derived:
+    return _whole_places(tables.PLACES, window, raw_pulls, lambda history: _place(settings, history), settings)
 
 
 def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:
@@ -76,26 +66,19 @@ def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterat
             }
 
 
-def whole_place_fingerprints(
-    table: Table, settings: Settings, place_id: str, pull_ids: Collection[str]
-) -> Fingerprints:
-    chosen = (settings.timezone, settings.tracked.get(place_id)) if table is tables.PLACES else ()
-    return {(place_id, WHOLE_PLACE): fingerprint(sorted(pull_ids), chosen)}
-
-
 def _whole_places(
-    workspace: Workspace,
+    table: Table,
     window: Window,
     raw_pulls: pd.DataFrame,
-    table: Table,
-    rows_of: Callable[[str, PlaceHistory], Iterable[Row]],
+    rows_of: Callable[[PlaceHistory], Iterable[Row]],
+    settings: Settings | None = None,
 ) -> Derived:
     rows: list[Row] = []
-    fingerprints: Fingerprints = {}
+    done: Fingerprints = {}
     for place_id, pull_ids, history in histories_in(raw_pulls, window.place_ids):
-        rows += ({**row, "place_id": place_id} for row in rows_of(place_id, history))
-        fingerprints |= whole_place_fingerprints(table, workspace.settings, place_id, pull_ids)
-    return Derived(table, window, table.frame(rows), fingerprints)
+        rows += ({**row, "place_id": place_id} for row in rows_of(history))
+        done |= fingerprints.of_pulls(table, place_id, pull_ids, settings)
+    return Derived(table, window, table.frame(rows), done)
 
 
 def _as_rows(table: Table, records: Iterable[object]) -> Iterator[Row]:
@@ -121,13 +104,15 @@ def _snapshots(history: PlaceHistory) -> Iterator[Row]:
         }
 
 
-def _place(settings: Settings, place_id: str, history: PlaceHistory) -> Row:
-    chosen = settings.tracked.get(place_id)
+def _place(settings: Settings, history: PlaceHistory) -> Iterator[Row]:
+    chosen = settings.tracked.get(history.place_id)
+    if not chosen and not history.snapshots:
+        return
     newest_first = list(reversed(history.snapshots))
     facts = [snapshot.facts for snapshot in newest_first if snapshot.facts]
     useful = (s for s in newest_first if s.returned_count or (s.facts and s.fault in (None, Outcome.EMPTY)))
-    return {
-        "place_name": (chosen and chosen.name) or next((f.name for f in facts if f.name), place_id),
+    yield {
+        "place_name": settings.name_of(history.place_id, next((f.name for f in facts if f.name), None)),
         "place_rating": next((f.rating for f in facts if f.rating), None),
         "place_review_count": next((f.review_count for f in facts if f.review_count is not None), None),
         "timezone": (chosen and chosen.timezone) or settings.timezone,

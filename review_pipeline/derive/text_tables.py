@@ -1,103 +1,93 @@
 """The tables that come from the words of each version."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
 
 import pandas as pd
 
-from review_pipeline.derive.windows import Derived, Fingerprints, Window, dated
-from review_pipeline.errors import ScorerUnavailable
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.derive import fingerprints
+from review_pipeline.derive.windows import Derived, Window
+from review_pipeline.errors import ScorerUnavailable, UserError
 from review_pipeline.text.clauses import clause_at
-from review_pipeline.text.scoring import cache
-from review_pipeline.text.scoring.models import Clause, Task
+from review_pipeline.text.reader import CLAUSES, TextReader
+from review_pipeline.text.scoring.models import Clause
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table, to_rows
 
-_VERSION_COLUMNS = [column.name for column in tables.OF_VERSION]
-TEXT_COLUMNS = (*_VERSION_COLUMNS, "review_text")
-_TASKS: dict[str, Task] = {
-    tables.KEYWORD_MENTIONS.name: "clauses",
-    tables.REVIEW_SENTIMENT.name: "sentiment",
-    tables.REVIEW_ASPECTS.name: "aspects",
-}
+TEXT_COLUMNS = (*(column.name for column in tables.OF_VERSION), "review_text")
 
 
-def keyword_mentions(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
+def mentions(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame, error: str | None = None) -> Derived:
     """With the labels that are known already: mentions never wait for a model."""
-    return _mentions(workspace, window, parsed_reviews, may_score=False)
-
-
-def mention_labels(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
-    if not workspace.scorer:  # Then `keyword_mentions` has written all there is, and no place needs writing again.
-        return Derived(tables.KEYWORD_MENTIONS, replace(window, place_ids=()), tables.KEYWORD_MENTIONS.frame(), {})
-    return _mentions(workspace, window, parsed_reviews, may_score=True)
-
-
-def review_sentiment(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
-    table, versions = tables.REVIEW_SENTIMENT, _with_text(window, parsed_reviews)
-    if not (scorer := workspace.scorer):
-        return _derived(workspace, window, table, versions, [])
-    results = cache.SENTIMENT.complete(workspace, scorer, [version["review_text"] for version in versions])
-    rows = [
-        {**version, **asdict(sentiment), "scorer": scorer.name}
-        for version in versions
-        if (sentiment := results.known.get(version["review_text"]))
-    ]
-    waiting = [version for version in versions if version["review_text"] not in results.known]
-    return _derived(workspace, window, table, versions, rows, waiting, results.error)
-
-
-def review_aspects(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
-    table, versions = tables.REVIEW_ASPECTS, _with_text(window, parsed_reviews)
-    if not (scorer := workspace.scorer):
-        return _derived(workspace, window, table, versions, [])
-    results = cache.ASPECTS.complete(workspace, scorer, [version["review_text"] for version in versions])
-    rows = [
-        {**version, **asdict(opinion), "scorer": scorer.name}
-        for version in versions
-        for opinion in results.known.get(version["review_text"], ())
-    ]
-    waiting = [version for version in versions if version["review_text"] not in results.known]
-    return _derived(workspace, window, table, versions, rows, waiting, results.error)
-
-
-def text_fingerprints(workspace: Workspace, window: Window, table: Table, versions: Iterable[Row]) -> Fingerprints:
-    scorer_key = workspace.scorer and workspace.scorer.cache_key(_TASKS[table.name])
-    keywords_key = workspace.keywords.fingerprint if table is tables.KEYWORD_MENTIONS else None
-    with_text = (version for version in versions if version["review_text"])
-    return window.fingerprints(with_text, ("version_id", "review_id", "review_text"), scorer_key, keywords_key)
-
-
-def _mentions(workspace: Workspace, window: Window, parsed_reviews: pd.DataFrame, *, may_score: bool) -> Derived:
-    table, versions = tables.KEYWORD_MENTIONS, _with_text(window, parsed_reviews)
-    find = workspace.keywords.find
+    versions, find = _with_text(parsed_reviews), reader.keywords.find
     rows = [version | mention._asdict() for version in versions for mention in find(version["review_text"])]
-    if not (scorer := workspace.scorer):
-        return _derived(workspace, window, table, versions, rows)
-    clauses = [
-        Clause(clause_at(row["review_text"], row["start_offset"], row["end_offset"]), row["review_text"])
-        for row in rows
+    clauses = _clauses(rows) if reader.is_scoring else []
+    try:
+        labels = reader.recall(CLAUSES, clauses)
+    except UserError:  # Cortex's questions need the aspect list, whose own asset reports it.
+        labels = {}
+    for row, clause in zip(rows, clauses, strict=False):
+        row["label"] = labels.get(clause)
+    waiting = [row for row in rows if reader.is_scoring and not row["label"]]
+    return _derived(tables.KEYWORD_MENTIONS, reader, window, versions, rows, waiting, error)
+
+
+def labelled_mentions(
+    reader: TextReader, window: Window, parsed_reviews: pd.DataFrame, keyword_mentions: pd.DataFrame
+) -> Derived | None:
+    """None where no label is lacking."""
+    unlabelled = keyword_mentions[keyword_mentions["label"].isna()]
+    if not reader.is_scoring or unlabelled.empty:
+        return None
+    with_texts = unlabelled.merge(parsed_reviews[["place_id", "version_id", "review_text"]])
+    results = reader.complete(CLAUSES, _clauses(_with_text(with_texts)))
+    # Found afresh, since another run may have changed the mentions while the model read.
+    return mentions(reader, window, parsed_reviews, results.error)
+
+
+def sentiment(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
+    return _scored(tables.REVIEW_SENTIMENT, reader, window, parsed_reviews, lambda found: [found])
+
+
+def aspects(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
+    return _scored(tables.REVIEW_ASPECTS, reader, window, parsed_reviews, lambda found: found)
+
+
+def _scored(
+    table: Table, reader: TextReader, window: Window, texts: pd.DataFrame, records_in: Callable[[Any], Iterable[Any]]
+) -> Derived:
+    versions, task = _with_text(texts), fingerprints.TASKS[table.name]
+    if not (scorer := reader.scorer(task)):
+        return _derived(table, reader, window, versions, [])
+    results = reader.complete(task, [version["review_text"] for version in versions])
+    rows = [
+        {**version, **asdict(record), "scorer": scorer.name}
+        for version in versions
+        if version["review_text"] in results.known
+        for record in records_in(results.known[version["review_text"]])
     ]
-    if may_score:
-        results = cache.CLAUSES.complete(workspace, scorer, clauses)
-    else:
-        results = cache.Results(cache.CLAUSES.recall(workspace, scorer, clauses))
-    for row, clause in zip(rows, clauses, strict=True):
-        row["label"] = results.known.get(clause)
-    return _derived(workspace, window, table, versions, rows, [row for row in rows if not row["label"]], results.error)
+    waiting = [version for version in versions if version["review_text"] not in results.known]
+    return _derived(table, reader, window, versions, rows, waiting, results.error)
 
 
-def _with_text(window: Window, parsed_reviews: pd.DataFrame) -> list[Row]:
+def _with_text(versions: pd.DataFrame) -> list[Row]:
     """Newest first, which is the order in which a budget should be spent."""
-    versions = to_rows(parsed_reviews.sort_values(["reviewed_at", "version_id"], ascending=False))
-    return [version for version in versions if version["review_text"] and window.holds(version["reviewed_at"])]
+    newest_first = to_rows(versions.sort_values(["reviewed_at", "version_id"], ascending=False))
+    return [version for version in newest_first if version["review_text"]]
+
+
+def _clauses(mentions: Iterable[Row]) -> list[Clause]:
+    return [
+        Clause(clause_at(row["review_text"], row["start_offset"], row["end_offset"]), row["review_text"])
+        for row in mentions
+    ]
 
 
 def _derived(
-    workspace: Workspace,
-    window: Window,
     table: Table,
+    reader: TextReader,
+    window: Window,
     versions: Sequence[Row],
     rows: Sequence[Row],
     waiting: Sequence[Row] = (),
@@ -105,7 +95,7 @@ def _derived(
 ) -> Derived:
     if error and not rows:
         raise ScorerUnavailable(error)
-    fingerprints = text_fingerprints(workspace, window, table, versions)
+    done = fingerprints.of_texts(table, reader, window, versions)
     for row in waiting:
-        fingerprints.pop((row["place_id"], window.week_starts[window.partition_of(row["week"])]), None)
-    return Derived(table, window, table.frame(rows), fingerprints, error, dated(rows))
+        done.pop((row["place_id"], window.week_starts[window.partition_of(row["week"])]), None)
+    return Derived(table, window, table.frame(rows), done, error)

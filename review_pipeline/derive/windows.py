@@ -1,8 +1,6 @@
-"""The part of the data that one run covers, and fingerprints of what each slice of it was derived from."""
+"""The part of the data that one run covers, and the rows that were derived for it."""
 
-import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -10,19 +8,11 @@ from functools import cached_property
 import pandas as pd
 
 from review_pipeline.reviews.weeks import Calendar
-from review_pipeline.warehouse.schema import Row, Slice, Table, Write
+from review_pipeline.warehouse.schema import Slice, Table, Write
 from review_pipeline.warehouse.tables import SLICE_INPUTS
-
-# Raise this when a change to parsing, history or matching should derive users' tables again.
-LOGIC_VERSION = 1
-WHOLE_PLACE = datetime(1970, 1, 1)
 
 # By place and the start of the week, or WHOLE_PLACE.
 Fingerprints = dict[tuple[str, datetime], str]
-
-
-def fingerprint(*inputs: object) -> str:
-    return hashlib.sha256(repr((LOGIC_VERSION, inputs)).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)
@@ -62,23 +52,6 @@ class Window:
         bounds = (self.start, self.end) if table.time_column else (None, None)
         return Slice({"place_id": self.place_ids}, *bounds)
 
-    def fingerprints(self, versions: Iterable[Row], columns: Sequence[str], *settings: object) -> Fingerprints:
-        """One for each place and week, empty weeks included, over the given columns of its versions."""
-        groups: dict[tuple[str, date], list[str]] = defaultdict(list)
-        for row in versions:
-            groups[row["place_id"], self.partition_of(row["week"])].append(repr([row[name] for name in columns]))
-        # No setting can change an empty week, so a new keyword list leaves those alone.
-        empty = fingerprint()
-        return {
-            (place_id, start): fingerprint(sorted(rows), settings) if (rows := groups.get((place_id, week))) else empty
-            for place_id in self.place_ids
-            for week, start in self.week_starts.items()
-        }
-
-
-def dated(versions: Iterable[Row]) -> list[tuple[str, datetime]]:
-    return [(row["place_id"], row["reviewed_at"].replace(tzinfo=None)) for row in versions]
-
 
 @dataclass(frozen=True)
 class Derived:
@@ -89,8 +62,6 @@ class Derived:
     rows: pd.DataFrame
     fingerprints: Fingerprints
     error: str | None = None  # Why some rows are lacking; the others are worth storing.
-    # The place and time of each row, for weekly counts. None for a table that has no weeks.
-    dated_rows: Sequence[tuple[str, datetime]] | None = None
 
     def writes(self) -> tuple[Write, Write]:
         """To be applied in one transaction, so that a fingerprint never vouches for other rows."""

@@ -10,6 +10,8 @@ from filelock import FileLock
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
 
+# It reaches into Dagster. On any other version the stock log, which is slower, uses the same files.
+POOLED_LOG_TESTED_WITH = ("1.13.27",)
 _HEADER = "# Written by review-pipeline at every start. For an instance of your own, set dagster_home.\n"
 
 
@@ -17,24 +19,25 @@ def instance_folder(home: Home) -> Path:
     if own := home.settings.dagster_home:
         return home.root / own.expanduser()
     folder = home.data / "dagster"
-    os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "500")  # Dagster has no setting for it in dagster.yaml.
-    configuration = {
+    configuration: dict[str, object] = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
         # Or the terminal gets every event of every partition. They are all in the UI.
-        "python_logs": {"python_log_level": "WARNING"},
+        "python_logs": {"python_log_level": "INFO"},
         # A run takes about 300 MB before any model is loaded.
         "concurrency": {"runs": {"max_concurrent_runs": 4}},
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
         "retention": {"sensor": {"purge_after_days": 7}},
         # Capturing output would take over the terminal that the CLI draws on.
         "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
-        "event_log_storage": {
+    }
+    if dg.__version__ in POOLED_LOG_TESTED_WITH:
+        os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "500")  # Dagster has no setting for it in dagster.yaml.
+        configuration["event_log_storage"] = {
             "module": "review_pipeline.local.event_log",
             "class": "PooledEventLog",
             "config": {"base_dir": str(folder / "history" / "runs")},
-        },
-    }
+        }
     content = (_HEADER + yaml.safe_dump(configuration)).encode()
     file = folder / "dagster.yaml"
     if not file.exists() or file.read_bytes() != content:

@@ -1,22 +1,24 @@
 """A round of runs in this process, recorded in the home's Dagster instance so that it shows in the UI."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
-from review_pipeline.defs.assets import NEVER_BUY
-from review_pipeline.defs.failures import failure_messages
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.defs.automation.work import CatchUp, batches
 from review_pipeline.defs.graph import build_definitions
-from review_pipeline.defs.partitions import range_tags, register_places
+from review_pipeline.defs.layout import Layout
+from review_pipeline.defs.partitions import register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB
-from review_pipeline.derive.staleness import batches, find_work
 from review_pipeline.errors import UserError
+from review_pipeline.home import Home
 from review_pipeline.local.instance import instance_folder, open_instance
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.progress import show_progress
+from review_pipeline.queries.directory import label
+from review_pipeline.text.reader import TextReader
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
@@ -27,58 +29,75 @@ class Troubles:
     warnings: list[str] = field(default_factory=list)
 
 
-def run_round(workspace: Workspace, only: Collection[str] | None = None) -> Troubles:
+def run_round(home: Home, mirror: Mirror, only: Collection[str] | None = None) -> Troubles:
     """Materialize what is out of date, for some places or all, then the report and alerts. Buys no pull."""
-    definitions = build_definitions(workspace, reload_settings=False)
-    pipeline, troubles = definitions.resolve_job_def(PIPELINE_JOB), Troubles()
-    with _recording(workspace) as instance:
-        place_ids = register_places(instance, workspace)
-        wanted = set(place_ids if only is None else only)
-        done = 0
-        for batch in batches(place_ids, only=wanted):
-            workspace.show_progress("Updating tables", done, len(wanted))
-            for work in find_work(workspace, batch):
-                selection = [dg.AssetKey(name) for name in work.assets]
-                tags = range_tags(work.place_ids, work.first_week, work.last_week)
-                _execute(pipeline, instance, troubles, NEVER_BUY if "raw_pulls" in work.assets else {}, selection, tags)
-            done += len(batch)
-        workspace.show_progress("Updating tables", done, done)
-        workspace.show_progress("Writing the report", 0, 1)
-        _execute(definitions.resolve_job_def(REPORT_JOB), instance, troubles, {})
-        workspace.show_progress("Writing the report", 1, 1)
-    return troubles
+    definitions = build_definitions(home.root)
+    with _recording(home) as instance:
+        results = list(update_tables(definitions, instance, home, mirror, only))
+        show_progress("Writing the report", 0, 1)
+        results.append(_execute(definitions.resolve_job_def(REPORT_JOB), instance, dg.RunRequest()))
+        show_progress("Writing the report", 1, 1)
+    return Troubles(
+        *([line for result in results for line in getattr(result, kind)] for kind in ("errors", "warnings"))
+    )
+
+
+def update_tables(
+    definitions: dg.Definitions, instance: dg.DagsterInstance, home: Home, mirror: Mirror, only: Collection[str] | None
+) -> Iterator[Troubles]:
+    place_ids = register_places(instance, home.settings, mirror.archive)
+    catch_up = CatchUp(Layout(home, ()), instance, mirror, TextReader(home, mirror.archive, mirror.warehouse))
+    wanted, done = set(place_ids if only is None else only), 0
+    for batch in batches(place_ids, only=wanted):
+        show_progress("Updating tables", done, len(wanted))
+        for work in catch_up.find_work(batch):
+            yield _execute(definitions.resolve_job_def(PIPELINE_JOB), instance, catch_up.request(work), work.place_ids)
+        done += len(batch)
+    show_progress("Updating tables", done, done)
+
+
+def failure_messages(result: dg.ExecuteInProcessResult) -> list[str]:
+    messages = []
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data and failure.user_failure_data.description:
+            messages.append(failure.user_failure_data.description)
+        else:
+            messages.append(f"{event.step_key} met a fault in review-pipeline itself:\n{failure.error}")
+    return messages or ([] if result.success else ["A run stopped early. `review-pipeline ui` shows its log."])
 
 
 @contextmanager
-def _recording(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+def _recording(home: Home) -> Iterator[dg.DagsterInstance]:
     try:
-        with open_instance(workspace.home) as instance:
+        with open_instance(home) as instance:
             yield instance
     except DatabaseError as error:
         raise UserError(
             f"Dagster could not record the run: {error.orig}. Every pull is archived. Free some space and run again; "
-            f"if the run history in {instance_folder(workspace.home)} is damaged, move it away."
+            f"if the run history in {instance_folder(home)} is damaged, move it away."
         ) from None
 
 
 def _execute(
-    job: dg.JobDefinition,
-    instance: dg.DagsterInstance,
-    troubles: Troubles,
-    config: Mapping[str, Any],
-    selection: Sequence[dg.AssetKey] | None = None,
-    tags: Mapping[str, str] | None = None,
-) -> None:
+    job: dg.JobDefinition, instance: dg.DagsterInstance, request: dg.RunRequest, place_ids: Collection[str] = ()
+) -> Troubles:
     result = job.execute_in_process(
-        {**_QUIET, **config}, instance=instance, asset_selection=selection, tags=tags, raise_on_error=False
+        {**_QUIET, **request.run_config},
+        instance=instance,
+        asset_selection=request.asset_selection,
+        tags=request.tags,
+        raise_on_error=False,
     )
     if any(event.event_type is dg.DagsterEventType.RUN_CANCELED for event in result.all_events) or any(
         "Interrupt" in str(event.step_failure_data.error and event.step_failure_data.error.cls_name)
         for event in result.get_step_failure_events()
     ):
         raise KeyboardInterrupt
-    troubles.errors += failure_messages(result)
+    troubles = Troubles(failure_messages(result))
     for check in result.get_asset_check_evaluations():
-        offenders = check.metadata["offenders"].value
-        assert isinstance(offenders, list)
-        (troubles.errors if check.severity is dg.AssetCheckSeverity.ERROR else troubles.warnings).extend(offenders)
+        if isinstance(offenders := check.metadata.get("offenders"), dg.TableMetadataValue):
+            lines = troubles.errors if check.severity is dg.AssetCheckSeverity.ERROR else troubles.warnings
+            ours = (record.data for record in offenders.records if record.data["place_id"] in place_ids)
+            lines += (f"{label(str(row['name']), str(row['place_id']))}: {row['problem']}" for row in ours)
+    return troubles

@@ -10,10 +10,10 @@ import pandas as pd
 
 from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row
 from review_pipeline.files import write_atomically
+from review_pipeline.home import Home
 from review_pipeline.outputs.export import write_csv
 from review_pipeline.outputs.pages import environment
-from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.queries.places import ReportPlace, find_place, list_places
+from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.reviews.models import Pull
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
@@ -30,10 +30,9 @@ class Packet:
     missing_count: int
 
 
-def write_evidence(workspace: Workspace, place: str) -> Packet | None:
-    """None where no review has vanished. `place` is an id or a name."""
-    warehouse = workspace.warehouse
-    listing = find_place(list_places(workspace), place)
+def write_evidence(home: Home, warehouse: Warehouse, place_id: str) -> Packet | None:
+    """None where no review has vanished."""
+    listing = next(place for place in list_places(home.settings, warehouse) if place.place_id == place_id)
     where = Slice.of_places([listing.place_id])
     reviews = _vanished(warehouse, where)
     if not reviews:
@@ -43,7 +42,7 @@ def write_evidence(workspace: Workspace, place: str) -> Packet | None:
         map(pull_from_row, to_rows(warehouse.read(tables.RAW_PULLS, cited, PULL_COLUMNS))), key=lambda pull: pull.order
     )
     zone = listing.zone
-    folder = workspace.home.reports / "evidence" / f"{listing.place_id}-{workspace.clock().astimezone(zone):%Y-%m-%d}"
+    folder = home.reports / "evidence" / f"{listing.place_id}-{home.clock().astimezone(zone):%Y-%m-%d}"
     shutil.rmtree(folder / "pulls", ignore_errors=True)
 
     def local(moment: datetime) -> str:
@@ -53,7 +52,7 @@ def write_evidence(workspace: Workspace, place: str) -> Packet | None:
     cover = _cover(listing, removed, len(reviews) - len(removed))
     hashes = {pull.pull_id: pull.sha256 for pull in pulls}
     page = environment().get_template("evidence.html")
-    made_at = workspace.clock()
+    made_at = home.clock()
     html = page.render(place=listing, reviews=reviews, pulls=pulls, cover=cover, local=local, path=_path, now=made_at)
     for pull in pulls:
         write_atomically(folder / _path(pull), pull.body)

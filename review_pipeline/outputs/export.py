@@ -117,11 +117,7 @@ def _write_text(sheet: Any, line: int, position: int, text: str, style: Any) -> 
 def _chosen(names: Sequence[str]) -> list[Table]:
     if not names:
         return [table for table in tables.PUBLIC if table is not tables.RAW_PULLS]
-    public = {table.name: table for table in tables.PUBLIC}
-    wanted = dict.fromkeys(name.strip().lower() for name in names)
-    if unknown := [name for name in wanted if name not in public]:
-        raise UserError(f"There is no table named {', '.join(unknown)}. Choose from: {', '.join(public)}.")
-    return [public[name] for name in wanted]
+    return list(dict.fromkeys(map(tables.public_table, names)))
 
 
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {

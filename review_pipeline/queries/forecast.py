@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
-from review_pipeline.archive.mirror import known_places, read_holdings
+from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.orders import open_orders
-from review_pipeline.archive.replays import history_of
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.archive.pulls import read_holdings
+from review_pipeline.archive.replays import history_of, read_history
+from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
 from review_pipeline.reviews.models import Delivery, Request
 from review_pipeline.sources.outscraper.planner import (
     WEEKLY_PAGE,
@@ -16,6 +19,9 @@ from review_pipeline.sources.outscraper.planner import (
     latest_total,
     next_request,
 )
+
+if TYPE_CHECKING:
+    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
 _MOST_FRIDAYS_A_MONTH = 5
 # A full pull every 13 weeks is a third of the reviews each month; digging for a difference adds a little.
@@ -37,56 +43,55 @@ class Forecast:
         return self.review_count is None
 
 
-def forecast_places(workspace: Workspace, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
-    forecasts = [_forecast(workspace, place_id, full) for place_id in place_ids]
-    left = {True: workspace.budget.available_usd("weekly"), False: workspace.budget.available_usd("deep")}
+def forecast_places(home: Home, archive: Archive, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
+    forecasts = [_forecast(home, archive, place_id, full) for place_id in place_ids]
+    budget = Budget(home, archive)
+    left = {True: budget.available_usd("weekly"), False: budget.available_usd("deep")}
     for position, forecast in enumerate(forecasts):
         if forecast.request:
             weekly = is_weekly(forecast.request)
-            left[weekly] -= forecast.usd or WEEKLY_PAGE * workspace.usd_per_review
+            left[weekly] -= forecast.usd or WEEKLY_PAGE * home.settings.usd_per_review
             forecasts[position] = replace(forecast, is_held_back=round(left[weekly], 6) < 0)
     return forecasts
 
 
-def overdue(workspace: Workspace, place_ids: Sequence[str]) -> list[str]:
+def overdue(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[str]:
     """The places that still wait for this week's pull, or for the rest of it."""
-    return [place_id for place_id in place_ids if _is_overdue(workspace, place_id)]
+    return [place_id for place_id in place_ids if _is_overdue(home, archive, place_id)]
 
 
-def cortex_usd(workspace: Workspace, place_ids: Sequence[str], forecasts: Sequence[Forecast]) -> float:
+def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:
     """For the texts that we hold and have not paid for, and for those that the pulls would bring."""
-    assert workspace.cortex
     texts = {
         version.review.review_text
-        for place_id in place_ids or known_places(workspace)
-        for version in history_of(place_id, read_holdings(workspace.archive, place_id).pulls).versions
+        for place_id in place_ids
+        for version in read_history(archive, place_id).versions
         if version.review.review_text
     }
-    unseen = sum(forecast.unseen_count for forecast in forecasts)
-    return workspace.cortex.estimate_usd(sorted(texts)) + workspace.cortex.estimate_new_usd(unseen)
+    return cortex.estimate_usd(sorted(texts)) + cortex.estimate_new_usd(unseen_count)
 
 
-def _forecast(workspace: Workspace, place_id: str, full: bool) -> Forecast:
-    history = history_of(place_id, read_holdings(workspace.archive, place_id).pulls)
-    place, now = workspace.settings.tracked.get(place_id), workspace.clock()
+def _forecast(home: Home, archive: Archive, place_id: str, full: bool) -> Forecast:
+    history = read_history(archive, place_id)
+    place, now = home.settings.tracked.get(place_id), home.clock()
     always_full = bool(place and place.always_full)
     full_since = now + timedelta(seconds=1) if full else None
-    until = workspace.calendar.next_close(now)
+    until = home.settings.calendar.next_close(now)
     request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
     review_count = expected_count(history, request) if request else 0
     total = max(latest_total(history), len(history.statuses))
     weekly_count = max(total, WEEKLY_PAGE) if always_full else WEEKLY_PAGE
     monthly_count = _MOST_FRIDAYS_A_MONTH * weekly_count + (0 if always_full else _SHARE_PULLED_A_MONTH * total)
-    price = workspace.usd_per_review
+    price = home.settings.usd_per_review
     unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
     return Forecast(place_id, request, review_count, (review_count or 0) * price, monthly_count * price, unseen)
 
 
-def _is_overdue(workspace: Workspace, place_id: str) -> bool:
-    if open_orders(workspace.archive, place_id):
+def _is_overdue(home: Home, archive: Archive, place_id: str) -> bool:
+    if open_orders(archive, place_id):
         return True
-    now, calendar = workspace.clock(), workspace.calendar
-    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(workspace.archive, place_id).pulls
+    now, calendar = home.clock(), home.settings.calendar
+    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(archive, place_id).pulls
     history = history_of(place_id, pulls)
     billed = (Delivery.ANSWERED, Delivery.NO_ANSWER)
     begun = {p.request.plan_id for p in pulls if p.request and p.observed_at >= close and p.delivery in billed}

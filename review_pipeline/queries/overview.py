@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.models import Outcome
+from review_pipeline.settings import Settings
 from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import to_rows
 
 _COUNTS = """
@@ -43,23 +46,21 @@ class PlaceOverview:
     trouble: str | None = None  # With the latest pull.
 
 
-def place_overviews(workspace: Workspace) -> list[PlaceOverview]:
-    warehouse = workspace.warehouse
-    places = {p.place_id: PlaceOverview(p.place_id, p.name or p.place_id) for p in workspace.settings.places}
-    for row in to_rows(warehouse.read(tables.PLACES).sort_values("place_id")):
-        place_id = row["place_id"]
-        chosen = workspace.settings.tracked.get(place_id)
-        name = (chosen and chosen.name) or row["place_name"]  # The table lags the settings until the next run.
-        places[place_id] = PlaceOverview(place_id, name, row["place_review_count"], row["last_pulled_at"])
-    for row in to_rows(warehouse.query(_COUNTS)):
+def place_overviews(settings: Settings, warehouse: Warehouse, budget: Budget) -> list[PlaceOverview]:
+    rows = to_rows(warehouse.read(tables.PLACES).sort_values("place_id"))
+    places = {place_id: PlaceOverview(place_id, name) for place_id, name in Directory(settings, rows).names.items()}
+    for row in rows:
+        known = places[row["place_id"]]
+        known.google_total, known.last_pulled_at = row["place_review_count"], row["last_pulled_at"]
+    for row in warehouse.select(_COUNTS):
         if place := places.get(row.pop("place_id")):
             for name, number in row.items():
                 setattr(place, name, int(number))
-    for row in to_rows(warehouse.query(_LATEST_PULLS)):
+    for row in warehouse.select(_LATEST_PULLS):
         if (place := places.get(row["place_id"])) and (row["fault"] or row["outcome"] == Outcome.OK):
             place.trouble = row["message"] or (SHORT_MESSAGE if row["fault"] else None)
     by_prefix = {order_prefix(place_id): place for place_id, place in places.items()}
-    for key, usd in workspace.budget.spent_usd_by_key().items():
+    for key, usd in budget.spent_usd_by_key().items():
         if place := by_prefix.get(key[:PREFIX_LENGTH]):
             place.spent_usd += usd
     return list(places.values())

@@ -1,21 +1,20 @@
 """What the product asks of a warehouse, and the SQL that both engines share."""
 
-import re
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from review_pipeline.errors import WarehouseError
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import EVERYTHING, Slice, Table, Write
+from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, Table, Write, to_rows
 
-FORMAT_VERSION = 1
-_MARK = re.compile(r"\[review-pipeline format (\d+)\]$")
+# Marks our view, also on a server that keeps no comments on views.
+VIEW_MARK = "review_pipeline_view"
 
 
 class Warehouse(ABC):
-    """Any method but `query` creates missing tables on first use. Engine failures arrive as `WarehouseError`."""
+    """Any method but `query` prepares the tables on first use. Engine failures arrive as `WarehouseError`."""
 
     @property
     @abstractmethod
@@ -23,8 +22,12 @@ class Warehouse(ABC):
         """Changes when the data moves or is recreated. Connects to nothing, so an idle sensor wakes no warehouse."""
 
     @abstractmethod
+    def close(self) -> None:
+        """Let go of any connection. The next use opens another."""
+
+    @abstractmethod
     def prepare(self) -> None:
-        """Create missing tables and the view, once per object. Refuse foreign or newer tables."""
+        """Bring the tables and the view in line with their declarations, once. Refuse foreign or newer tables."""
 
     @abstractmethod
     def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -42,27 +45,13 @@ class Warehouse(ABC):
     def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
         """Run one read-only statement with `?` placeholders. Unquoted column names come back in lower case."""
 
+    def select(self, sql: str) -> list[Row]:
+        """A query of our own, on prepared tables."""
+        self.prepare()
+        return to_rows(self.query(sql))
+
     def tag(self, run_id: str, asset: str) -> None:  # noqa: B027
         """Name the work that follows, on an engine that keeps a query history."""
-
-
-def table_comment(table: Table) -> str:
-    """The comment marks a table as ours, and carries the format version."""
-    return f"{table.description} [review-pipeline format {FORMAT_VERSION}]"
-
-
-def refuse_unless_ours(name: str, comment: str | None, location: str) -> None:
-    mark = _MARK.search(comment or "")
-    if not mark:
-        raise WarehouseError(
-            f"{location} already has a table or view named {name} that review-pipeline did not create. "
-            "Nothing was changed. Rename it, or give review-pipeline a schema or database of its own."
-        )
-    if int(mark[1]) > FORMAT_VERSION:
-        raise WarehouseError(
-            f"{location} was written by a newer review-pipeline (format {mark[1]}; this one reads {FORMAT_VERSION}). "
-            "Nothing was changed. Upgrade review-pipeline."
-        )
 
 
 def sql_text(text: str) -> str:
@@ -70,8 +59,17 @@ def sql_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def view_mark() -> str:
+    """Stands in the view's definition, and changes with it."""
+    return f"{VIEW_MARK}_{hashlib.sha256(_latest_versions(lambda time, zone: time).encode()).hexdigest()[:8]}"
+
+
 def reviews_local_select(to_local: Callable[[str, str], str]) -> str:
     """The view's query. `to_local(time, zone)` is the engine's spelling of a UTC time on a zone's clock."""
+    return f"SELECT * FROM ({_latest_versions(to_local)}) AS {view_mark()}"
+
+
+def _latest_versions(to_local: Callable[[str, str], str]) -> str:
     computed = {
         "reviewed_at_local": to_local("v.reviewed_at", "p.timezone"),
         "owner_answered_at_local": to_local("v.owner_answered_at", "p.timezone"),

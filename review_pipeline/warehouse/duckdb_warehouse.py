@@ -13,14 +13,9 @@ from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.base import (
-    Warehouse,
-    refuse_unless_ours,
-    reviews_local_select,
-    sql_text,
-    table_comment,
-)
-from review_pipeline.warehouse.schema import EVERYTHING, Kind, Slice, Table, Write, to_frame
+from review_pipeline.warehouse.base import Warehouse, reviews_local_select, sql_text
+from review_pipeline.warehouse.schema import EVERYTHING, Column, Kind, Row, Slice, Table, Write, to_frame
+from review_pipeline.warehouse.upgrade import Dialect, Stored, plan_upgrade, table_comment
 
 _TYPES = {
     Kind.TEXT: "VARCHAR",
@@ -37,6 +32,11 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
 }
 # Users' queries can read no other file.
 _SEALED = {**_CONFIG, "enable_external_access": False}
+_CATALOG = """
+SELECT lower(table_name), comment, NULL, lower(column_name), data_type FROM duckdb_tables()
+JOIN (SELECT table_oid, column_name, data_type FROM duckdb_columns() WHERE NOT internal) USING (table_oid)
+WHERE schema_name = 'main' UNION ALL
+SELECT lower(view_name), comment, sql, '', '' FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"""
 _PATIENCE_SECONDS = 5
 T = TypeVar("T")
 
@@ -51,29 +51,24 @@ class DuckDBWarehouse(Warehouse):
     def identity(self) -> str:
         return f"duckdb:{self.path.stat().st_ino if self.path.exists() else 'absent'}"
 
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+        self._engine = None
+
     def prepare(self) -> None:
         if self._is_prepared and self.path.exists():
             return
         with self._connect() as connection:
-            comments = dict(
-                connection.execute(
-                    "SELECT lower(table_name), comment FROM duckdb_tables() WHERE schema_name = 'main' UNION ALL "
-                    "SELECT lower(view_name), comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
-                ).fetchall()
-            )
-            declared = (*tables.STORED, tables.REVIEWS_LOCAL)
-            for table in declared:
-                if table.name in comments:
-                    refuse_unless_ours(table.name, comments[table.name], str(self.path))
-            if missing := [table for table in declared if table.name not in comments]:
-                connection.begin()
-                for table in missing:
-                    connection.execute(_ddl(table))
-                # A table that was dropped by hand must be derived again.
-                connection.execute(
-                    "DELETE FROM slice_inputs WHERE list_contains(?, table_name)", [[table.name for table in missing]]
-                )
-                connection.commit()
+            stored: dict[str, Stored] = {}
+            for name, comment, definition, column, column_type in connection.execute(_CATALOG).fetchall():
+                stored.setdefault(name, Stored(comment, definition)).types[column] = column_type
+            upgrade = plan_upgrade(stored, _DIALECT, str(self.path))
+            if upgrade.outdated:
+                connection.execute("DELETE FROM slice_inputs WHERE list_contains(?, table_name)", [upgrade.outdated])
+            # A table and the comment that marks it as ours are created together or not at all.
+            for statements in filter(None, (*upgrade.alterations, ";\n".join(upgrade.creations))):
+                connection.execute(f"BEGIN; {statements}; COMMIT")
         self._is_prepared = True
 
     def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -123,6 +118,11 @@ class DuckDBWarehouse(Warehouse):
             except duckdb.Error as error:
                 raise UserError(f"The query failed: {error}") from error
 
+    def select(self, sql: str) -> list[Row]:
+        self.prepare()
+        with self._connect() as connection:
+            return list(connection.sql(sql).to_arrow_table().to_pylist())
+
     @contextmanager
     def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """Attaches the file to an engine that stays up, since starting one takes ten times as long."""
@@ -149,8 +149,8 @@ class DuckDBWarehouse(Warehouse):
             if _is_held_open(error):
                 raise WarehouseError(
                     f"Another program has {self.path} open, and even a read-only connection blocks DuckDB's writers. "
-                    "Close it and run again; nothing is lost. For BI tools, use `review-pipeline export --format "
-                    "parquet`."
+                    f"Close it and run again; nothing is lost. Point it at the copy in {self.path.parent / 'parquet'}, "
+                    "which every round brings up to date."
                 ) from error
             raise WarehouseError(
                 f"DuckDB could not use {self.path}: {error}. If the disk is full, free some space. If the file is "
@@ -186,17 +186,24 @@ def _condition(connection: duckdb.DuckDBPyConnection, table: Table, where: Slice
     return ("WHERE " + " AND ".join(terms) if terms else ""), parameters
 
 
-def _ddl(table: Table) -> str:
+def _create(table: Table) -> str:
     if table is tables.REVIEWS_LOCAL:
         kind = "VIEW"
         definition = "AS " + reviews_local_select(lambda time, zone: f"timezone({zone}, timezone('UTC', {time}))")
     else:
         kind = "TABLE"
         definition = "(" + ", ".join(f'"{column.name}" {_TYPES[column.kind]}' for column in table.columns) + ")"
-    return ";\n".join(
-        [
-            f"CREATE {kind} {table.name} {definition}",
-            f"COMMENT ON {kind} {table.name} IS {sql_text(table_comment(table))}",
-            *(f'COMMENT ON COLUMN {table.name}."{c.name}" IS {sql_text(c.description)}' for c in table.columns),
-        ]
-    )
+    comment = f"COMMENT ON {kind} {table.name} IS {sql_text(table_comment(table))}"
+    comments = (_describe(table, column) for column in table.columns)
+    return ";\n".join([f"CREATE {kind} {table.name} {definition}", comment, *comments])
+
+
+def _add_column(table: Table, column: Column) -> str:
+    return f'ALTER TABLE {table.name} ADD COLUMN "{column.name}" {_TYPES[column.kind]}; {_describe(table, column)}'
+
+
+def _describe(table: Table, column: Column) -> str:
+    return f'COMMENT ON COLUMN {table.name}."{column.name}" IS {sql_text(column.description)}'
+
+
+_DIALECT = Dialect(_TYPES, _create, lambda: f"DROP VIEW reviews_local; {_create(tables.REVIEWS_LOCAL)}", _add_column)

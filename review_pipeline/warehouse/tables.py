@@ -1,5 +1,6 @@
 """Every table, declared once. DDL, key checks, Dagster's column docs and the data dictionary come from here."""
 
+from review_pipeline.errors import UserError
 from review_pipeline.warehouse.schema import Column, Kind, Table
 
 TEXT, INTEGER, FLOAT, BOOLEAN = Kind.TEXT, Kind.INTEGER, Kind.FLOAT, Kind.BOOLEAN
@@ -97,6 +98,7 @@ REVIEWS_LOCAL = Table(
     "reviews_local",
     "One row per review, in its latest version, with times on the place's clock. A view.",
     key=("place_id", "review_id"),
+    time_column="reviewed_at",
     columns=(
         *OF_VERSION,
         Column("reviewed_at_local", TIMESTAMP, "reviewed_at as wall-clock time in the place's zone."),
@@ -318,3 +320,12 @@ PUBLIC = (
 )
 BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, CORTEX_ANSWERS)
 STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
+# These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
+DERIVED = tuple(table for table in PUBLIC if table not in (RAW_PULLS, REVIEWS_LOCAL))
+
+
+def public_table(name: str) -> Table:
+    public = {table.name: table for table in PUBLIC}
+    if not (table := public.get(name.strip().lower())):
+        raise UserError(f"There is no table named {name}. Choose from: {', '.join(public)}.")
+    return table

@@ -1,6 +1,3 @@
-from datetime import date
-from zoneinfo import ZoneInfo
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,8 +6,8 @@ from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.locks import Locks
 from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.errors import UserError
-from review_pipeline.reviews.weeks import Calendar
-from review_pipeline_tests.support.homes import Clock
+from review_pipeline.home import Home
+from review_pipeline_tests.support.homes import Clock, write_home
 
 
 @pytest.fixture(params=["folder", "object store"])
@@ -50,10 +47,9 @@ def test_a_newer_format_is_refused(archive, monkeypatch):
             refused()
 
 
-def budget_of(archive, folder, clock, monthly_usd=1, weekly_round_usd=0):
-    calendar = Calendar(ZoneInfo("America/Los_Angeles"), date(2026, 1, 1))
-    locks = Locks(folder / ".locks")
-    return Budget(archive, locks, calendar, monthly_usd=monthly_usd, weekly_round_usd=weekly_round_usd, clock=clock)
+def budget_of(archive, folder, clock, places=""):
+    settings = {"monthly_budget_usd": 1, "usd_per_1000_reviews": 10}
+    return Budget(Home(write_home(folder / "home", places, **settings), clock), archive)
 
 
 def test_a_reservation_counts_until_settled_and_months_start_afresh(archive, tmp_path):
@@ -69,7 +65,7 @@ def test_a_reservation_counts_until_settled_and_months_start_afresh(archive, tmp
 
 
 def test_deep_purchases_leave_room_for_the_months_fridays(archive, tmp_path):
-    budget = budget_of(archive, tmp_path, Clock(), weekly_round_usd=0.1)
+    budget = budget_of(archive, tmp_path, Clock(), "A")
     assert budget.available_usd("cortex") == pytest.approx(0.6)  # This Friday and three more.
     budget.reserve("a", "weekly", 1, 0.1)
     assert budget.available_usd("deep") == pytest.approx(0.6)

@@ -188,3 +188,14 @@ def test_help_loads_no_heavy_library():
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
     assert all(command.help for command in main.commands.values())
+
+
+def test_every_command_finds_a_place_by_googles_name_or_a_part_of_it(tmp_path, outscraper):
+    for place_id in ("ChIJone", "ChIJtwo"):
+        outscraper.add_place(place_id, 3)
+    cli(write_home(tmp_path, [], outscraper), "run", "ChIJone", "ChIJtwo")
+    assert cli(tmp_path, "run", "clinic ChIJone").stdout.splitlines()[-2].startswith("1 place, 3 reviews")
+    assert "Still tracking ChIJtwo" in cli(tmp_path, "add", "two", "--competitor").stdout
+    for command in (["run"], ["add"], ["evidence"], ["report", "--place"]):
+        assert "2 places match" in cli(tmp_path, *command, "Clinic", fails=True).stderr
+    assert list(Home(tmp_path).settings.tracked) == ["ChIJone", "ChIJtwo"]

@@ -13,10 +13,8 @@ from review_pipeline.cli.doctor import doctor
 from review_pipeline.defs.automation.schedule import SCHEDULE_NAME
 from review_pipeline.home import Home
 from review_pipeline.local.instance import open_instance
-from review_pipeline.pipeline.refresh import refresh_tables
-from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline_tests.support.fake_snowflake import PASSWORD
-from review_pipeline_tests.support.homes import open_home, pull, write_home
+from review_pipeline_tests.support.homes import Opened, open_home, pull, refresh_tables, write_home
 from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401
 
 PLACE = "ChIJ_doctor_0123456789abcde"
@@ -78,9 +76,9 @@ def test_the_key_is_tried_and_nothing_is_bought_or_sent(tmp_path, outscraper, mo
 
 def test_a_changed_or_lost_pull_is_found(tmp_path, outscraper):
     outscraper.add_place(PLACE, 3)
-    workspace = open_home(write_home(tmp_path, [PLACE], outscraper))
-    pull(workspace)
-    refresh_tables(workspace)
+    opened = open_home(write_home(tmp_path, [PLACE], outscraper))
+    pull(opened)
+    refresh_tables(opened)
     assert not failures(tmp_path)
 
     file = next(tmp_path.rglob("*.pull"))
@@ -119,7 +117,7 @@ def test_cortex_is_tried_within_the_budget(tmp_path, snowflake, setting, expecte
     assert lines["Warehouse"].startswith("ok Snowflake")
     assert re.match(expected, lines["Scorer"])
     assert len(snowflake.cortex.calls) == calls
-    assert bool(calls) == (0 < Workspace(home).budget.spent_usd() < 0.005)
+    assert bool(calls) == (0 < Opened(home).budget.spent_usd() < 0.005)
 
 
 def test_an_unreachable_snowflake_is_one_failure(tmp_path, snowflake):  # noqa: F811

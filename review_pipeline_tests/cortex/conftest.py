@@ -2,11 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.home import Home
 from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 from review_pipeline.text.scoring.models import Aspect
 from review_pipeline.warehouse.schema import EVERYTHING, Write
 from review_pipeline.warehouse.tables import CORTEX_ANSWERS
+from review_pipeline_tests.support.homes import Opened
 from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401
 
 ASPECTS = (Aspect("staff", "The people"), Aspect("price"), Aspect("rooms"))
@@ -21,20 +22,20 @@ class Runs:
         self.variables = server.environment(_SCHEMA)
         self.now = datetime(2026, 3, 10, tzinfo=UTC)
 
-    def workspace(self, **settings):
+    def opened(self, **settings):
         overrides = {f"REVIEW_PIPELINE_{name.upper()}": value for name, value in settings.items()}
-        return Workspace(home_with(self.folder, self.variables | overrides), lambda: self.now)
+        return Opened(Home(home_with(self.folder, self.variables | overrides).root, lambda: self.now))
 
     def scorer(self, aspects=ASPECTS, **settings):
-        space = self.workspace(**settings)
-        return CortexScorer(space.warehouse, space.archive, space.budget, space.locks, space.settings, aspects)
+        space = self.opened(**settings)
+        return CortexScorer(space.warehouse, space.archive, space.budget, space.settings, aspects)
 
     def lose_the_index(self):
-        self.workspace().warehouse.replace(Write(CORTEX_ANSWERS, EVERYTHING, CORTEX_ANSWERS.frame()))
+        self.opened().warehouse.replace(Write(CORTEX_ANSWERS, EVERYTHING, CORTEX_ANSWERS.frame()))
 
     @property
     def spent_usd(self):
-        return self.workspace().budget.spent_usd("cortex")
+        return self.opened().budget.spent_usd("cortex")
 
 
 @pytest.fixture

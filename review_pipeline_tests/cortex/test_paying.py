@@ -30,7 +30,7 @@ def test_a_text_is_paid_for_once_whoever_asks_and_whatever_is_lost(runs, snowfla
     assert len(runs.scorer().label_clauses([Clause(text, text) for text in some])) == 3
     runs.lose_the_index()
     assert runs.scorer().score(some) == first
-    shutil.rmtree(runs.workspace().archive.local_root / "cortex")
+    shutil.rmtree(runs.opened().archive.local_root / "cortex")
     assert runs.scorer().score(some) == first
     assert len(snowflake.cortex.calls) == 2 * 3
     assert runs.spent_usd == spent > 0
@@ -166,7 +166,7 @@ def test_an_answer_is_safe_once_archived_though_the_warehouse_then_fails(runs, s
 
 def test_a_damaged_answer_file_is_not_paid_for_again_unasked(runs, snowflake):
     runs.scorer().score(texts(1))
-    archive = runs.workspace().archive
+    archive = runs.opened().archive
     (archive.local_root / archive.paths("cortex")[0]).write_bytes(b"garbled")
     runs.lose_the_index()
 

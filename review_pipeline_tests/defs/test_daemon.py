@@ -1,10 +1,21 @@
 import os
 
+import dagster as dg
 import pytest
 
+from review_pipeline.defs.automation.work import WEEKLY_ASSETS
+from review_pipeline.defs.partitions import partition_key
 from review_pipeline.local.instance import open_instance
 from review_pipeline_tests.support import daemon
-from review_pipeline_tests.support.homes import cli, open_home, query, start_cli, write_home
+from review_pipeline_tests.support.homes import (
+    cli,
+    open_home,
+    query,
+    start_cli,
+    write_home,
+)
+
+MATERIALIZATION = dg.DagsterEventType.ASSET_MATERIALIZATION
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Needs process groups.")
@@ -12,17 +23,26 @@ def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once
     place_ids = [f"P{number}" for number in range(10)]
     for place_id in place_ids:
         outscraper.add_place(place_id, 30)
-    workspace = open_home(write_home(tmp_path, place_ids, outscraper, weeks=4))
-    weeks = workspace.calendar.weeks(workspace.calendar.first_week, workspace.calendar.week_of(workspace.clock()))
+    opened = open_home(write_home(tmp_path, place_ids, outscraper, weeks=9))
+    weeks = opened.calendar.weeks(opened.calendar.first_week, opened.calendar.week_of(opened.clock()))
     port = daemon.free_port()
-    with open_instance(workspace.home) as instance, (tmp_path / "ui.log").open("w") as log:
+    with open_instance(opened.home) as instance, (tmp_path / "ui.log").open("w") as log:
         daemon.sleep_through_friday(instance, "review_pipeline.definitions")
         with daemon.stopped_afterwards(start_cli(tmp_path, "ui", "--port", port, stdout=log, start_new_session=True)):
             daemon.wait_for_graph(port)
             backfill_id = daemon.launch_backfill(port, place_ids, weeks[-4:])
+            of_job = daemon.launch_backfill(port, place_ids[:3], weeks[-8:], "review_pipeline.definitions")
             cli(tmp_path, "run", *place_ids[-3:])
             assert "already running" in cli(tmp_path, "ui", fails=True).stderr
             daemon.wait_until_settled(instance, backfill_id, len(place_ids))
+            daemon.wait_until_settled(instance, of_job, len(place_ids))
+        done = {
+            (entry.asset_key.to_user_string(), entry.partition_key)
+            for run in instance.get_runs(dg.RunsFilter.for_backfill(of_job))
+            for entry in instance.get_records_for_run(run.run_id, of_type=MATERIALIZATION).records
+        }
+    wanted = [partition_key(place_id, week) for place_id in place_ids[:3] for week in weeks[-8:]]
+    assert done == {(name, key) for name in WEEKLY_ASSETS for key in wanted}
     assert sorted(request["query"] for request in outscraper.purchases) == place_ids
     assert query(tmp_path, "select count(*), count(distinct version_id) from parsed_reviews") == [(300, 300)]
     assert (tmp_path / "reports" / "index.html").exists()

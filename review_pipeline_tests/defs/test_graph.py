@@ -6,85 +6,47 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 import pytest
 
-from review_pipeline.actions import imports
-from review_pipeline.defs.failures import failure_messages
-from review_pipeline.defs.graph import build_definitions
-from review_pipeline.defs.partitions import PLACES, partition_key, range_tags, register_places
-from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, is_busy
+from review_pipeline.defs.automation.work import WEEKLY_ASSETS
+from review_pipeline.defs.partitions import PLACES, partition_key, range_tags
+from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, OurRuns
 from review_pipeline.local.instance import open_instance
+from review_pipeline.local.rounds import failure_messages
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient
 from review_pipeline.warehouse import tables
+from review_pipeline_tests.support.deployment import failed_checks, figures
 from review_pipeline_tests.support.fake_outscraper import review
-from review_pipeline_tests.support.homes import Clock, contents, open_home, pull, query, write_answer, write_home
-
-QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-
-
-class Deployment:
-    def __init__(self, home):
-        self.workspace = open_home(home)
-        self.definitions = build_definitions(self.workspace)
-        self.instance = open_instance(self.workspace.home)
-        register_places(self.instance, self.workspace)
-        calendar = self.workspace.calendar
-        self.weeks = calendar.weeks(calendar.first_week, calendar.week_of(self.workspace.clock()))
-        self.cursor = None
-
-    def execute(self, job=PIPELINE_JOB, config=None, **options):
-        return self.definitions.resolve_job_def(job).execute_in_process(
-            QUIET | (config or {}), instance=self.instance, raise_on_error=False, **options
-        )
-
-    def backfill(self, place_ids, first=0, last=-1):
-        return self.execute(tags=range_tags(place_ids, self.weeks[first], self.weeks[last]))
-
-    def tick(self):
-        """Evaluates the sensor and runs what it asks for."""
-        repository = self.definitions.get_repository_def()
-        context = dg.build_sensor_context(self.instance, self.cursor, repository_def=repository)
-        tick = repository.get_sensor_def("catch_up").evaluate_tick(context)
-        self.cursor = tick.cursor
-        for request in tick.run_requests:
-            self.execute(
-                request.job_name, request.run_config, tags=request.tags, asset_selection=request.asset_selection
-            )
-        return tick.run_requests
-
-    def settle(self):
-        requests = []
-        while more := self.tick():
-            requests += more
-            assert len(requests) < 12
-        return requests
-
-    def schedule(self, at):
-        repository = self.definitions.get_repository_def()
-        context = dg.build_schedule_context(self.instance, at, repository_def=repository)
-        return repository.get_schedule_def("friday_pull").evaluate_tick(context).run_requests
-
-
-@pytest.fixture
-def deploy(tmp_path, outscraper):
-    def make(places="AB", **settings):
-        for place_id in places:
-            outscraper.add_place(place_id, 40)
-        return Deployment(write_home(tmp_path, places, outscraper, **settings))
-
-    return make
-
-
-def failed_checks(result):
-    return {check.check_name for check in result.get_asset_check_evaluations() if not check.passed}
+from review_pipeline_tests.support.homes import (
+    Clock,
+    cli,
+    contents,
+    import_file,
+    open_home,
+    pull,
+    query,
+    write_answer,
+    write_home,
+)
 
 
 def test_assets_are_documented_and_the_schedule_and_sensor_are_on(deploy):
-    definitions = deploy().definitions
+    deployment = deploy()
+    definitions, warehouse = deployment.definitions, deployment.opened.warehouse
+    warehouse.prepare()
     graph = definitions.resolve_asset_graph()
-    for table in set(tables.PUBLIC) - {tables.PLACES}:
+    for table in set(tables.PUBLIC):
         asset = graph.get(dg.AssetKey(table.name))
         assert asset.description
         assert [column.name for column in asset.metadata["dagster/column_schema"].columns] == table.names
-    assert graph.get(dg.AssetKey("keyword_mentions")).parent_keys == {dg.AssetKey("parsed_reviews")}
+        assert "duckdb" in asset.kinds
+        assert "reviews.duckdb" in asset.metadata["stored_in"]
+        assert "place_id" in warehouse.query(asset.metadata["query"].value)
+    assert all(graph.get(key).code_version and graph.get(key).kinds for key in graph.materializable_asset_keys)
+    parents = {node.key.path[-1]: {key.path[-1] for key in node.parent_keys} for node in graph.asset_nodes}
+    assert parents["raw_pulls"] == {"outscraper", "imported_files"}
+    assert parents["keyword_mentions"] == {"parsed_reviews", "keyword_list"}
+    assert parents["review_aspects"] == {"parsed_reviews", "aspect_list"}
+    assert parents["reviews_local"] == {"parsed_reviews", "review_status", "places"}
+    assert {name for name in parents if graph.get(dg.AssetKey(name)).is_partitioned} == set(WEEKLY_ASSETS)
     schedule = definitions.resolve_schedule_def("friday_pull")
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 15 * * 5", "America/Los_Angeles")
     assert schedule.default_status.value == definitions.resolve_sensor_def("catch_up").default_status.value == "RUNNING"
@@ -97,9 +59,10 @@ def test_one_place_for_one_week_then_a_backfill_cost_one_pull_each(deploy, outsc
     assert not failed_checks(result)
     ((week, count),) = query(tmp_path, "select week, count(*) from parsed_reviews group by 1")
     assert week == deployment.weeks[1]
-    for name, rows in {"parsed_reviews": count, "reviews_local": count, "raw_pulls": 0}.items():
-        (materialization,) = result.asset_materializations_for_node(name)
-        assert materialization.metadata["dagster/partition_row_count"].value == rows
+    for name, rows in {"parsed_reviews": count, "reviews_local": count}.items():
+        assert figures(result, name, "dagster/partition_row_count") == [rows]
+        assert len(figures(result, name, "sample")[0].records) == 5
+    assert figures(result, "raw_pulls", "reviews_in_week") == [count]
 
     assert deployment.backfill("AB").success
     assert query(tmp_path, "select count(*) from reviews_local") == [(80,)]
@@ -127,8 +90,8 @@ def test_checks_fail_on_bad_rows_outside_the_run_and_on_a_short_pull(deploy, out
     deployment = deploy("A")
     outscraper.next_orders.append(short)
     stray = {"place_id": "A", "version_id": "twice", "reviewed_at": datetime(2001, 1, 1), "review_rating": 9}
-    deployment.workspace.warehouse.prepare()
-    with deployment.workspace.warehouse._connect() as connection:
+    deployment.opened.warehouse.prepare()
+    with deployment.opened.warehouse._connect() as connection:
         connection.register("stray", tables.PARSED_REVIEWS.frame([stray, stray]))
         connection.execute("insert into parsed_reviews by name from stray")
     assert failed_checks(deployment.backfill("A", 1)) == {
@@ -151,7 +114,7 @@ def test_a_future_reversed_or_untracked_range_is_refused_before_anything_is_boug
 
 def test_the_schedule_asks_for_six_weeks_or_back_to_the_last_pull_and_sees_new_places(deploy, outscraper, tmp_path):
     deployment = deploy(weeks=12)
-    weeks, calendar = deployment.weeks, deployment.workspace.calendar
+    weeks, calendar = deployment.weeks, deployment.opened.calendar
     pull(open_home(tmp_path, Clock(calendar.start_of(weeks[-2]))), "A")
     pull(open_home(tmp_path, Clock(calendar.start_of(weeks[-10]))), "B")
     write_home(tmp_path, "ABC", weeks=12)
@@ -174,25 +137,28 @@ def test_the_sensor_catches_up_reports_once_and_never_buys(deploy, outscraper, t
     old = write_answer(
         tmp_path / "old.json", "Z", [review("Z", 1, datetime(2021, 5, 5, tzinfo=UTC), text="Nice fish.")]
     )
-    file = imports.read_file(old, place_id=None, observed_at=None, is_complete=False, now=datetime.now(UTC))
-    imports.archive_files(deployment.workspace, [file])
+    import_file(deployment.opened, old)
     (tmp_path / "keywords.csv").write_text("keyword,additional_regex,category\nfish,,decor\n")
     deployment.settle()
     assert query(tmp_path, "select place_id, match_text from keyword_mentions") == [("Z", "fish")]
     assert len(outscraper.purchases) == 1
 
-    with deployment.workspace.warehouse._connect():  # An idle tick would wait for ever if it opened the warehouse.
+    with deployment.opened.warehouse._connect():  # An idle tick would wait for ever if it opened the warehouse.
         assert deployment.tick() == []
 
 
 def test_the_sensor_backs_off_from_work_that_cannot_finish(deploy, tmp_path):
     deployment = deploy("A", scorer="local", model_folder="no-such-folder")
     result = deployment.backfill("A")
-    assert [event.step_key for event in result.get_step_failure_events()] == ["review_sentiment"]
+    assert {event.step_key for event in result.get_step_failure_events()} == set(WEEKLY_ASSETS[-3:])
     assert "no-such-folder" in failure_messages(result)[0]
     assert query(tmp_path, "select count(*) > 0, count(label) from keyword_mentions") == [(True, 0)]
     assert [request.job_name for request in deployment.settle()] == [PIPELINE_JOB, PIPELINE_JOB, REPORT_JOB]
     assert (tmp_path / "reports" / "index.html").exists()
+
+
+def is_busy(deployment):
+    return OurRuns(deployment.instance, (), None).are_under_way(deployment.opened.locks)
 
 
 def test_a_killed_run_does_not_block_the_sensor_for_ever(deploy, monkeypatch):
@@ -200,12 +166,12 @@ def test_a_killed_run_does_not_block_the_sensor_for_ever(deploy, monkeypatch):
     run = deployment.instance.create_run_for_job(deployment.definitions.resolve_job_def(REPORT_JOB))
     started = dg.DagsterEvent(dg.DagsterEventType.RUN_START.value, REPORT_JOB)
     deployment.instance.report_dagster_event(started, run.run_id)
-    assert is_busy(deployment.instance, deployment.workspace)
+    assert is_busy(deployment)
     later = time.time() + 120
     monkeypatch.setattr(time, "time", lambda: later)
-    with deployment.workspace.locks.hold(f"run {run.run_id}"):
-        assert is_busy(deployment.instance, deployment.workspace)
-    assert not is_busy(deployment.instance, deployment.workspace)
+    with deployment.opened.locks.hold(f"run {run.run_id}"):
+        assert is_busy(deployment)
+    assert not is_busy(deployment)
     assert deployment.instance.get_run_by_id(run.run_id).is_failure
 
 
@@ -226,7 +192,93 @@ def test_a_scheduled_run_waits_for_the_network(deploy, outscraper, monkeypatch):
         raise NoResponse("No network yet.")
 
     monkeypatch.setattr(OutscraperClient, "check_reachable", down_once)
-    monkeypatch.setattr("review_pipeline.defs.assets._NETWORK_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("review_pipeline.defs.assets.pulls._NETWORK_PAUSE_SECONDS", 0)
     (request,) = deployment.schedule(datetime.now(UTC))
     assert deployment.execute(tags=request.tags).success
     assert outscraper.billed == {"A": 40}
+
+
+def test_a_jobs_backfill_does_every_partition_of_its_range(deploy, outscraper, tmp_path):
+    deployment = deploy("ABC", weeks=9)
+    first, last = deployment.weeks[-8], deployment.weeks[-1]
+    # Dagster gives each run of a job's backfill the tags of the first partition, less its key.
+    tags = dict(deployment.job().partitioned_config.get_tags_for_partition_key(partition_key("A", first)))
+    del tags["dagster/partition"]
+    result = deployment.execute(tags=tags | range_tags("ABC", first, last))
+    assert {name: len(result.asset_materializations_for_node(name)) for name in WEEKLY_ASSETS} == dict.fromkeys(
+        WEEKLY_ASSETS, 24
+    )
+    assert outscraper.billed == {"A": 40, "B": 40, "C": 40}
+    assert query(tmp_path, "select count(*) from reviews_local") == [(120,)]
+
+
+def test_every_asset_ends_with_the_same_partitions_and_time_is_the_first_dimension(deploy):
+    deployment = deploy("AB")
+    deployment.execute(
+        partition_key=partition_key("A", deployment.weeks[1]), asset_selection=[dg.AssetKey("raw_pulls")]
+    )
+    deployment.backfill("B", -1)
+    deployment.settle()
+    every = {partition_key(place_id, week) for place_id in "AB" for week in deployment.weeks}
+    assert [deployment.green(name) for name in WEEKLY_ASSETS] == [every] * len(WEEKLY_ASSETS)
+    # With time second, the job's Partitions tab looks up every other asset's partitions the wrong way round.
+    partitions = deployment.job().partitions_def
+    assert partitions.partitions_defs[0] == partitions.primary_dimension
+
+
+def test_runs_errors_checks_and_the_list_of_places_name_the_business(deploy, outscraper):
+    deployment = deploy("AB")
+    first = deployment.backfill("AB")
+    assert deployment.instance.get_run_by_id(first.run_id).tags["business"] == "Clinic A (A), Clinic B (B)"
+    (listed,) = figures(first, "places", "all_places")
+    assert [row.data for row in listed.records] == [{"name": f"Clinic {p}", "place_id": p} for p in "AB"]
+    assert [request.tags["business"] for request in deployment.schedule(datetime.now(UTC))] == [
+        "Clinic A (A)",
+        "Clinic B (B)",
+    ]
+    write_home(deployment.opened.home.root, ["A", "B", {"place_id": "C", "name": "Third Street"}], outscraper)
+    deployment.instance.add_dynamic_partitions(PLACES, ["C"])
+    outscraper.broken_places["C"] = (402, {"error": True})
+    assert failure_messages(deployment.backfill("C"))[0].startswith("Third Street (C): Outscraper wants payment")
+    (failed,) = [check for check in deployment.backfill("BC").get_asset_check_evaluations() if not check.passed]
+    assert failed.metadata["offenders"].records[0].data["name"] == "Third Street"
+
+
+def test_one_purchase_over_many_weeks_is_billed_once_and_the_weeks_add_up(deploy, outscraper):
+    deployment = deploy("A", weeks=9)
+    result = deployment.backfill("A", 0, -2)
+    assert sorted(figures(result, "raw_pulls", "reviews_billed"))[-2:] == [0, 40]
+    assert sum(figures(result, "raw_pulls", "cost_usd")) == pytest.approx(0.12)
+    again = deployment.backfill("A")
+    assert sum(figures(again, "raw_pulls", "reviews_billed")) == 0
+    assert sum(figures(again, "raw_pulls", "reviews_in_week")) == 40
+    assert sum(figures(again, "parsed_reviews", "dagster/partition_row_count")) == 40
+
+
+def test_what_the_command_line_buys_is_on_record_once_even_after_a_rebuild(deploy, outscraper, tmp_path):
+    deployment = deploy("A")
+    cli(tmp_path, "run")
+    (tmp_path / "data" / "reviews.duckdb").unlink()
+    cli(tmp_path, "run", "--offline")
+    records = deployment.instance.fetch_materializations(dg.AssetKey("raw_pulls"), limit=100).records
+    assert len(records) == 2 * len(deployment.weeks)
+    assert sum(record.asset_materialization.metadata["reviews_billed"].value for record in records) == 40
+
+
+def test_a_resource_that_is_configured_for_a_run_serves_all_of_it(deploy, outscraper, tmp_path):
+    deployment = deploy("A")
+    chosen = {"reviews_archive": {"url": "elsewhere"}, "reviews_duckdb_io_manager": {"database": "other.duckdb"}}
+    config = {"resources": {name: {"config": values} for name, values in chosen.items()}}
+    assert deployment.execute(config=config, partition_key=partition_key("A", deployment.weeks[-1])).success
+    assert [path.parts[len(tmp_path.parts)] for path in tmp_path.rglob("*.pull")] == ["elsewhere"]
+    assert [path.name for path in tmp_path.rglob("*.duckdb")] == ["other.duckdb"]
+
+
+def test_an_untested_dagster_gets_the_stock_event_log_on_the_same_history(deploy, monkeypatch):
+    deployment = deploy("A")
+    deployment.backfill("A", -1)
+    assert type(deployment.instance.event_log_storage).__name__ == "PooledEventLog"
+    monkeypatch.setattr(dg, "__version__", "1.13.99")
+    with open_instance(deployment.opened.home) as instance:
+        assert type(instance.event_log_storage).__name__ == "SqliteEventLogStorage"
+        assert instance.get_materialized_partitions(dg.AssetKey("places")) == {partition_key("A", deployment.weeks[-1])}

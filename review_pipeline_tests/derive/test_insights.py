@@ -1,23 +1,22 @@
 import json
 
-from review_pipeline.derive.insights import update_insights
 from review_pipeline.errors import ScorerUnavailable
-from review_pipeline.outputs.report.build import build_report
-from review_pipeline.pipeline.refresh import refresh_tables
+from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 from review_pipeline.warehouse.schema import to_rows
 from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS
 from review_pipeline_tests.outputs.stories import figure, told_in, words_of
+from review_pipeline_tests.support.homes import INSIGHTS, refresh_tables, report_of
 from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
 
 
-def phrases(workspace):
-    rows = to_rows(workspace.warehouse.read(KEY_PHRASES))
+def phrases(opened):
+    rows = to_rows(opened.warehouse.read(KEY_PHRASES))
     return {(row["place_id"], row["phrase"]): (row["review_count"], row["is_suggested"]) for row in rows}
 
 
-def test_phrases_follow_current_reviews_of_the_named_places_with_the_scorer_off(tmp_path):
+def test_phrases_follow_current_reviews_with_the_scorer_off(tmp_path):
     with told_in(tmp_path, ["a", "b"]) as story:
-        story.workspace.home.keywords_file.write_text("keyword,category\nparking,premises\n")
+        story.opened.home.keywords_file.write_text("keyword,category\nparking,premises\n")
         text = "We asked for Priya, and there was parking."
         posted = {place: [story.post(place, 5, text, 3 + number) for number in range(5)] for place in "ab"}
         story.check()
@@ -28,16 +27,15 @@ def test_phrases_follow_current_reviews_of_the_named_places_with_the_scorer_off(
         for _ in range(2):
             story.clock.advance(days=7)
             story.check(full=True)
-        workspace = story.workspace
-        refresh_tables(workspace)
-    update_insights(workspace, ["a"])
-    assert phrases(workspace) == {
+        opened = story.opened
+        refresh_tables(opened, *INSIGHTS)
+    assert phrases(opened) == {
         ("a", "Priya"): (3, True),
         ("a", "parking"): (3, False),
-        ("b", "Priya"): (5, True),
-        ("b", "parking"): (5, False),
+        ("b", "Priya"): (3, True),
+        ("b", "parking"): (3, False),
     }
-    assert workspace.warehouse.read(PLACE_INSIGHTS).empty
+    assert opened.warehouse.read(PLACE_INSIGHTS).empty
 
 
 def test_cortex_writes_once_and_its_failure_stops_nothing(snowflake, tmp_path, monkeypatch):  # noqa: F811
@@ -51,19 +49,20 @@ def test_cortex_writes_once_and_its_failure_stops_nothing(snowflake, tmp_path, m
         assert figure(path, "reviews") == "3 reviews"
         assert "2 reviews speak of staff." in words_of(path)
         assert "Worth trying. Look into it." in words_of(path)
-        workspace = story.workspace
-        assert phrases(workspace) == {("own", "rude staff"): (2, False)}
+        opened = story.opened
+        assert phrases(opened) == {("own", "rude staff"): (2, False)}
 
         paid = len(snowflake.cortex.calls)
-        update_insights(workspace, ["own"])
+        refresh_tables(opened, *INSIGHTS)
         assert len(snowflake.cortex.calls) == paid
 
-        def refuse(_):
+        def refuse(*_):
             raise ScorerUnavailable("Cortex is not enabled.")
 
-        monkeypatch.setattr(workspace.scorer, "propose_phrases", refuse)
-        update_insights(workspace, ["own"])
-        (issue,) = to_rows(workspace.warehouse.read(PLACE_INSIGHTS))
+        monkeypatch.setattr(CortexScorer, "propose_phrases", refuse)
+        monkeypatch.setattr(CortexScorer, "summarise", refuse)
+        refresh_tables(opened, *INSIGHTS)
+        (issue,) = to_rows(opened.warehouse.read(PLACE_INSIGHTS))
         assert issue["summary"].startswith("Complaints about staff: 2 of 2 reviews that mention it.")
         assert json.loads(issue["quotes"])[0]["quote"] in issue["summary"]
-        assert "Worth trying" not in words_of(build_report(workspace))
+        assert "Worth trying" not in words_of(report_of(opened))

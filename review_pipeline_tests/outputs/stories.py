@@ -7,11 +7,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from review_pipeline.derive.insights import update_insights
-from review_pipeline.outputs.report.build import build_report
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, review
-from review_pipeline_tests.support.homes import Clock, open_home, pull, write_home
+from review_pipeline_tests.support.homes import INSIGHTS, Clock, open_home, pull, refresh_tables, report_of, write_home
 
 
 class Story:
@@ -21,7 +18,7 @@ class Story:
         self.number = 1000
 
     @property
-    def workspace(self):
+    def opened(self):
         return open_home(self.folder, self.clock)
 
     def post(self, place_id, stars, text=None, days_ago=1, replied_after_hours=None, **more):
@@ -49,13 +46,12 @@ class Story:
         self.show(place_id, shown | {name: changed[name] for name in fields})
 
     def check(self, full=False):
-        pull(self.workspace, full=full)
+        pull(self.opened, full=full)
 
     def report(self, **filters):
-        workspace = self.workspace
-        refresh_tables(workspace)
-        update_insights(workspace, list(workspace.settings.tracked))
-        return build_report(workspace, **filters)
+        opened = self.opened
+        refresh_tables(opened, *INSIGHTS)
+        return report_of(opened, **filters)
 
 
 @contextmanager

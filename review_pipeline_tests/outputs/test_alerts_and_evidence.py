@@ -9,9 +9,8 @@ import pytest
 
 from review_pipeline.errors import UserError
 from review_pipeline.outputs.messages.alerts import URLS_VARIABLE, send_alerts
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline_tests.support.fake_outscraper import review
-from review_pipeline_tests.support.homes import Clock, cli, open_home, pull, query, write_home
+from review_pipeline_tests.support.homes import Clock, cli, open_home, pull, query, refresh_tables, write_home
 
 HOSTILE = '=HYPERLINK("x") </script><img src=x> @everyone \'; drop table raw_pulls'
 
@@ -47,10 +46,10 @@ class Fridays:
             outscraper.add_place(place_id, 30, self.clock.now - timedelta(hours=2))[3]["review_rating"] = 1
 
     def now(self):
-        workspace = open_home(self.home, self.clock)
-        pull(workspace)
-        refresh_tables(workspace)
-        return send_alerts(workspace)
+        opened = open_home(self.home, self.clock)
+        pull(opened)
+        refresh_tables(opened)
+        return send_alerts(opened.home, opened.mirror)
 
     def next(self):
         self.clock.advance(weeks=1)

@@ -3,13 +3,10 @@ from datetime import date
 
 import pytest
 
-from review_pipeline.actions.imports import archive_files, read_file
 from review_pipeline.outputs.pages import safe_url
-from review_pipeline.outputs.report.build import build_report
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.warehouse import tables
 from review_pipeline_tests.outputs.stories import figure, told_in, words_of
-from review_pipeline_tests.support.homes import cli, open_home, write_home
+from review_pipeline_tests.support.homes import cli, import_file, open_home, refresh_tables, report_of, write_home
 
 
 @pytest.fixture
@@ -36,11 +33,11 @@ def test_this_week_is_what_the_last_check_found_and_stays_so_all_week(story):
     assert [figure(friday, name) for name in ("new", "edited", "rating-change")] == ["2", "0", "−0.5"]
 
     story.clock.advance(days=6)
-    thursday = build_report(story.workspace)
+    thursday = report_of(story.opened)
     assert figure(thursday, "new") == "2"
     assert "Up to date" in words_of(thursday)
     story.clock.advance(days=10)
-    assert "This data is 16 days old" in words_of(build_report(story.workspace))
+    assert "This data is 16 days old" in words_of(report_of(story.opened))
 
 
 def test_a_failed_check_is_shown_and_loses_nothing(story):
@@ -72,15 +69,15 @@ def test_missing_then_removed_then_restored(story):
 
 def test_unscored_and_left_out_reviews_are_counted(story):
     assert "Text analysis is switched off" in words_of(story.report())
-    workspace = story.workspace
-    versions = workspace.warehouse.read(tables.PARSED_REVIEWS)["version_id"][:5]
+    opened = story.opened
+    versions = opened.warehouse.read(tables.PARSED_REVIEWS)["version_id"][:5]
     scores = [
         {"place_id": "own", "version_id": version_id, "label": "positive", "score": 0.9, "aspects_read": number < 2}
         for number, version_id in enumerate(versions)
     ]
-    workspace.warehouse.insert_missing(tables.REVIEW_SENTIMENT, tables.REVIEW_SENTIMENT.frame(scores))
-    workspace.settings = workspace.settings.model_copy(update={"scorer": "local"})
-    words = words_of(build_report(workspace))
+    opened.warehouse.insert_missing(tables.REVIEW_SENTIMENT, tables.REVIEW_SENTIMENT.frame(scores))
+    opened.reader.is_scoring = True
+    words = words_of(report_of(opened))
     assert "7 written reviews are not yet scored" in words
     assert "3 reviews are left out of the topics" in words
 
@@ -88,11 +85,11 @@ def test_unscored_and_left_out_reviews_are_counted(story):
 def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):
     full = story.report()
     before = full.read_bytes()
-    path = build_report(story.workspace, since=date(2026, 2, 11))
+    path = report_of(story.opened, since=date(2026, 2, 11))
     assert figure(path, "reviews") == "3 reviews"
     assert "only reviews dated Feb 11, 2026 or later" in words_of(path)
     assert re.search(r'data-search="lovely staff"[^>]* title="3 reviews"', path.read_text("utf-8"))
-    assert "No reviews in this period" in words_of(build_report(story.workspace, since=date(2026, 3, 5)))
+    assert "No reviews in this period" in words_of(report_of(story.opened, since=date(2026, 3, 5)))
     assert full.read_bytes() == before
 
 
@@ -127,7 +124,7 @@ def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
     assert not list(path.parent.glob("locations/*"))
 
     write_home(tmp_path, [place | {"competitor": True} for place in places])
-    words = words_of(build_report(open_home(tmp_path)))
+    words = words_of(report_of(open_home(tmp_path)))
     assert "Add your own business" in words
     assert "South Street Competitor 5.00" in words
 
@@ -147,11 +144,10 @@ def test_a_home_without_data_still_gives_a_page(tmp_path, places, words):
 
 
 def test_an_old_export_is_the_owners_own_and_says_that_it_is_old(samples, tmp_path):
-    workspace = open_home(write_home(tmp_path))
-    options = {"place_id": None, "observed_at": None, "is_complete": False, "now": workspace.clock()}
-    archive_files(workspace, [read_file(samples / "export_2025_one_place.xlsx", **options)])
-    refresh_tables(workspace)
-    path = build_report(workspace)
+    opened = open_home(write_home(tmp_path))
+    import_file(opened, samples / "export_2025_one_place.xlsx")
+    refresh_tables(opened)
+    path = report_of(opened)
     assert [figure(path, name) for name in ("reviews", "google-total", "reply-rate")] == [
         "973 reviews",
         "976 reviews",

@@ -7,13 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_pipeline.actions.imports import archive_files, read_file
 from review_pipeline.outputs.report.sections.comparison import compare, share_estimate, stars_estimate
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.queries.places import list_places
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.fake_outscraper import make_reviews, place_element
-from review_pipeline_tests.support.homes import open_home, pull, write_home
+from review_pipeline_tests.support.homes import import_file, open_home, pull, refresh_tables, write_home
 
 
 def test_wilson_interval_matches_a_published_one():
@@ -40,18 +38,18 @@ def test_places_are_compared_over_the_period_that_all_recent_ones_cover(tmp_path
     places = ["own", {"place_id": "rival", "competitor": True}, {"place_id": "lapsed", "competitor": True}]
     with told_in(tmp_path, places) as story:
         story.post("lapsed", 4)
-        pull(story.workspace, "lapsed")
+        pull(story.opened, "lapsed")
         story.clock.advance(days=100)
         for place in ("own", "rival"):
             story.post(place, 1, days_ago=400)
             story.post(place, 5, days_ago=50)
-        pull(story.workspace, "rival")
+        pull(story.opened, "rival")
         story.clock.advance(days=7)
         story.post("own", 1)  # After the rival's data ends.
-        pull(story.workspace, "own")
-        workspace = story.workspace
-        refresh_tables(workspace)
-    comparison = compare(workspace.warehouse, list_places(workspace), None)
+        pull(story.opened, "own")
+        opened = story.opened
+        refresh_tables(opened)
+    comparison = compare(opened.warehouse, list_places(opened.settings, opened.warehouse), None)
     (own,), (rival, lapsed) = comparison.own, comparison.competitors
     assert own.stars == rival.stars == comparison.own_together.stars == Counter({5: 1})
     assert own.pace.value == pytest.approx(1 / 12, abs=0.001)
@@ -59,13 +57,14 @@ def test_places_are_compared_over_the_period_that_all_recent_ones_cover(tmp_path
 
 
 def test_a_quiet_place_in_an_undated_file_is_still_ranked(tmp_path):
-    workspace = open_home(write_home(tmp_path))
-    now, path = workspace.clock(), tmp_path / "chain.json"
+    opened = open_home(write_home(tmp_path))
+    now, path = opened.clock(), tmp_path / "chain.json"
     quiet_days = {"busy": 1, "quiet": 100}
     data = [place_element(name, make_reviews(name, 6, now - timedelta(days))) for name, days in quiet_days.items()]
     path.write_text(json.dumps(data))
-    archive_files(workspace, [read_file(path, place_id=None, observed_at=None, is_complete=False, now=now)])
-    refresh_tables(workspace)
-    assert [standing.is_ranked for standing in compare(workspace.warehouse, list_places(workspace), None).own] == [
-        True
-    ] * 2
+    import_file(opened, path)
+    refresh_tables(opened)
+    assert [
+        standing.is_ranked
+        for standing in compare(opened.warehouse, list_places(opened.settings, opened.warehouse), None).own
+    ] == [True] * 2

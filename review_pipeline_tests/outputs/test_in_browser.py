@@ -46,7 +46,7 @@ def opened(browser, path, width=1280):
 @pytest.fixture(scope="module")
 def practice(tmp_path_factory):
     with told_in(tmp_path_factory.mktemp("practice"), PLACES, scorer="local") as story:
-        story.workspace.home.keywords_file.write_text("keyword,category\nstaff,people\nparking,premises\nbill,money\n")
+        story.opened.home.keywords_file.write_text("keyword,category\nstaff,people\nparking,premises\nbill,money\n")
         for number in range(12):
             story.post("own", 5, "Friendly staff and a clean office.", 20 + 30 * number, replied_after_hours=2 + number)
             story.post("rival", 1, "The staff were rude to my mother.", 20 + 30 * number)

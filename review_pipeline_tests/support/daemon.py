@@ -12,8 +12,9 @@ from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteInstigatorOrigin, RemoteRepositoryOrigin
 from dagster._core.scheduler.instigation import InstigatorState, InstigatorStatus, ScheduleInstigatorData
 
+from review_pipeline.defs.automation.work import WEEKLY_ASSETS
+from review_pipeline.defs.partitions import partition_key
 from review_pipeline.defs.runs import REPORT_JOB
-from review_pipeline.pipeline.steps import STEPS
 
 _BACKFILL = """mutation($parameters: LaunchBackfillParams!) {
   launchPartitionBackfill(backfillParams: $parameters) {
@@ -74,11 +75,14 @@ def sleep_through_friday(instance, location):
     )
 
 
-def launch_backfill(port, place_ids, weeks):
-    parameters = {
-        "assetSelection": [{"path": [name]} for name in ("raw_pulls", *(step.name for step in STEPS))],
-        "partitionNames": [f"{place_id}|{week}" for place_id in place_ids for week in weeks],
-    }
+def launch_backfill(port, place_ids, weeks, job_location=None):
+    """As the lineage does it or, given the name of the code location, as the job's page does."""
+    parameters = {"partitionNames": [partition_key(place_id, week) for place_id in place_ids for week in weeks]}
+    if job_location:
+        repository = {"repositoryName": "__repository__", "repositoryLocationName": job_location}
+        parameters["selector"] = {"partitionSetName": "review_pipeline_partition_set", "repositorySelector": repository}
+    else:
+        parameters["assetSelection"] = [{"path": [name]} for name in WEEKLY_ASSETS]
     launched = graphql(port, _BACKFILL, parameters=parameters)["launchPartitionBackfill"]
     assert "backfillId" in launched, launched
     return launched["backfillId"]

@@ -5,19 +5,31 @@ import os
 import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta
+from unittest import mock
 
+import dagster as dg
 import tomlkit
 from click.testing import CliRunner
 
+from review_pipeline.actions import imports
+from review_pipeline.archive.budget import Budget
 from review_pipeline.cli.main import main
+from review_pipeline.defs.graph import build_definitions
+from review_pipeline.defs.runs import REPORT_JOB
 from review_pipeline.home import Home
-from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.sources.outscraper.pulling import pull_places
+from review_pipeline.local.instance import open_instance
+from review_pipeline.local.rounds import update_tables
+from review_pipeline.outputs.report.build import build_report
+from review_pipeline.services import open_mirror, open_warehouse, prepare_home
+from review_pipeline.sources.outscraper.pulling import Puller
+from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
 from review_pipeline_tests.support.fake_outscraper import place_element
 
 DERIVED = tuple(table for table in tables.PUBLIC if table not in (tables.PLACE_INSIGHTS, tables.KEY_PHRASES))
+INSIGHTS = ("place_insights", "key_phrases")
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 
 class Clock:
@@ -42,12 +54,49 @@ def write_home(folder, places=(), outscraper=None, weeks=3, **settings):
     return folder
 
 
+class Opened:
+    """A home with its services."""
+
+    def __init__(self, home):
+        self.home, self.settings, self.clock, self.calendar = home, home.settings, home.clock, home.settings.calendar
+        self.mirror = open_mirror(home)
+        self.archive, self.warehouse, self.locks = self.mirror.archive, self.mirror.warehouse, self.mirror.archive.locks
+        self.budget, self.reader = Budget(home, self.archive), TextReader(home, self.archive, self.warehouse)
+
+    def running(self):
+        """Runs of the graph make a `Home` of their own, which must tell the same time."""
+        return mock.patch("review_pipeline.home.utc_now", self.clock)
+
+
 def open_home(folder, clock=None):
-    return Workspace.create(Home(folder), clock) if clock else Workspace.create(Home(folder))
+    return Opened(prepare_home(Home(folder, clock) if clock else Home(folder)))
 
 
-def pull(workspace, *place_ids, full=False):
-    return pull_places(workspace, place_ids or list(workspace.settings.tracked), full=full)
+def pull(opened, *place_ids, **options):
+    return Puller(opened.home, opened.mirror).pull(place_ids or list(opened.settings.tracked), **options)
+
+
+def import_file(opened, path, **options):
+    options = {"place_id": None, "observed_at": None, "is_complete": False, "now": opened.clock()} | options
+    return imports.archive_files(opened.archive, [imports.read_file(path, **options)], opened.clock())
+
+
+def refresh_tables(opened, *of_round):
+    """Through the real graph, as the command line does; then the named assets of the report's job."""
+    opened.mirror.reconcile()
+    with opened.running(), open_instance(opened.home) as instance:
+        definitions = build_definitions(opened.home.root)
+        troubles = list(update_tables(definitions, instance, opened.home, opened.mirror, None))
+        errors = [error for each in troubles for error in each.errors]
+        assert not [error for error in errors if "fault in review-pipeline" in error]
+        if of_round:
+            job, selection = definitions.resolve_job_def(REPORT_JOB), list(map(dg.AssetKey, of_round))
+            job.execute_in_process(QUIET, instance=instance, asset_selection=selection)
+    return errors
+
+
+def report_of(opened, **filters):
+    return build_report(opened.home, opened.warehouse, opened.reader, **filters)
 
 
 def write_answer(path, place_id, reviews):
@@ -71,9 +120,9 @@ def start_cli(home, *arguments, module="review_pipeline", **options):
 
 
 def query(home, sql):
-    return [tuple(row.values()) for row in to_rows(Workspace(Home(home)).warehouse.query(sql))]
+    return [tuple(row.values()) for row in to_rows(open_warehouse(Home(home)).query(sql))]
 
 
 def contents(home, which=DERIVED):
-    warehouse = Workspace(Home(home)).warehouse
+    warehouse = open_warehouse(Home(home))
     return {table.name: to_rows(warehouse.read(table).sort_values(list(table.key))) for table in which}

@@ -13,12 +13,21 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from review_pipeline.cli.main import main
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.sources.outscraper.client import OutscraperClient
 from review_pipeline.warehouse import duckdb_warehouse, tables
 from review_pipeline.warehouse.schema import Table
 from review_pipeline_tests.support.fake_outscraper import review
-from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, start_cli, write_home
+from review_pipeline_tests.support.homes import (
+    Clock,
+    cli,
+    contents,
+    open_home,
+    pull,
+    query,
+    refresh_tables,
+    start_cli,
+    write_home,
+)
 
 _COMPARED = (tables.PARSED_REVIEWS, tables.REVIEWS_LOCAL, tables.KEYWORD_MENTIONS, tables.KEY_PHRASES)
 

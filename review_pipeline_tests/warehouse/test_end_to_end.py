@@ -5,15 +5,20 @@ import shutil
 
 import pytest
 
-from review_pipeline.archive.mirror import mirror_everything
 from review_pipeline.archive.pulls import store_pull
 from review_pipeline.demo.practice import demo_places, demo_pulls
-from review_pipeline.derive.insights import update_insights
-from review_pipeline.errors import WarehouseError
-from review_pipeline.pipeline.refresh import refresh_tables
 from review_pipeline.sources.files.exports import read_export
 from review_pipeline.warehouse import tables
-from review_pipeline_tests.support.homes import cli, contents, open_home, pull, query, write_home
+from review_pipeline_tests.support.homes import (
+    INSIGHTS,
+    cli,
+    contents,
+    open_home,
+    pull,
+    query,
+    refresh_tables,
+    write_home,
+)
 from review_pipeline_tests.support.snowflake_dialect import ddl_inside_transactions
 
 PLACE = "ChIJ_snowflake_0123456789ab"
@@ -29,16 +34,15 @@ def move_to_a_new_schema(snowflake, monkeypatch):
 
 
 def rebuild(home):
-    workspace = open_home(home)
-    refresh_tables(workspace)
-    update_insights(workspace, list(workspace.settings.tracked))
+    opened = open_home(home)
+    refresh_tables(opened, *INSIGHTS)
 
 
 def test_the_demo_gives_the_same_tables_and_output_on_both_warehouses(tmp_path, move_to_a_new_schema):
     home = write_home(tmp_path, [place.model_dump(exclude_none=True) for place in demo_places()])
-    workspace = open_home(home)
-    for demo_pull in demo_pulls(workspace.clock(), workspace.calendar):
-        store_pull(workspace.archive, demo_pull)
+    opened = open_home(home)
+    for demo_pull in demo_pulls(opened.clock(), opened.calendar):
+        store_pull(opened.archive, demo_pull)
 
     def results():
         rebuild(home)
@@ -58,12 +62,12 @@ def test_the_demo_gives_the_same_tables_and_output_on_both_warehouses(tmp_path, 
 
 
 def test_a_real_export_gives_the_same_tables_on_both_warehouses(tmp_path, samples, move_to_a_new_schema):
-    workspace = open_home(write_home(tmp_path))
+    opened = open_home(write_home(tmp_path))
     file = samples / "export_2025_one_place.xlsx"
-    options = {"place_id": None, "observed_at": None, "is_complete": False, "now": workspace.clock()}
+    options = {"place_id": None, "observed_at": None, "is_complete": False, "now": opened.clock()}
     (imported,) = read_export(file.read_bytes(), file.name, **options).pulls
-    store_pull(workspace.archive, imported)
-    refresh_tables(workspace)
+    store_pull(opened.archive, imported)
+    refresh_tables(opened)
     on_duckdb = contents(tmp_path)
     assert on_duckdb["reviews_local"]
 
@@ -84,8 +88,7 @@ def test_a_move_from_duckdb_buys_no_pull_and_no_loss_makes_cortex_pay_again(
     move_to_a_new_schema()
     write_home(home, [PLACE], outscraper, weeks=1, scorer="auto")
     snowflake.drop("INSERT INTO parsed_reviews", times=2, after_running=True)
-    with pytest.raises(WarehouseError):
-        refresh_tables(open_home(home))
+    assert "connection to Snowflake failed" in refresh_tables(open_home(home))[0]
     assert query(home, "SELECT COUNT(*) FROM parsed_reviews") == [(0,)]
 
     snowflake.statements.clear()
@@ -101,7 +104,7 @@ def test_a_move_from_duckdb_buys_no_pull_and_no_loss_makes_cortex_pay_again(
     assert {tag["asset"] for tag in tags} == {"parsed_reviews"}
 
     shutil.rmtree(home / "data" / "archive")
-    mirror_everything(open_home(home))
+    open_home(home).mirror.reconcile()
     move_to_a_new_schema()
     rebuild(home)
     assert contents(home) == scored

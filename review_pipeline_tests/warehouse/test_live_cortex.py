@@ -2,21 +2,21 @@
 
 import pytest
 
-from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.text.scoring.models import Aspect
+from review_pipeline_tests.support.homes import Opened
 from review_pipeline_tests.warehouse.conftest import ON_SNOWFLAKE, SnowflakeSite
 
 
 @pytest.mark.parametrize("site", ON_SNOWFLAKE, indirect=True)
 def test_cortex_reads_a_review(site: SnowflakeSite, monkeypatch):
     monkeypatch.setenv("REVIEW_PIPELINE_WAREHOUSE", "snowflake")
-    workspace = Workspace(site.home)
-    workspace.aspects = (Aspect("staff"), Aspect("parking"))
+    opened = Opened(site.home)
+    opened.reader.aspects = (Aspect("staff"), Aspect("parking"))
     text = "The staff were rude to us, and I will never go back to this terrible place."
 
-    sentiment = workspace.cortex.score([text])[text]
-    (opinion,) = workspace.cortex.read_aspects([text])[text]
+    sentiment = opened.reader.cortex.score([text])[text]
+    (opinion,) = opened.reader.cortex.read_aspects([text])[text]
     assert (sentiment.label, opinion.aspect, opinion.label) == ("negative", "staff", "negative")
     assert sentiment.score < 0
     assert "rude" in opinion.quote
-    assert workspace.cortex.failure_count() == 0
+    assert opened.reader.cortex.failure_count() == 0

@@ -85,9 +85,9 @@ def test_a_broken_connections_file_is_not_quoted(snowflake, tmp_path, connection
 def test_missing_variables_are_named(snowflake, tmp_path):
     gaps = dict.fromkeys(("SNOWFLAKE_ACCOUNT", "SNOWFLAKE_SCHEMA", "SNOWFLAKE_PASSWORD"), "")
     with pytest.raises(WarehouseError, match="needs SNOWFLAKE_ACCOUNT, SNOWFLAKE_SCHEMA, SNOWFLAKE_PRIVATE_KEY_PATH"):
-        SnowflakeSite(tmp_path, snowflake.environment() | gaps).open()
+        SnowflakeSite(tmp_path, snowflake.environment() | gaps).open().prepare()
     with pytest.raises(WarehouseError, match="SNOWFLAKE_PORT"):
-        SnowflakeSite(tmp_path, snowflake.environment() | {"SNOWFLAKE_PORT": "https"}).open()
+        SnowflakeSite(tmp_path, snowflake.environment() | {"SNOWFLAKE_PORT": "https"}).open().prepare()
 
 
 def test_identity_follows_the_schema_without_connecting(snowflake, tmp_path):

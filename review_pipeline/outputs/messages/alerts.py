@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from review_pipeline.archive.mirror import mirror_folders
-from review_pipeline.archive.store import Record
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive, Record
 from review_pipeline.errors import UserError
+from review_pipeline.home import Home
 from review_pipeline.outputs.messages.digest import compose, find_news
-from review_pipeline.pipeline.workspace import Workspace
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -21,24 +21,23 @@ URLS_VARIABLE = "REVIEW_PIPELINE_ALERT_URLS"
 _LOOK_BACK = timedelta(days=7)  # What a new address is told of the past.
 
 
-def send_alerts(workspace: Workspace) -> int:
+def send_alerts(home: Home, mirror: Mirror) -> int:
     """Returns the number of items sent. What fails to send is still news the next time."""
-    urls = workspace.home.environment.get(URLS_VARIABLE)
+    urls = home.environment.get(URLS_VARIABLE)
     if not urls:
         return 0
-    sent, failed = 0, []
-    with workspace.locks.hold("alerts"):
+    archive, sent, failed = mirror.archive, 0, []
+    with archive.locks.hold("alerts"):
         for folder, service, channel in _channels(urls):
-            mirror_folders(workspace, [folder])
-            since, told = _already_told(workspace, folder)
-            news = [item for item in find_news(workspace, since) if item.key not in told]
+            mirror.reconcile_folders([folder])  # With a lost archive, only the warehouse knows what was told.
+            since, told = _already_told(archive, folder, home.clock())
+            news = [item for item in find_news(home, mirror, since) if item.key not in told]
             if not news:
                 continue
             title, body = compose(news)
             if channel.notify(body=body, title=title, body_format="text"):
                 keys = json.dumps([item.key for item in news]).encode()
-                workspace.archive.write(f"{folder}/{hashlib.sha256(keys).hexdigest()[:16]}", Record({}, keys))
-                mirror_folders(workspace, [folder])
+                archive.write(f"{folder}/{hashlib.sha256(keys).hexdigest()[:16]}", Record({}, keys))
                 sent += len(news)
             else:
                 failed.append(service)
@@ -72,9 +71,8 @@ def _channels(urls: str) -> Iterator[tuple[str, str, "Apprise"]]:
         yield f"alerts/sent/{name}", str(server.service_name), Apprise(server)
 
 
-def _already_told(workspace: Workspace, folder: str) -> tuple[datetime, set[str]]:
-    archive = workspace.archive
-    archive.write(f"{folder}/since", Record({"since": (workspace.clock() - _LOOK_BACK).isoformat()}))
+def _already_told(archive: Archive, folder: str, now: datetime) -> tuple[datetime, set[str]]:
+    archive.write(f"{folder}/since", Record({"since": (now - _LOOK_BACK).isoformat()}))
     digests = (archive.read(f"{folder}/{name}").body for name in archive.names(folder) if name != "since")
     since = datetime.fromisoformat(archive.read(f"{folder}/since").header["since"])
     return since, {key for digest in digests for key in json.loads(digest)}

@@ -8,9 +8,14 @@ from itertools import groupby
 from textwrap import shorten
 
 from review_pipeline.archive.hindrances import hindrances_of
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
+from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.incidents import Incident, find_incidents
+from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, Slice, to_rows
 
 GONE, BACK, LOW = "No longer shown on Google", "Shown again", "One or two stars"
@@ -44,11 +49,11 @@ class Item:
     incident: str = ""  # A heading shared by the losses of one incident.
 
 
-def find_news(workspace: Workspace, since: datetime) -> list[Item]:
-    since = max(since, workspace.clock() - _RETRIED_FOR)
-    start, warehouse = since.astimezone(UTC).replace(tzinfo=None), workspace.warehouse
-    places = to_rows(warehouse.read(tables.PLACES, columns=["place_id", "place_name"]))
-    names = {row["place_id"]: row["place_name"] for row in places}
+def find_news(home: Home, mirror: Mirror, since: datetime) -> list[Item]:
+    calendar, now = home.settings.calendar, home.clock()
+    since = max(since, now - _RETRIED_FOR)
+    start, warehouse = since.astimezone(UTC).replace(tzinfo=None), mirror.warehouse
+    names = Directory.read(home.settings, warehouse).names
     # From further back, since a loss is grouped by the week in which it was first missed.
     events = to_rows(warehouse.query(_EVENTS, [(start - _RETRIED_FOR).isoformat(" ")]))
     snapshots = warehouse.read(tables.PLACE_SNAPSHOTS, columns=["place_id", "pull_id", "observed_at", "fault"])
@@ -56,12 +61,12 @@ def find_news(workspace: Workspace, since: datetime) -> list[Item]:
     incidents = find_incidents(
         [(row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events],
         [(row["place_id"], row["observed_at"], row["fault"]) for row in pulls],
-        workspace.calendar,
+        calendar,
     )
     items = [
         *_review_items([row for row in events if row["observed_at"] >= start], incidents, names),
-        *_failure_items(workspace, pulls, incidents, names),
-        *_hindrance_items(workspace, since, names),
+        *_failure_items(warehouse, calendar, pulls, incidents, names),
+        *_hindrance_items(mirror.archive, calendar.weeks(calendar.week_of(since), calendar.week_of(now)), names),
     ]
     return list({item.key: item for item in items}.values())
 
@@ -107,15 +112,19 @@ def _review_items(events: Sequence[Row], incidents: Sequence[Incident], names: M
 
 
 def _failure_items(
-    workspace: Workspace, pulls: Sequence[Row], incidents: Sequence[Incident], names: Mapping[str, str]
+    warehouse: Warehouse,
+    calendar: Calendar,
+    pulls: Sequence[Row],
+    incidents: Sequence[Incident],
+    names: Mapping[str, str],
 ) -> Iterator[Item]:
     failed = [row for row in pulls if row["fault"] not in _NOT_FAILURES]
     where = Slice({"pull_id": [row["pull_id"] for row in failed]})
-    found = to_rows(workspace.warehouse.read(tables.RAW_PULLS, where, ["pull_id", "source", "message"]))
+    found = to_rows(warehouse.read(tables.RAW_PULLS, where, ["pull_id", "source", "message"]))
     messages = {row["pull_id"]: row["message"] or "No answer." for row in found if row["source"] == "api"}
 
     def week_of(row: Row) -> date:
-        return workspace.calendar.week_of(row["observed_at"].replace(tzinfo=UTC))
+        return calendar.week_of(row["observed_at"].replace(tzinfo=UTC))
 
     outages = {incident.week: incident for incident in incidents if incident.kind == "outage"}
     for week, outage in outages.items():
@@ -128,10 +137,9 @@ def _failure_items(
             yield Item(f"{row['fault']} {row['place_id']} {week_of(row)}", FAILED, line)
 
 
-def _hindrance_items(workspace: Workspace, since: datetime, names: Mapping[str, str]) -> Iterator[Item]:
-    calendar = workspace.calendar
-    for week in calendar.weeks(calendar.week_of(since), calendar.week_of(workspace.clock())):
-        for hindrance in hindrances_of(workspace.archive, week):
+def _hindrance_items(archive: Archive, weeks: Sequence[date], names: Mapping[str, str]) -> Iterator[Item]:
+    for week in weeks:
+        for hindrance in hindrances_of(archive, week):
             line = f"{names.get(hindrance.place_id, hindrance.place_id)}: {hindrance.message}"
             if hindrance.kind == "budget":
                 yield Item(f"budget {hindrance.place_id} {hindrance.month}", BUDGET, line)

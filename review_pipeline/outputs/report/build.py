@@ -13,6 +13,7 @@ from filelock import FileLock
 from review_pipeline.derive.insights import insight_rows, phrase_rows
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
+from review_pipeline.home import Home
 from review_pipeline.outputs.formats import FILTERS
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report import bundle
@@ -28,19 +29,22 @@ from review_pipeline.outputs.report.sections.replies import is_edited_since_repl
 from review_pipeline.outputs.report.sections.vanished import find_vanished
 from review_pipeline.outputs.report.sections.volume import summarise_volume
 from review_pipeline.outputs.report.sections.week import this_week
-from review_pipeline.pipeline.workspace import Workspace
-from review_pipeline.queries.places import ReportPlace, find_place, list_places
+from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.reviews.incidents import Incident
+from review_pipeline.text.reader import TextReader
+from review_pipeline.warehouse.base import Warehouse
 
 _COMPETITORS_ON_A_LOCATION_PAGE = 8
 
 
-def build_report(workspace: Workspace, *, place_ids: Sequence[str] = (), since: date | None = None) -> Path:
+def build_report(
+    home: Home, warehouse: Warehouse, reader: TextReader, *, place_ids: Sequence[str] = (), since: date | None = None
+) -> Path:
     """Returns the first page. A filtered report gets a folder of its own, and leaves the full one alone."""
-    folder = workspace.home.reports
-    workspace.home.data.mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace.home.data / "report.lock"):
-        report = _Report(workspace, place_ids, since)
+    folder = home.reports
+    home.data.mkdir(parents=True, exist_ok=True)
+    with FileLock(home.data / "report.lock"):
+        report = _Report(home, warehouse, reader, place_ids, since)
         if place_ids or since:
             folder = folder / "filtered" / report.filter_name
         written = set()
@@ -63,21 +67,22 @@ def _write(path: Path, content: str) -> None:
 
 
 class _Report:
-    def __init__(self, workspace: Workspace, place_ids: Sequence[str], since: date | None) -> None:
-        self.workspace, self.since = workspace, since
-        now = workspace.clock()
+    def __init__(
+        self, home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Sequence[str], since: date | None
+    ) -> None:
+        self.warehouse, self.reader, self.since = warehouse, reader, since
+        now = home.clock()
         self.now = now.replace(tzinfo=None)
-        places = list_places(workspace)
-        named = {find_place(places, place_id).place_id for place_id in place_ids}
-        self.chosen = [place for place in places if place.place_id in named]
+        places = list_places(home.settings, warehouse)
+        self.chosen = [place for place in places if place.place_id in place_ids]
         own = [place for place in self.chosen or places if not place.is_competitor]
         self.subjects = own or (self.chosen if len(self.chosen) == 1 else [])
         self.competitors = [place for place in self.chosen if place.is_competitor] or [
             place for place in places if place.is_competitor
         ]
         compared = [*own, *self.competitors]
-        self.comparison = None if compared == self.subjects[:1] else compare(workspace.warehouse, compared, since)
-        self.incidents = read_incidents(workspace)
+        self.comparison = None if compared == self.subjects[:1] else compare(warehouse, compared, since)
+        self.incidents = read_incidents(home.settings, warehouse)
         self.incidents_of: dict[str, list[Incident]] = defaultdict(list)
         for incident in self.incidents:
             for place_id in incident.counts:
@@ -87,11 +92,11 @@ class _Report:
         self.pages.filters.update(FILTERS)
         self.pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
         self.pages.globals.update(
-            built_at=now.astimezone(workspace.calendar.zone),
+            built_at=now.astimezone(home.settings.calendar.zone),
             since=since,
             chosen_count=len(self.chosen) if len(self.chosen) < len(places) else 0,
             place_count=len(places),
-            is_scorer_on=workspace.settings.scorer != "off",
+            is_scorer_on=reader.is_scoring,
             ranked_from=RANKED_FROM_REVIEWS,
             style_sheet=bundle.style_sheet(),
             script=bundle.script(),
@@ -109,7 +114,7 @@ class _Report:
 
     def files(self) -> Iterator[tuple[str, str]]:
         """The first page comes last, so that it never links to a page that is not there yet."""
-        all_records = read_records(self.workspace.warehouse, self.subjects, self.since)
+        all_records = read_records(self.warehouse, self.subjects, self.since)
         place_page = self.pages.get_template("place.html")
         if len(self.subjects) == 1:
             sections = self._sections(next(all_records))
@@ -141,13 +146,13 @@ class _Report:
         insights, phrases = records.insights, records.phrases
         if self.since:
             insights = insight_rows(records.current)
-            phrases = phrase_rows(records.current, place.name, self.workspace.keywords)
+            phrases = phrase_rows(records.current, place.name, self.reader)
         incidents = self.incidents_of[place.place_id]
         news = recent(incidents, place.last_pulled_at)
         return {
             "place": place,
             "records": records,
-            "notices": place_notices(records, self.now, is_scorer_on=self.workspace.settings.scorer != "off"),
+            "notices": place_notices(records, self.now, is_scorer_on=self.reader.is_scoring),
             "incidents": incident_notices(news, place.place_id),
             "past_incidents": incident_notices([one for one in incidents if one not in news], place.place_id),
             "week": this_week(records, self.now),

@@ -6,18 +6,18 @@ from datetime import UTC, datetime, timedelta
 from review_pipeline.outputs.formats import counted, day
 from review_pipeline.outputs.report.notices import Notice
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
-from review_pipeline.pipeline.workspace import Workspace
 from review_pipeline.reviews.incidents import Incident, find_incidents
+from review_pipeline.settings import Settings
+from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Slice, to_rows
 from review_pipeline.warehouse.tables import PLACE_SNAPSHOTS, REVIEW_EVENTS
 
 _LOSSES_ARE_NEWS_FOR = timedelta(weeks=4)
 
 
-def read_incidents(workspace: Workspace) -> list[Incident]:
+def read_incidents(settings: Settings, warehouse: Warehouse) -> list[Incident]:
     """Newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
-    warehouse = workspace.warehouse
-    competitors = {place.place_id for place in workspace.settings.places if place.competitor}
+    competitors = {place.place_id for place in settings.places if place.competitor}
     absences = Slice({"kind": ("missing", "removed")})
     events = to_rows(warehouse.read(REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"]))
     events = [row for row in events if row["place_id"] not in competitors]
@@ -25,7 +25,7 @@ def read_incidents(workspace: Workspace) -> list[Incident]:
     return find_incidents(
         ((row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events),
         ((row["place_id"], row["observed_at"], row["fault"]) for row in checks),
-        workspace.calendar,
+        settings.calendar,
     )[::-1]
 
 

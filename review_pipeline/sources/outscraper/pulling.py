@@ -6,66 +6,71 @@ from contextlib import suppress
 from datetime import datetime
 from threading import Event
 
-from review_pipeline.archive.mirror import gather_holdings, mirror_folders, read_holdings
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix, orders_folder
 from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.errors import UserError, WarehouseError
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.home import Home
+from review_pipeline.progress import show_progress
 from review_pipeline.sources.outscraper.purchase import Purchase, Receipt
+from review_pipeline.warehouse.schema import Slice
 
 
-def pull_places(
-    workspace: Workspace,
-    place_ids: Sequence[str],
-    until: datetime | None = None,
-    *,
-    full: bool = False,
-    buy: bool = True,
-) -> list[Receipt]:
-    """Covers the weeks up to `until`, by default the open one too, for those of the places that are in the settings.
+class Puller:
+    def __init__(self, home: Home, mirror: Mirror) -> None:
+        self._home, self._mirror, self._archive = home, mirror, mirror.archive
+        self._budget = Budget(home, mirror.archive)
 
-    Without `buy`, it only collects the results that are paid for. One place's failure stops no other.
-    """
-    until = (until or workspace.calendar.next_close(workspace.clock())) if buy else None
-    tracked = [place_id for place_id in place_ids if place_id in workspace.settings.tracked]
-    if workspace.settings.offline or not tracked:
-        return []
-    folders = [*map(orders_folder, tracked), workspace.budget.folder]
-    try:
-        # With a lost archive folder, only the warehouse knows what was bought and spent.
-        mirror_folders(workspace, folders)
-        for _ in gather_holdings(workspace, tracked):
-            pass
-    except WarehouseError:
-        # A pull that is not made now is lost, so go on wherever the archive is plainly there.
-        tracked = [place_id for place_id in tracked if pull_paths(workspace.archive, place_id)]
-        if not tracked:
-            raise
-    # Places with money reserved go first, since the others may be waiting for it.
-    reserved = {key[:PREFIX_LENGTH] for key in workspace.budget.open_keys()}
-    tracked.sort(key=lambda place_id: order_prefix(place_id) not in reserved)
+    def pull(
+        self, place_ids: Sequence[str], until: datetime | None = None, *, full: bool = False, buy: bool = True
+    ) -> list[Receipt]:
+        """Covers the weeks up to `until`, by default the open one too, for those of the places that are tracked.
 
-    stop = Event()
-    receipts: list[Receipt] = []
-    workspace.show_progress("Pulling places", 0, len(tracked))
-    with ThreadPoolExecutor(workspace.settings.concurrent_pulls) as pool:
+        Without `buy`, it only collects the results that are paid for. One place's failure stops no other.
+        """
+        settings = self._home.settings
+        until = (until or settings.calendar.next_close(self._home.clock())) if buy else None
+        tracked = [place_id for place_id in place_ids if place_id in settings.tracked]
+        if settings.offline or not tracked:
+            return []
+        folders = [*map(orders_folder, tracked), self._budget.folder]
+        receipts: list[Receipt] = []
         try:
-            futures = [pool.submit(_pull_place, workspace, place_id, until, full, stop) for place_id in tracked]
-            for future in as_completed(futures):
-                receipts.append(future.result())
-                workspace.show_progress("Pulling places", len(receipts), len(tracked))
-        finally:
-            stop.set()
-    with suppress(WarehouseError):  # The receipts matter more, and loading the pulls reports the same fault.
-        mirror_folders(workspace, folders)
-    return sorted(receipts, key=lambda receipt: receipt.place_id)
+            # With a lost archive folder, only the warehouse knows what was bought and spent.
+            self._mirror.reconcile_folders(folders)
+            self._mirror.restore_pulls(Slice.of_places(tracked))
+        except WarehouseError as error:
+            # A pull that is not made now is lost, so go on wherever the archive is plainly there.
+            unsure = {place_id for place_id in tracked if not pull_paths(self._archive, place_id)}
+            receipts += (Receipt(place_id, errors=[str(error)]) for place_id in unsure)
+            tracked = [place_id for place_id in tracked if place_id not in unsure]
+        receipts += self._pull_all(tracked, until, full)
+        with suppress(WarehouseError):  # The receipts matter more, and loading the pulls reports the same fault.
+            self._mirror.reconcile_folders(folders)
+        return sorted(receipts, key=lambda receipt: receipt.place_id)
 
+    def _pull_all(self, place_ids: Sequence[str], until: datetime | None, full: bool) -> list[Receipt]:
+        # Places with money reserved go first, since the others may be waiting for it.
+        reserved = {key[:PREFIX_LENGTH] for key in self._budget.open_keys()}
+        place_ids = sorted(place_ids, key=lambda place_id: order_prefix(place_id) not in reserved)
+        stop = Event()
+        receipts: list[Receipt] = []
+        show_progress("Pulling places", 0, len(place_ids))
+        with ThreadPoolExecutor(self._home.settings.concurrent_pulls) as pool:
+            try:
+                futures = [pool.submit(self._pull_one, place_id, until, full, stop) for place_id in place_ids]
+                for future in as_completed(futures):
+                    receipts.append(future.result())
+                    show_progress("Pulling places", len(receipts), len(place_ids))
+            finally:
+                stop.set()
+        return receipts
 
-def _pull_place(workspace: Workspace, place_id: str, until: datetime | None, full: bool, stop: Event) -> Receipt:
-    try:
-        # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
-        with workspace.locks.hold(f"place {place_id}"):
-            pulls = read_holdings(workspace.archive, place_id).pulls
-            return Purchase(workspace, place_id, pulls, stop).run(until, full=full)
-    except UserError as error:
-        return Receipt(place_id, errors=[str(error)])
+    def _pull_one(self, place_id: str, until: datetime | None, full: bool, stop: Event) -> Receipt:
+        try:
+            # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
+            with self._archive.locks.hold(f"place {place_id}"):
+                return Purchase(self._home, self._archive, place_id, stop).run(until, full=full)
+        except UserError as error:
+            return Receipt(place_id, errors=[str(error)])

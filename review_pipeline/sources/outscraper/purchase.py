@@ -7,14 +7,15 @@ from functools import cached_property
 from threading import Event
 
 from review_pipeline.archive import orders
-from review_pipeline.archive.budget import Purpose, Reservation
+from review_pipeline.archive.budget import Budget, Purpose, Reservation
 from review_pipeline.archive.hindrances import Hindrance, Kind, leave_hindrance
 from review_pipeline.archive.orders import Order
-from review_pipeline.archive.pulls import store_pull
+from review_pipeline.archive.pulls import read_holdings, store_pull
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
 from review_pipeline.archive.replays import answer_of
+from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
-from review_pipeline.pipeline.workspace import Workspace
+from review_pipeline.home import Home
 from review_pipeline.reviews.history import SHORT, replay
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.presence.progress import Reason
@@ -41,15 +42,16 @@ class Receipt:
 
 
 class Purchase:
-    """The caller holds the place's lock, and gives every pull that the place has."""
+    """The caller holds the place's lock."""
 
-    def __init__(self, workspace: Workspace, place_id: str, pulls: Sequence[Pull], stop: Event) -> None:
+    def __init__(self, home: Home, archive: Archive, place_id: str, stop: Event) -> None:
         self.receipt = Receipt(place_id)
-        self._workspace = workspace
+        self._home, self._settings, self._clock = home, home.settings, home.clock
+        self._archive, self._budget = archive, Budget(home, archive)
         self._place_id = place_id
         self._stop = stop
         self._gateway_errors = 0
-        self._answers = {pull.pull_id: answer_of(pull) for pull in pulls}
+        self._answers = {pull.pull_id: answer_of(pull) for pull in read_holdings(archive, place_id).pulls}
         self._history = replay(place_id, self._answers.values())
 
     def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
@@ -67,17 +69,17 @@ class Purchase:
 
     @cached_property
     def _client(self) -> OutscraperClient:
-        client = OutscraperClient.from_home(self._workspace.home, self._stop)
+        client = OutscraperClient.from_home(self._home, self._stop)
         client.check_reachable()
         return client
 
     def _resume(self) -> list[Answer]:
         resumed = [
-            self._collect(order, order.request_id) if order.request_id else self._archive(order, Delivery.INTERRUPTED)
-            for order in orders.open_orders(self._workspace.archive, self._place_id)
+            self._collect(order, order.request_id) if order.request_id else self._keep(order, Delivery.INTERRUPTED)
+            for order in orders.open_orders(self._archive, self._place_id)
         ]
         # What is still reserved was either archived just before a crash, or never sent.
-        for key in self._workspace.budget.open_keys():
+        for key in self._budget.open_keys():
             if key.startswith(orders.order_prefix(self._place_id)):
                 self._settle(key, billed_count(self._answers[key]) if key in self._answers else 0)
         return resumed
@@ -85,13 +87,13 @@ class Purchase:
     def _is_full_pull_under_way(self, resumed: Sequence[Answer], wanted_until: datetime) -> bool:
         """Then `--full` was repeated to finish it, not to start another."""
         requests = [answer.pull.request for answer in resumed if answer.outcome is Outcome.OK]
-        requests.append(next_request(self._history, self._workspace.clock(), wanted_until=wanted_until))
+        requests.append(next_request(self._history, self._clock(), wanted_until=wanted_until))
         return any(request and request.reason == Reason.ASKED for request in requests)
 
     def _follow_plan(self, wanted_until: datetime, full_since: datetime | None) -> None:
-        always_full = self._workspace.settings.tracked[self._place_id].always_full
+        always_full = self._settings.tracked[self._place_id].always_full
         while not self._stop.is_set():
-            now = self._workspace.clock()
+            now = self._clock()
             request = next_request(
                 self._history, now, wanted_until=wanted_until, full_since=full_since, always_full=always_full
             )
@@ -102,10 +104,10 @@ class Purchase:
 
     def _after_every_pull(self) -> datetime:
         """Times are whole seconds, so a pull of this very second could pass for the full pull being asked for."""
-        now = self._workspace.clock()
+        now = self._clock()
         if any(answer.pull.observed_at == now for answer in self._answers.values()):
             self._stop.wait(1)
-        return self._workspace.clock()
+        return self._clock()
 
     def _place_order(self, request: Request) -> Order | None:
         self._client  # noqa: B018 - a missing key or network fails before anything is reserved
@@ -115,13 +117,13 @@ class Purchase:
             if not self._stop.is_set():
                 self._hold_back(request)
             return None
-        order = Order(order_id, self._place_id, replace(request, limit=reservation.units), self._workspace.clock())
-        orders.store_order(self._workspace.archive, order)
+        order = Order(order_id, self._place_id, replace(request, limit=reservation.units), self._clock())
+        orders.store_order(self._archive, order)
         return order
 
     def _reserve(self, key: str, request: Request) -> Reservation | None:
         def reserve(purpose: Purpose, limit: int, at_least: int, patience: float) -> Reservation | None:
-            budget, price = self._workspace.budget, self._workspace.usd_per_review
+            budget, price = self._budget, self._settings.usd_per_review
             if self._stop.is_set():
                 return None
             return budget.reserve(key, purpose, limit, price, at_least=at_least, patience=patience, stop=self._stop)
@@ -137,16 +139,16 @@ class Purchase:
         return reservation
 
     def _has_fresh_answer(self) -> bool:
-        since = self._workspace.clock() - REST
+        since = self._clock() - REST
         pulls = (answer.pull for answer in self._answers.values())
         return any(pull.request and pull.delivery is Delivery.ANSWERED and pull.observed_at > since for pull in pulls)
 
     def _hold_back(self, request: Request) -> None:
         count = expected_count(self._history, request)
-        price = self._workspace.usd_per_review
+        price = self._settings.usd_per_review
         need = f"about ${count * price:.2f} more" if count else f"at least ${WEEKLY_PAGE * price:.2f} more"
         message = (
-            f"The monthly budget of ${self._workspace.budget.monthly_usd:.2f} held back a pull ({request.reason}), "
+            f"The monthly budget of ${self._budget.monthly_usd:.2f} held back a pull ({request.reason}), "
             f"which needs {need}. It goes on next month, or when you raise monthly_budget_usd."
         )
         self.receipt.warnings.append(message)
@@ -156,34 +158,34 @@ class Purchase:
         try:
             reply = self._client.order(self._place_id, order.request)
         except NoResponse:
-            return self._archive(order, Delivery.NO_ANSWER)
+            return self._keep(order, Delivery.NO_ANSWER)
         if reply.is_pending and reply.request_id:
-            accepted = orders.store_request_id(self._workspace.archive, order, reply.request_id)
+            accepted = orders.store_request_id(self._archive, order, reply.request_id)
             return self._collect(accepted, reply.request_id)
         if reply.is_gateway_error:
             # The order may have got through, so each new try needs a reservation of its own.
             self._gateway_errors += 1
             if self._gateway_errors >= _GATEWAY_ATTEMPTS:
-                return self._archive(order, Delivery.NO_ANSWER, reply)
-            answer = self._archive(order, Delivery.INTERRUPTED, reply)
+                return self._keep(order, Delivery.NO_ANSWER, reply)
+            answer = self._keep(order, Delivery.INTERRUPTED, reply)
             self._stop.wait(backoff_seconds(reply, self._gateway_errors))
             return answer
-        return self._archive(order, Delivery.ANSWERED if reply.status < 300 else Delivery.REFUSED, reply)
+        return self._keep(order, Delivery.ANSWERED if reply.status < 300 else Delivery.REFUSED, reply)
 
     def _collect(self, order: Order, request_id: str) -> Answer:
-        has_expired = self._workspace.clock() - order.sent_at > _ORDER_LIFETIME
-        reply = self._client.collect(request_id, 0 if has_expired else self._workspace.settings.poll_deadline_seconds)
+        has_expired = self._clock() - order.sent_at > _ORDER_LIFETIME
+        reply = self._client.collect(request_id, 0 if has_expired else self._settings.poll_deadline_seconds)
         if reply and reply.status < 300:
-            return self._archive(order, Delivery.ANSWERED, reply)
+            return self._keep(order, Delivery.ANSWERED, reply)
         if has_expired or (reply and reply.status == 404):
-            return self._archive(order, Delivery.NO_ANSWER)
+            return self._keep(order, Delivery.NO_ANSWER)
         cause = f"answered HTTP {reply.status} when asked for" if reply else "is still working on (pending)"
         raise UserError(
             f"Outscraper {cause} request {request_id}. Run again within four hours: the result is then collected, "
             "not bought again."
         )
 
-    def _archive(self, order: Order, delivery: Delivery, reply: Reply | None = None) -> Answer:
+    def _keep(self, order: Order, delivery: Delivery, reply: Reply | None = None) -> Answer:
         pull = Pull(
             order.order_id,
             self._place_id,
@@ -196,7 +198,7 @@ class Purchase:
             request_id=order.request_id or (reply.request_id if reply else None),
             http_status=reply.status if reply else None,
         )
-        store_pull(self._workspace.archive, pull)
+        store_pull(self._archive, pull)
         answer = answer_of(pull)
         self._answers[pull.pull_id] = answer
         self._history.add(answer)
@@ -208,7 +210,7 @@ class Purchase:
 
     def _lower_unknown_bills(self, total: int) -> None:
         """A lost answer counts at its limit, but cannot have held many more reviews than the place has."""
-        since = self._workspace.clock() - timedelta(days=31)
+        since = self._clock() - timedelta(days=31)
         for key, answer in self._answers.items():
             is_unknown = answer.outcome in (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)
             if is_unknown and answer.pull.observed_at > since and billed_count(answer) > total + WEEKLY_PAGE:
@@ -226,9 +228,9 @@ class Purchase:
             self.receipt.warnings.append(SHORT_MESSAGE)
 
     def _settle(self, key: str, count: int) -> None:
-        budget = self._workspace.budget
-        budget.settle(Reservation(key, budget.month, count), count * self._workspace.usd_per_review)
+        budget = self._budget
+        budget.settle(Reservation(key, budget.month, count), count * self._settings.usd_per_review)
 
     def _leave_hindrance(self, kind: Kind, message: str) -> None:
-        hindrance = Hindrance(self._place_id, kind, self._workspace.budget.month, message)
-        leave_hindrance(self._workspace.archive, self._workspace.calendar.week_of(self._workspace.clock()), hindrance)
+        hindrance = Hindrance(self._place_id, kind, self._budget.month, message)
+        leave_hindrance(self._archive, self._settings.calendar.week_of(self._clock()), hindrance)

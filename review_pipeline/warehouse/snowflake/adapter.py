@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
@@ -11,14 +12,15 @@ import pyarrow as pa
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.base import Warehouse, refuse_unless_ours, table_comment
+from review_pipeline.warehouse.base import VIEW_MARK, Warehouse
 from review_pipeline.warehouse.schema import EVERYTHING, Slice, Table, Write, to_frame
 from review_pipeline.warehouse.snowflake import statements
 from review_pipeline.warehouse.snowflake.guard import refuse_unless_read_only
 from review_pipeline.warehouse.snowflake.load import Load
 from review_pipeline.warehouse.snowflake.login import Login, read_login
 from review_pipeline.warehouse.snowflake.results import fetch, with_null_times
-from review_pipeline.warehouse.snowflake.session import QUERY_TAG, Execute, StatementRefused, shared_session
+from review_pipeline.warehouse.snowflake.session import QUERY_TAG, Execute, Session, StatementRefused, shared_session
+from review_pipeline.warehouse.upgrade import Stored, Upgrade, plan_upgrade, table_comment
 
 HoldLock = Callable[[str], AbstractContextManager[object]]
 
@@ -27,16 +29,27 @@ _INCOMING = "review_pipeline_incoming"
 
 
 class SnowflakeWarehouse(Warehouse):
-    def __init__(self, login: Login, hold_lock: HoldLock) -> None:
-        self._login = login
+    def __init__(self, find_login: Callable[[], Login], hold_lock: HoldLock) -> None:
+        """The login is looked up on first use, so that a broken one does not stop a pull."""
+        self._find_login = find_login
         self._hold_lock = hold_lock
-        self._session = shared_session(login)
         self._query_tag = QUERY_TAG
         self._is_prepared = False
 
     @classmethod
     def from_home(cls, home: Home, hold_lock: HoldLock) -> Self:
-        return cls(read_login(home), hold_lock)
+        return cls(lambda: read_login(home), hold_lock)
+
+    @cached_property
+    def _login(self) -> Login:
+        return self._find_login()
+
+    @cached_property
+    def _session(self) -> Session:
+        return shared_session(self._login)
+
+    def close(self) -> None:
+        self._session.close()
 
     @property
     def identity(self) -> str:
@@ -49,9 +62,9 @@ class SnowflakeWarehouse(Warehouse):
     def prepare(self) -> None:
         if self._is_prepared:
             return
-        if self._session.run(self._missing, self._query_tag):
+        if self._session.run(self._plan_upgrade, self._query_tag):
             with self._taking_turns(_DECLARED):
-                self._session.run(self._create_missing, self._query_tag)
+                self._session.run(self._upgrade, self._query_tag)
         self._is_prepared = True
 
     def read(self, table: Table, where: Slice = EVERYTHING, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -123,30 +136,25 @@ class SnowflakeWarehouse(Warehouse):
                 held.enter_context(self._hold_lock(f"snowflake table {name}"))
             yield
 
-    def _missing(self, execute: Execute) -> list[Table]:
-        comments = {
-            name: comment or (table_comment(tables.REVIEWS_LOCAL) if _is_our_view(definition) else None)
-            for name, comment, definition in execute(statements.EXISTING_OBJECTS).fetchall()
-        }
+    def _plan_upgrade(self, execute: Execute) -> Upgrade:
+        stored = {}
+        for name, comment, definition in execute(statements.EXISTING_OBJECTS).fetchall():
+            is_our_view = VIEW_MARK in (definition or "").lower()
+            stored[name] = Stored(comment or (table_comment(tables.REVIEWS_LOCAL) if is_our_view else None), definition)
+        for name, column, column_type in execute(statements.EXISTING_COLUMNS).fetchall():
+            if name in stored:
+                stored[name].types[column.lower()] = column_type
+        unquoted = {name.lower(): found for name, found in stored.items() if name.isupper()}
         location = f"The Snowflake schema {self._login['database']}.{self._login['schema']}"
-        for table in _DECLARED:
-            if table.name.upper() in comments:
-                refuse_unless_ours(table.name, comments[table.name.upper()], location)
-        return [table for table in _DECLARED if table.name.upper() not in comments]
+        return plan_upgrade(unquoted, statements.DIALECT, location)
 
-    def _create_missing(self, execute: Execute) -> None:
-        missing = self._missing(execute)
-        if tables.SLICE_INPUTS not in missing:
-            # A table that was dropped by hand must be derived again. DDL cannot share a transaction, so this is first.
-            _delete(execute, tables.SLICE_INPUTS, Slice({"table_name": [table.name for table in missing]}))
-        for table in missing:
-            execute(statements.create(table))
+    def _upgrade(self, execute: Execute) -> None:
+        upgrade = self._plan_upgrade(execute)
+        _delete(execute, tables.SLICE_INPUTS, Slice({"table_name": upgrade.outdated}))
+        for statement in (*upgrade.alterations, *upgrade.creations):
+            execute(statement)
 
 
 def _delete(execute: Execute, table: Table, where: Slice) -> None:
     for condition, parameters in statements.conditions(table, where):
         execute(f"DELETE FROM {table.name}{condition}", parameters)
-
-
-def _is_our_view(definition: str | None) -> bool:
-    return statements.VIEW_MARK in (definition or "").lower()

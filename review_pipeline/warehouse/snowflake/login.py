@@ -28,12 +28,12 @@ _CREDENTIALS = ("private_key_path", "private_key", "password")  # The first that
 SECRETS = ("private_key", "private_key_password", "password", "token", "passcode", "proxy_password")
 
 
-def read_login(home: Home) -> Login:
-    """A named connection comes first, and the variables fill in what it lacks."""
+def read_login(home: Home, given: Login | None = None) -> Login:
+    """What is `given` comes first, then a named connection, and the variables fill in what those lack."""
     variables = {name: home.environment.get(f"SNOWFLAKE_{name.upper()}") for name in (*_SYNONYMS, *_VARIABLES)}
     login = _with_our_names(variables)
-    if name := home.settings.snowflake_connection:
-        entry = _with_our_names(_named_connection(name))
+    name = home.settings.snowflake_connection
+    for entry in (_with_our_names(_named_connection(name)) if name else {}, given or {}):
         if entry.keys() & _CREDENTIALS:
             login = {key: value for key, value in login.items() if key not in _CREDENTIALS}
         login |= entry

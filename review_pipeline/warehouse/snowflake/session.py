@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from contextvars import ContextVar
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from snowflake.connector import SnowflakeConnection
 from snowflake.connector.cursor import SnowflakeCursor
@@ -14,6 +14,9 @@ from snowflake.connector.errors import Error, IntegrityError, OperationalError, 
 
 from review_pipeline.errors import WarehouseError
 from review_pipeline.warehouse.snowflake.login import SECRETS, Login
+
+if TYPE_CHECKING:
+    from dagster_snowflake import SnowflakeResource
 
 T = TypeVar("T")
 
@@ -78,6 +81,11 @@ class Session:
                     return self._attempt(work, query_tag)
             return self._attempt(work, query_tag)
 
+    def close(self) -> None:
+        with self._turn:
+            if self._connection:
+                self._sign_out(self._connection)
+
     def _attempt(self, work: Callable[[Execute], T], query_tag: str) -> T:
         connection = self._connection or self._sign_in()
 
@@ -106,27 +114,18 @@ class Session:
             raise
 
     def _sign_in(self) -> SnowflakeConnection:
-        # Importing this takes seconds, which an idle sensor should not pay.
-        from dagster_snowflake import SnowflakeResource
-
-        arguments = {key: value for key, value in self._login.items() if key not in _RESOURCE_FIELDS}
-        arguments |= {
+        arguments = {
             "autocommit": True,
             "paramstyle": "qmark",
             "timezone": "UTC",
-            "login_timeout": arguments.get("login_timeout", 30),
+            "login_timeout": self._login.get("login_timeout", 30),
             "backoff_policy": _limited_retries,
-            "session_parameters": arguments.get("session_parameters", {}) | _SESSION_PARAMETERS,
+            "session_parameters": self._login.get("session_parameters", {}) | _SESSION_PARAMETERS,
             "log_imported_packages_in_telemetry": False,
             "platform_detection_timeout_seconds": 0.0,  # Or the connector probes cloud metadata addresses.
         }
         try:
-            resource = SnowflakeResource(
-                user=self._login.get("user", ""),
-                autocommit=True,
-                additional_snowflake_connection_args=arguments,
-                **{key: self._login[key] for key in _RESOURCE_FIELDS if key in self._login},
-            )
+            resource = resource_for(self._login | arguments)
             connection: SnowflakeConnection = self._open.enter_context(resource.get_connection())
         except Error as error:
             raise WarehouseError(
@@ -163,6 +162,18 @@ class _Dropped(WarehouseError):
 
 
 _sessions: dict[str, Session] = {}
+
+
+def resource_for(login: Login) -> "SnowflakeResource":
+    # Importing this takes seconds, which a command that never connects should not pay.
+    from dagster_snowflake import SnowflakeResource
+
+    return SnowflakeResource(
+        user=login.get("user", ""),
+        autocommit=True,
+        additional_snowflake_connection_args={key: login[key] for key in login if key not in _RESOURCE_FIELDS},
+        **{key: login[key] for key in _RESOURCE_FIELDS if key in login},
+    )
 
 
 def shared_session(login: Login) -> Session:

@@ -5,20 +5,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.base import reviews_local_select, sql_text, table_comment
+from review_pipeline.warehouse.base import reviews_local_select, sql_text
 from review_pipeline.warehouse.schema import Column, Kind, Slice, Table
+from review_pipeline.warehouse.upgrade import Dialect, table_comment
 
 # Snowflake advises at most 1 MB a statement, bound values included.
 MAX_BIND_BYTES = 900_000
 MAX_VALUE_BYTES = 134_217_728
 BOUND_ITEMS = "TABLE(FLATTEN(INPUT => PARSE_JSON(?))) AS item"
-# Marks our view on a server that keeps no comments on views.
-VIEW_MARK = "review_pipeline_view"
 
 EXISTING_OBJECTS = """SELECT table_name, comment, NULL AS definition FROM information_schema.tables
 WHERE table_schema = CURRENT_SCHEMA() AND table_type <> 'VIEW'
 UNION ALL
 SELECT table_name, comment, view_definition FROM information_schema.views WHERE table_schema = CURRENT_SCHEMA()"""
+EXISTING_COLUMNS = (
+    "SELECT table_name, column_name, data_type FROM information_schema.columns WHERE table_schema = CURRENT_SCHEMA()"
+)
 
 _TYPES = {
     Kind.TEXT: "VARCHAR",
@@ -29,24 +31,27 @@ _TYPES = {
     Kind.TIMESTAMP: "TIMESTAMP_NTZ(6)",
     Kind.JSON: "VARIANT",
 }
+_CATALOG_TYPES = _TYPES | {Kind.TEXT: "TEXT", Kind.INTEGER: "NUMBER", Kind.TIMESTAMP: "TIMESTAMP_NTZ"}
 # A plain VARCHAR stops at 16 MB, which a whole pull can pass.
 _LONG_COLUMNS = ("body", "body_gzip_base64", "content_base64")
 
 
-def create(table: Table) -> str:
+def create(table: Table, verb: str = "CREATE", grants: str = "") -> str:
     """Never IF NOT EXISTS: an object that our role cannot see must be an error."""
-    # A typographic apostrophe needs no escaping, which fakesnow gets wrong in a table's comment.
-    comment = "COMMENT = " + sql_text(table_comment(table).replace("'", "’"))
+    comment = f"COMMENT = {sql_text(table_comment(table))}"
     if table is tables.REVIEWS_LOCAL:
         columns = ", ".join(f"{column.name} COMMENT {sql_text(column.description)}" for column in table.columns)
         select = reviews_local_select(lambda time, zone: f"CONVERT_TIMEZONE('UTC', {zone}, {time})")
-        return f"CREATE VIEW {table.name} ({columns}) {comment} AS SELECT * FROM ({select}) AS {VIEW_MARK}"
-    columns = ", ".join(
-        f"{column.name} {_text_type(column) if column.kind is Kind.TEXT else _TYPES[column.kind]} "
-        f"COMMENT {sql_text(column.description)}"
-        for column in table.columns
-    )
-    return f"CREATE TABLE {table.name} ({columns}) {comment}"
+        return f"{verb} VIEW {table.name} ({columns}) {grants}{comment} AS {select}"
+    return f"CREATE TABLE {table.name} ({', '.join(map(_definition, table.columns))}) {comment}"
+
+
+DIALECT = Dialect(
+    _CATALOG_TYPES,
+    create,
+    replace_view=lambda: create(tables.REVIEWS_LOCAL, "CREATE OR REPLACE", "COPY GRANTS "),
+    add_column=lambda table, column: f"ALTER TABLE {table.name} ADD COLUMN {_definition(column)}",
+)
 
 
 def insert(table: Table, into: str, source: str) -> str:
@@ -106,6 +111,11 @@ def json_arrays(items: Iterable[str], max_bytes: int = MAX_BIND_BYTES) -> Iterat
         size += item_size
     if chunk:
         yield f"[{','.join(chunk)}]"
+
+
+def _definition(column: Column) -> str:
+    stored_type = _text_type(column) if column.kind is Kind.TEXT else _TYPES[column.kind]
+    return f"{column.name} {stored_type} COMMENT {sql_text(column.description)}"
 
 
 def _text_type(column: Column) -> str:

@@ -11,7 +11,6 @@ from itertools import accumulate, takewhile
 from typing import get_args
 
 from review_pipeline.archive.budget import Budget
-from review_pipeline.archive.locks import Locks
 from review_pipeline.archive.store import Archive
 from review_pipeline.settings import Settings
 from review_pipeline.text.language import detect_language
@@ -48,7 +47,6 @@ class CortexScorer:
         warehouse: Warehouse,
         archive: Archive,
         budget: Budget,
-        locks: Locks,
         settings: Settings,
         aspects: Sequence[Aspect],
     ) -> None:
@@ -57,7 +55,7 @@ class CortexScorer:
         self._model = settings.cortex_model
         self._aspects = aspects
         self._store = AnswerStore(warehouse, archive)
-        self._buyer = Buyer(warehouse, self._store, budget, locks)
+        self._buyer = Buyer(warehouse, self._store, budget, archive.locks)
         self._categories = [
             aspect.name
             for aspect in aspects

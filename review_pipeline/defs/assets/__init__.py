@@ -1,0 +1,1 @@
+"""The assets: one short function each, in the module of its stage."""

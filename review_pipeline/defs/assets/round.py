@@ -1,0 +1,109 @@
+"""The assets that span all places. They run once, after a round of runs has ended, well or badly.
+
+Each imports its libraries as it runs, to spare every other run the time.
+"""
+
+import dagster as dg
+
+from review_pipeline.defs.layout import Layout
+from review_pipeline.defs.recorder import Events, recorded
+from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
+from review_pipeline.warehouse import tables
+
+
+def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
+    reviews = layout.keys("reviews_local", "places", "review_sentiment")
+    public = [table.name for table in tables.PUBLIC]
+
+    @dg.asset(**layout.table(tables.PLACE_INSIGHTS, "python"), deps=[*reviews, layout.key("review_aspects")])
+    @recorded
+    def place_insights(
+        context: dg.AssetExecutionContext,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        from review_pipeline.derive.insights import all_insights
+
+        rows = all_insights(reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(rows, tables.PLACE_INSIGHTS, rows)
+
+    @dg.asset(**layout.table(tables.KEY_PHRASES, "python"), deps=[*reviews, layout.key("keyword_list")])
+    @recorded
+    def key_phrases(
+        context: dg.AssetExecutionContext,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        from review_pipeline.derive.insights import all_phrases
+
+        rows = all_phrases(reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(rows, tables.KEY_PHRASES, rows)
+
+    every_table = layout.keys(*(name for name in public if name != "keyword_mentions"), "mention_labels")
+
+    @dg.asset(**layout.plain("html"), deps=every_table)
+    @recorded
+    def report(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        """The owner's report, reports/index.html."""
+        from review_pipeline.outputs.report.build import build_report
+
+        path = build_report(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield reviews_recorder.done(f"Wrote {path}.", path=dg.MetadataValue.path(path))
+
+    @dg.asset(
+        **layout.plain("python"),
+        deps=layout.keys("raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots"),
+    )
+    @recorded
+    def alerts(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        """One digest of what the owner has not yet been told. Off until an address is set."""
+        from review_pipeline.outputs.messages.alerts import send_alerts
+
+        sent = send_alerts(reviews_home, reviews_mirror)
+        yield reviews_recorder.done(f"Sent {sent:,} items.", items_sent=sent)
+
+    @dg.asset(**layout.plain("parquet"), deps=every_table)
+    @recorded
+    def parquet_copy(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        """Every public table as a Parquet file, which notebooks and BI tools can read without blocking a run."""
+        from review_pipeline.outputs.parquet_copy import write_parquet_copy
+
+        folder = reviews_home.parquet_folder
+        counts = write_parquet_copy(reviews_mirror.warehouse, folder)
+        yield reviews_recorder.done(f"Wrote {folder}.", path=dg.MetadataValue.path(folder), rows=counts)
+
+    # Last, so that it copies what Cortex was just paid for and what the alerts just told.
+    @dg.asset(
+        **layout.plain(layout.home.settings.warehouse),
+        deps=layout.keys("outscraper", "imported_files"),
+        op_tags={"dagster/priority": "-1"},
+    )
+    @recorded
+    def archive_records(
+        context: dg.AssetExecutionContext, reviews_mirror: MirrorParam, reviews_recorder: RecorderParam
+    ) -> Events:
+        """The warehouse's copy of the archive's other files: orders, spending, imported files and Cortex's answers."""
+        if damage := reviews_mirror.reconcile():
+            raise damage[0]
+        copied = reviews_mirror.warehouse.read(tables.ARCHIVE_RECORDS, columns=["path"])["path"].nunique()
+        yield reviews_recorder.done(f"The archive and its copy agree on {copied:,} files.", files=copied)
+
+    return [place_insights, key_phrases, report, alerts, parquet_copy, archive_records]

@@ -1,0 +1,25 @@
+"""What comes from outside the graph."""
+
+import dagster as dg
+
+from review_pipeline.defs.layout import GROUP, Layout
+
+
+def source_assets(layout: Layout) -> list[dg.AssetSpec]:
+    home = layout.home
+    return [
+        dg.AssetSpec(
+            layout.key(name),
+            description=description,
+            kinds={kind},
+            group_name=GROUP,
+            metadata={"path": dg.MetadataValue.path(path)} if path else None,
+        )
+        for name, kind, path, description in (
+            ("outscraper", "api", None, "Google's reviews as they are today, paid for by the review."),
+            ("imported_files", "file", None, "Exports and other files, archived by `review-pipeline import`."),
+            ("place_list", "toml", home.settings_file, "The tracked places, with your names for them."),
+            ("keyword_list", "csv", home.keywords_file, "The keywords to look for."),
+            ("aspect_list", "csv", home.aspects_file, "The topics that opinions are sorted into."),
+        )
+    ]

@@ -1,0 +1,111 @@
+"""The fewest runs that bring the tables up to date, and each partition's colour in line with them."""
+
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from itertools import groupby
+
+import dagster as dg
+
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.defs.layout import Layout
+from review_pipeline.defs.partitions import partition_key, range_tags
+from review_pipeline.defs.runs import BUSINESS_TAG, PIPELINE_JOB, name_places
+from review_pipeline.derive.staleness import PlaceState, examine_places
+from review_pipeline.queries.directory import Directory
+from review_pipeline.text.reader import TextReader
+
+PLACES_PER_RUN = 10
+# Starting a run costs about as much as recording this many partitions that did not change.
+_PARTITIONS_WORTH_A_RUN = 30
+_OF_HISTORY = ("parsed_reviews", "review_status", "review_events", "place_snapshots", "places", "reviews_local")
+WEEKLY_ASSETS = ("raw_pulls", *_OF_HISTORY, "keyword_mentions", "review_sentiment", "review_aspects", "mention_labels")
+# What must run along with an asset whose table is out of date.
+_FOLLOWERS = {"raw_pulls": WEEKLY_ASSETS, "parsed_reviews": WEEKLY_ASSETS, "keyword_mentions": ("mention_labels",)}
+
+
+@dataclass(frozen=True)
+class Work:
+    place_ids: tuple[str, ...]
+    first_week: date
+    last_week: date
+    assets: frozenset[str]
+
+    @property
+    def partition_count(self) -> int:
+        return len(self.place_ids) * ((self.last_week - self.first_week).days // 7 + 1)
+
+
+def batches(place_ids: Sequence[str], only: Container[str]) -> Iterator[Sequence[str]]:
+    """Small groups of neighbours, which bound a run's memory."""
+    for is_wanted, group in groupby(place_ids, key=only.__contains__):
+        neighbours = list(group) if is_wanted else []
+        yield from (neighbours[start : start + PLACES_PER_RUN] for start in range(0, len(neighbours), PLACES_PER_RUN))
+
+
+@dataclass(frozen=True)
+class CatchUp:
+    """For one pass over the places: it reads Dagster's partitions once."""
+
+    layout: Layout
+    instance: dg.DagsterInstance
+    mirror: Mirror
+    reader: TextReader
+
+    def find_work(self, place_ids: Sequence[str]) -> list[Work]:
+        """A run covers a range of places, so only neighbours in `place_ids` share one."""
+        runs: list[Work] = []
+        follows_a_run = False
+        for state in examine_places(self.layout.home, self.mirror, self.reader, place_ids):
+            work = self._work_for(state)
+            if work and follows_a_run and (merged := _merge(runs[-1], work)):
+                runs[-1] = merged
+            elif work:
+                runs.append(work)
+            follows_a_run = work is not None
+        return runs
+
+    def request(self, work: Work, *, collect: bool = False) -> dg.RunRequest:
+        """It never buys."""
+        step = self.layout.key("raw_pulls").to_python_identifier()
+        config = {"ops": {step: {"config": {"buy": False, "collect": collect}}}}
+        return dg.RunRequest(
+            job_name=PIPELINE_JOB,
+            asset_selection=self.layout.keys(*sorted(work.assets)),
+            tags=range_tags(work.place_ids, work.first_week, work.last_week)
+            | {BUSINESS_TAG: name_places(self._directory, work.place_ids)},
+            run_config=config if "raw_pulls" in work.assets else None,
+        )
+
+    @cached_property
+    def _directory(self) -> Directory:
+        return Directory.read(self.layout.home.settings, self.mirror.warehouse)
+
+    @cached_property
+    def _materialized(self) -> dict[str, set[str]]:
+        return {name: self.instance.get_materialized_partitions(self.layout.key(name)) for name in WEEKLY_ASSETS}
+
+    def _work_for(self, state: PlaceState) -> Work | None:
+        due = {name: set(weeks) for name, weeks in state.stale.items()}
+        keys = {week: partition_key(state.place_id, week) for week in state.covered}
+        for name, done in self._materialized.items():
+            if blank := {week for week, key in keys.items() if key not in done}:
+                due[name] = due.get(name, set()) | blank
+        if not due:
+            return None
+        weeks = set().union(*due.values())
+        assets = frozenset(due).union(*(_FOLLOWERS.get(name, ()) for name in due))
+        return Work((state.place_id,), min(weeks), max(weeks), assets)
+
+
+def _merge(run: Work, work: Work) -> Work | None:
+    merged = replace(
+        run,
+        place_ids=run.place_ids + work.place_ids,
+        first_week=min(run.first_week, work.first_week),
+        last_week=max(run.last_week, work.last_week),
+    )
+    waste = merged.partition_count - run.partition_count - work.partition_count
+    fits = run.assets == work.assets and waste <= _PARTITIONS_WORTH_A_RUN
+    return merged if fits else None

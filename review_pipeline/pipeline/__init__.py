@@ -1,1 +1,0 @@
-"""The work behind the assets, joining sources, text analysis and the warehouse. Knows no Dagster."""

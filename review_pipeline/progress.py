@@ -1,0 +1,12 @@
+"""How far long work has got, for whoever is watching."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+Watcher = Callable[[str, int, int], None]
+watcher: ContextVar[Watcher] = ContextVar("watcher")
+
+
+def show_progress(task: str, done: int, total: int) -> None:
+    if show := watcher.get(None):
+        show(task, done, total)

@@ -1,0 +1,135 @@
+"""A home's lists and scorer. The scorer stands behind the `text_results` table, so that each text is scored once."""
+
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from pydantic import TypeAdapter
+
+from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.store import Archive
+from review_pipeline.errors import ScorerUnavailable
+from review_pipeline.home import Home
+from review_pipeline.progress import show_progress
+from review_pipeline.text.keywords.matcher import KeywordMatcher, load_keywords
+from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.scoring.local.scorer import LocalScorer
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Scorer, Sentiment, Task
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.tables import TEXT_RESULTS
+
+if TYPE_CHECKING:
+    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+
+Item = TypeVar("Item", bound=Hashable)
+Result = TypeVar("Result")
+
+# Results are stored after each batch, so a crash loses little. Cortex works best on large sets.
+_LOCAL_BATCH, _CORTEX_BATCH = 200, 2000
+
+
+@dataclass
+class Results(Generic[Item, Result]):
+    known: dict[Item, Result] = field(default_factory=dict)
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class CachedTask(Generic[Item, Result]):
+    name: Task
+    title: str
+    codec: TypeAdapter[Result]
+    perform: Callable[[Scorer, Sequence[Item]], Mapping[Item, Result]]
+
+
+SENTIMENT: CachedTask[str, Sentiment] = CachedTask(
+    "sentiment", "Scoring texts", TypeAdapter(Sentiment), lambda scorer, texts: scorer.score(texts)
+)
+ASPECTS: CachedTask[str, tuple[AspectOpinion, ...]] = CachedTask(
+    "aspects",
+    "Reading aspects",
+    TypeAdapter(tuple[AspectOpinion, ...]),
+    lambda scorer, texts: scorer.read_aspects(texts),
+)
+CLAUSES: CachedTask[Clause, Label] = CachedTask(
+    "clauses", "Labelling mentions", TypeAdapter(Label), lambda scorer, clauses: scorer.label_clauses(clauses)
+)
+
+
+class TextReader:
+    """Each list is read on first use, so that a broken one stops only what needs it."""
+
+    def __init__(self, home: Home, archive: Archive, warehouse: Warehouse) -> None:
+        self._home, self._archive, self._warehouse = home, archive, warehouse
+        self._local: dict[bool, LocalScorer] = {}
+        self.is_scoring = home.settings.scorer != "off"
+
+    @cached_property
+    def keywords(self) -> KeywordMatcher:
+        return KeywordMatcher(load_keywords(self._home.keywords_file))
+
+    @cached_property
+    def aspects(self) -> tuple[Aspect, ...]:
+        return load_aspects(self._home.aspects_file)
+
+    @cached_property
+    def cortex(self) -> "CortexScorer | None":
+        home, archive = self._home, self._archive
+        if not home.settings.uses_cortex:
+            return None
+        from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+
+        return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects)
+
+    def scorer(self, task: CachedTask[Any, Any]) -> Scorer | None:
+        if self.cortex or not self.is_scoring:
+            return self.cortex
+        needs_list, folder = task is ASPECTS, self._home.settings.model_folder
+        if needs_list not in self._local:
+            aspects = self.aspects if needs_list else ()
+            self._local[needs_list] = LocalScorer(aspects, folder and self._home.root / folder.expanduser())
+        return self._local[needs_list]
+
+    def cache_key(self, task: CachedTask[Any, Any]) -> str | None:
+        scorer = self.scorer(task)
+        return scorer.cache_key(task.name) if scorer else None
+
+    def recall(self, task: CachedTask[Item, Result], items: Sequence[Item]) -> dict[Item, Result]:
+        if not items or not (cache_key := self.cache_key(task)):
+            return {}
+        by_hash = {_hash(item): item for item in items}
+        where = Slice({"cache_key": [cache_key], "text_sha256": list(by_hash)})
+        rows = to_rows(self._warehouse.read(TEXT_RESULTS, where, ["text_sha256", "result_json"]))
+        return {by_hash[row["text_sha256"]]: task.codec.validate_json(row["result_json"]) for row in rows}
+
+    def complete(self, task: CachedTask[Item, Result], items: Sequence[Item]) -> Results[Item, Result]:
+        """Scores what is not yet known, in the order given."""
+        results = Results(self.recall(task, items))
+        todo = [item for item in dict.fromkeys(items) if item not in results.known]
+        if not todo or not (scorer := self.scorer(task)):
+            return results
+        size = _CORTEX_BATCH if self.cortex else _LOCAL_BATCH
+        for start in range(0, len(todo), size):
+            show_progress(task.title, start, len(todo))
+            try:
+                fresh = task.perform(scorer, todo[start : start + size])
+            except ScorerUnavailable as error:
+                results.error = str(error)
+                break
+            key, dump = scorer.cache_key(task.name), task.codec.dump_json
+            rows = (
+                {"cache_key": key, "text_sha256": _hash(item), "result_json": dump(result).decode()}
+                for item, result in fresh.items()
+            )
+            self._warehouse.insert_missing(TEXT_RESULTS, TEXT_RESULTS.frame(rows))
+            results.known |= fresh
+        show_progress(task.title, len(todo), len(todo))
+        return results
+
+
+def _hash(item: Hashable) -> str:
+    return hashlib.sha256((item if isinstance(item, str) else json.dumps(item)).encode()).hexdigest()
