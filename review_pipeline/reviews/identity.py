@@ -79,7 +79,9 @@ class Registry:
         for candidate in islice(candidates, _MAX_LOOKALIKES):
             known = candidate.survivor
             is_told_apart = known in taken or known.keys & keys & ~Keys.NO_ID
-            if not is_told_apart and (is_exact or not _shares_only_a_day(known, review)):
+            if not is_told_apart and (
+                is_exact or not (_shares_only_a_day(known, review) or _is_another(known, review))
+            ):
                 return known
         return None
 
@@ -148,6 +150,17 @@ def _shares_only_a_day(known: KnownReview, review: Review) -> bool:
     if known.keys | keys_of(review) != Keys.NO_ID or review.reviewed_at.time() != time.min:
         return False
     return not review.review_text or plain_words(review.review_text) != plain_words(known.current.text)
+
+
+def _is_another(known: KnownReview, review: Review) -> bool:
+    """Whether the words and names show two reviews, although they share a second and a rating."""
+    ours, theirs = plain_words(known.details.author_title), plain_words(review.author_title)
+    if ours and ours == theirs:
+        return False
+    have_no_ids, have_names = known.keys | keys_of(review) == Keys.NO_ID, bool(ours and theirs)
+    if have_no_ids and have_names:
+        return len({plain_words(known.current.text), plain_words(review.review_text)} - {""}) == 2
+    return (have_no_ids or have_names) and known.find_wording(review) is None
 
 
 def _likeness(review: Review) -> _Likeness:

@@ -3,6 +3,7 @@
 import html
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from enum import Flag, auto
@@ -10,7 +11,10 @@ from enum import Flag, auto
 from review_pipeline.reviews.models import Review
 
 _FIELDS = tuple(column.name for column in fields(Review))
-_NOT_PLAIN = re.compile(r"<br\s*/?>|[^a-z0-9]")
+_LINE_BREAK = re.compile(r"<br\s*/?>")
+# Accented Latin letters are left out, since a wrong encoding both destroys and produces them.
+_NOT_PLAIN = re.compile(r"[\W_\x80-\u036f\u1e00-\u1eff]+")
+_ASCII = re.compile(r"[a-z0-9]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +43,16 @@ def keys_of(review: Review) -> Keys:
 
 def plain_words(text: str | None) -> str:
     """What is left of a text whatever its spacing and encoding."""
-    return _NOT_PLAIN.sub("", unicodedata.normalize("NFC", html.unescape(text or "")).lower())
+    return _NOT_PLAIN.sub("", _LINE_BREAK.sub("", unicodedata.normalize("NFC", html.unescape(text or "")).lower()))
+
+
+def _ascii_part(text: str | None) -> str:
+    """All that survives the worst encoding."""
+    return "".join(_ASCII.findall(plain_words(text)))
+
+
+def _other_scripts(text: str | None) -> str:
+    return "" if "\ufffd" in (text or "") else _ASCII.sub("", plain_words(text))
 
 
 @dataclass(eq=False, slots=True)
@@ -73,7 +86,7 @@ class Wording:
         if self.text is None or self.text == self.translation or _is_damaged(self.text) > _is_damaged(text):
             self.text = text
         elif is_pulled and text != self.translation and not _is_damaged(text):
-            self.text = text if plain_words(text) == plain_words(self.text) else self.text
+            self.text = text if _ascii_part(text) == _ascii_part(self.text) else self.text
 
 
 def _is_cut(text: str) -> bool:
@@ -85,8 +98,12 @@ def _is_damaged(text: str) -> bool:
 
 
 def _is_same_text(one: str | None, other: str | None) -> bool:
-    shorter, longer = sorted((one or "", other or ""), key=lambda text: len(plain_words(text)))
-    start, whole = plain_words(shorter), plain_words(longer)
+    return _agree_in(_ascii_part, one, other) and _agree_in(_other_scripts, one, other)
+
+
+def _agree_in(part: Callable[[str], str], one: str | None, other: str | None) -> bool:
+    shorter, longer = sorted((one or "", other or ""), key=lambda text: len(part(text)))
+    start, whole = part(shorter), part(longer)
     return not start or start == whole or (_is_cut(shorter) and whole.startswith(start))
 
 

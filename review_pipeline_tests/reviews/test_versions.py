@@ -124,3 +124,26 @@ def test_ids_differ_between_places():
     answers = [imported([without_ids(ORIGINAL)], START)]
     (here,), (there,) = replay("here", answers).versions, replay("there", answers).versions
     assert here.version_id != there.version_id
+
+
+@pytest.mark.parametrize("names", [("王伟", "Ольга"), ("Ana", None), (None, None)])
+@pytest.mark.parametrize(
+    "texts", [("服务很好", "等了很久"), ("Всё отлично, 10", "Долго ждали, 10"), ("Долго", "很好"), ("Kind.", "Slow.")]
+)
+def test_two_files_without_ids_hold_two_reviews_where_the_words_differ(texts, names):
+    rows = [
+        replace(without_ids(ORIGINAL), review_text=text, author_title=name)
+        for text, name in zip(texts, names, strict=True)
+    ]
+    history = history_of(rows[:1], rows[1:], rows)
+    assert [each.review for each in history.versions] == rows
+    assert [each.kind for each in history.events] == ["new", "new"]
+
+
+@pytest.mark.parametrize("source", [lambda pulled: pulled, without_ids])
+@pytest.mark.parametrize(
+    "copy", ["Всё  отлично 10", "??? ???????, 10", "Всё от\ufffdично, 10", "Всё отл…", "Ð’Ñ\x81Ñ‘ Ð¾Ñ‚, 10"]
+)
+def test_a_damaged_copy_in_another_script_is_the_same_review(copy, source):
+    whole = replace(source(ORIGINAL), review_text="Всё отлично, 10")
+    assert len(history_of([whole], [replace(whole, review_text=copy)]).versions) == 1
