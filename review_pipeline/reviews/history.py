@@ -153,7 +153,9 @@ class PlaceHistory:
 
     def _take_in(self, answer: Answer, *, is_listing: bool) -> set[Presence]:
         pull, ledger = answer.pull, self.tracker.ledger
-        sightings = self._registry.record(answer.reviews, is_pulled=pull.source is Source.API)
+        sightings = self._registry.record(
+            answer.reviews, is_pulled=pull.source is Source.API, observed_at=pull.observed_at
+        )
         for sighting in sightings:
             known = sighting.known.survivor
             if sighting.absorbed:
@@ -178,7 +180,8 @@ class PlaceHistory:
 
         if sighting.is_new or sighting.is_edit:
             self._note(known, pull, "new" if sighting.is_new else "edited", is_backlog(known.current.reviewed_at))
-            self.tracker.ledger.note_arrival(known, is_new=sighting.is_new)
+            if not known.details.is_day_only:
+                self.tracker.ledger.note_arrival(known, is_new=sighting.is_new)
         if sighting.is_reply and before:
             answered_at = known.details.owner_answered_at
             # A reply from before the last sighting is one that the source left out then.

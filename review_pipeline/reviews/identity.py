@@ -4,14 +4,17 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from itertools import islice
 
+from review_pipeline.reviews.day_rows import DayRows
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Keys, KnownReview, Wording, keys_of, plain_words
 
 # Reviews of one second and rating that are tried as a match; a file with dates but no times can hold thousands.
 _MAX_LOOKALIKES = 50
+# Answers that follow each other more closely are pages of one pull.
+_PAUSE_BETWEEN_PULLS = timedelta(hours=12)
 
 _Moment = tuple[datetime, int]
 _Likeness = tuple[datetime, int, str, str | None]
@@ -37,13 +40,36 @@ class Registry:
         self._by_moment: defaultdict[_Moment, list[KnownReview]] = defaultdict(list)
         self._by_likeness: defaultdict[_Likeness, list[KnownReview]] = defaultdict(list)
         self._wording_counts: Counter[_Moment] = Counter()
+        self._day_rows = DayRows()
+        self._stand_in_counts: Counter[_Moment] = Counter()
+        self._last_answer_at: datetime | None = None
+        self._previous_pull_at: datetime | None = None
 
     @property
     def reviews(self) -> list[KnownReview]:
         return [known for known in self._all if known.merged_into is None]
 
-    def record(self, reviews: Sequence[Review], *, is_pulled: bool) -> list[Sighting]:
-        """Take in the reviews of one pull. A review that the pull repeats is sighted more than once."""
+    def record(self, reviews: Sequence[Review], *, is_pulled: bool, observed_at: datetime) -> list[Sighting]:
+        """Take in the reviews of one pull. One may be sighted twice; a day-only row of a known one is no sighting."""
+        if is_pulled and reviews:
+            if self._last_answer_at and observed_at - self._last_answer_at >= _PAUSE_BETWEEN_PULLS:
+                self._previous_pull_at = self._last_answer_at
+            self._last_answer_at = observed_at
+        sightings = self._record_timed([review for review in reviews if not review.is_day_only], is_pulled)
+        for sighting in sightings:
+            sighting.known.survivor.seen_at = observed_at
+        changed = [each.known.survivor for each in sightings if each.is_new or each.is_edit]
+        for known, stand_in in self._day_rows.replace_stand_ins(changed):
+            # Nothing of the row is kept: it may have been retyped, or be another's of that day.
+            stand_in.merged_into = known
+            sightings.append(Sighting(known, False, False, False, stand_in))
+        if rows := [review for review in reviews if review.is_day_only]:
+            timed = [known for known in self.reviews if known.keys != Keys.DAY_ONLY]
+            stand_ins = self._day_rows.add(rows, timed, self._create_stand_in)
+            sightings += [Sighting(stand_in, True, False, False, None) for stand_in in stand_ins]
+        return sightings
+
+    def _record_timed(self, reviews: Sequence[Review], is_pulled: bool) -> list[Sighting]:
         matches = [self._find_by_key(review) for review in reviews]
         taken = {known for known in matches if known}
         # Rows with the same words choose first, so that two reviews of one second do not swap.
@@ -94,6 +120,15 @@ class Registry:
         self._all.append(known)
         return known
 
+    def _create_stand_in(self, row: Review) -> KnownReview:
+        moment = row.reviewed_at, row.review_rating
+        name = f"{row.reviewed_at.date()} {row.review_rating} {self._stand_in_counts[moment]}"
+        self._stand_in_counts[moment] += 1
+        wording = Wording(self._digest(f"{name} version"), *moment, row.review_text, row.review_text_translated)
+        known = KnownReview(len(self._all), f"derived-{self._digest(name)}", Keys.DAY_ONLY, row, [wording])
+        self._all.append(known)
+        return known
+
     def _update(self, known: KnownReview, review: Review, taken: set[KnownReview], is_pulled: bool) -> Sighting:
         is_new, absorbed = not known.wordings, None
         if not is_new and len(known.wordings) == 1 and review == known.details and known.current.matches(review):
@@ -108,7 +143,13 @@ class Registry:
         wording.refresh(review, is_pulled=is_pulled)
         known.put_last_of_its_second(wording)
         is_edit = is_unseen and previous is not None and wording is known.current
+        if is_edit and previous and previous.says_the_same(review):
+            is_edit = not self._would_have_shown(known, review.reviewed_at)
         return Sighting(known, is_new, is_edit, known.update_details(review), absorbed)
+
+    def _would_have_shown(self, known: KnownReview, moment: datetime) -> bool:
+        """Sources switch between a review's first and last time. An edit at this one would have been seen by now."""
+        return any(looked_at and moment < looked_at for looked_at in (known.seen_at, self._previous_pull_at))
 
     def _learn_keys(self, known: KnownReview, review: Review) -> None:
         if review.review_id:

@@ -90,6 +90,7 @@ class Review:
     author_id: str | None = None
     # Takeout's ids may or may not equal Outscraper's, so two that differ prove nothing.
     is_takeout: bool = False
+    is_day_only: bool = False  # The source gave a day, in an unknown zone; `reviewed_at` is noon UTC of it.
     review_text: str | None = None  # The author's own words; None when there are only stars.
     review_text_translated: str | None = None
     owner_answer: str | None = None

@@ -32,9 +32,12 @@ class Keys(Flag):
     AUTHOR_ID = auto()
     TAKEOUT_ID = auto()
     NO_ID = auto()
+    DAY_ONLY = auto()  # No list of reviews has this key, so none can show such a review to be absent.
 
 
 def keys_of(review: Review) -> Keys:
+    if review.is_day_only:
+        return Keys.DAY_ONLY
     if review.review_id is None:
         return Keys.AUTHOR_ID if review.author_id else Keys.NO_ID
     keys = Keys.TAKEOUT_ID if review.is_takeout else Keys.REVIEW_ID
@@ -66,7 +69,10 @@ class Wording:
     translation: str | None
 
     def matches(self, review: Review) -> bool:
-        if (self.reviewed_at, self.stars) != (review.reviewed_at, review.review_rating):
+        return self.reviewed_at == review.reviewed_at and self.says_the_same(review)
+
+    def says_the_same(self, review: Review) -> bool:
+        if self.stars != review.review_rating:
             return False
         return self.text == review.review_text or any(
             _is_same_text(ours, theirs)
@@ -115,6 +121,7 @@ class KnownReview:
     details: Review  # The latest known value of every field.
     wordings: list[Wording] = field(default_factory=list)  # Oldest first.
     merged_into: "KnownReview | None" = None
+    seen_at: datetime | None = None
 
     @property
     def current(self) -> Wording:

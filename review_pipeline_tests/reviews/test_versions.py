@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from review_pipeline.reviews.history import replay
-from review_pipeline_tests.reviews.listing import DAY, PLACE, START, WEEK, as_takeout, imported, review
+from review_pipeline_tests.reviews.listing import DAY, PLACE, START, WEEK, Listing, as_takeout, imported, review
 
 ORIGINAL = review("a", START - 90 * DAY, review_text="Très bien.\nWe’ll be back & soon", author_title="Ana")
 EDITED = replace(ORIGINAL, reviewed_at=START - DAY, review_rating=2, review_text="Not so good now.")
@@ -147,3 +147,20 @@ def test_two_files_without_ids_hold_two_reviews_where_the_words_differ(texts, na
 def test_a_damaged_copy_in_another_script_is_the_same_review(copy, source):
     whole = replace(source(ORIGINAL), review_text="Всё отлично, 10")
     assert len(history_of([whole], [replace(whole, review_text=copy)]).versions) == 1
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "change", "is_news"),
+    [(40, {}, False), (10, {}, False), (3, {}, True), (10, {"review_rating": 1}, True)],
+)
+def test_a_new_time_alone_is_news_only_if_it_follows_the_previous_pull(days_ago, change, is_news):
+    place = Listing(60)
+    for _ in range(3):
+        place.run()
+    moved = replace(place.remove(55), reviewed_at=place.now - days_ago * DAY, **change)
+    place.put(moved)
+    place.run(always_full=True)
+    assert place.news() == [("edited", "id-55")] * is_news
+    assert [each.review.reviewed_at for each in place.history.versions if each.review_id == "id-55"][1:] == [
+        moved.reviewed_at
+    ]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -26,10 +26,13 @@ _CLOCK_SLACK = timedelta(days=1)
 _STARS = {"ONE": 1, "TWO": 2, "THREE": 3, "FOUR": 4, "FIVE": 5}
 _OLD_SPELLINGS = {"autor_name": "author_title", "autor_id": "author_id", "autor_link": "author_link"}
 _QUESTION = "review_questions_"
+# The readers of files write this in place of a time that they were not given.
+DAY_FIELD = "review_day_in_any_zone"
 _REVIEW_TIME = "review_timestamp", "review_datetime_utc"
 _REPLY_TIME = "owner_answer_timestamp", "owner_answer_timestamp_datetime_utc"
 _KNOWN = frozenset(
-    {*Review.__slots__, *_OLD_SPELLINGS, *_REVIEW_TIME, *_REPLY_TIME} - {"other_fields", "review_text_translated"}
+    {*Review.__slots__, *_OLD_SPELLINGS, *_REVIEW_TIME, *_REPLY_TIME, DAY_FIELD}
+    - {"other_fields", "review_text_translated", "is_day_only"}
 )
 _NOT_DETAILS = (*REVIEW_PREFIXES, "reviews_per_score", "reviews_data", "reviews_id")
 _HEADLINES = ("name", "rating", "reviews")
@@ -48,20 +51,22 @@ class RecordReader:
         self._latest = pull.observed_at.timestamp() + _CLOCK_SLACK.total_seconds()
         self._may_be_resaved = pull.source is Source.IMPORT and any(element.is_flat for element in elements)
         self._subject = ""
+        self._times: dict[int, datetime] = {}  # Of the last review read from the element at each position.
 
     def read_reviews(self) -> tuple[Review, ...]:
         """In the order given. Of the repeats of one review, the newest is kept."""
         reviews: dict[object, Review] = {}
-        records = ((record, element.is_flat) for element in self._elements for record in element.records)
-        for number, (record, is_flat) in enumerate(records, start=1):
+        records = ((position, record) for position, element in enumerate(self._elements) for record in element.records)
+        for number, (position, record) in enumerate(records, start=1):
             self._subject = f"Review {number}"
             try:
-                review = self._review(record, is_flat)
+                review = self._review(record, self._elements[position].is_flat)
             except BadValue as error:
                 self.problems.append(f"{self._subject}: skipped because {error}.")
                 self.skipped_count += 1
                 continue
-            key = review.review_id or review.author_id or (review.reviewed_at, review.author_title, review.review_text)
+            self._times[position] = review.reviewed_at
+            key = _repeat_key(review, number)
             if key in reviews and reviews[key].reviewed_at < review.reviewed_at:
                 del reviews[key]
             reviews.setdefault(key, review)
@@ -70,7 +75,7 @@ class RecordReader:
     def read_facts(self) -> PlaceFacts | None:
         self._subject = "The place"
         # Flat files repeat the place in every row, and any one row may have lost a cell.
-        rows = [element.fields for element in reversed(self._elements[:_ROWS_SEARCHED_FOR_FACTS])]
+        rows = [element.fields for element in reversed(self._newest_first()[:_ROWS_SEARCHED_FOR_FACTS])]
         fields = {name: value for row in rows for name, value in row.items() if not is_blank(value)}
         if fields.keys().isdisjoint(_HEADLINES):
             return None
@@ -93,6 +98,13 @@ class RecordReader:
             details=details,
         )
 
+    def _newest_first(self) -> Sequence[Element]:
+        """Where a table grew over time, each row holds the totals of the day on which it was added."""
+        if not self._may_be_resaved or len({str(element.fields.get("reviews")) for element in self._elements}) == 1:
+            return self._elements
+        positions = sorted(self._times, key=lambda position: (self._times[position], position), reverse=True)
+        return [self._elements[position] for position in positions] or self._elements
+
     def _review(self, record: Any, is_flat: bool) -> Review:
         if not isinstance(record, dict):
             raise BadValue("it is not a review record")
@@ -101,7 +113,8 @@ class RecordReader:
         elif not record.keys().isdisjoint(_OLD_SPELLINGS):
             record = {new: record.get(old) for old, new in _OLD_SPELLINGS.items()} | record
         stars = _required(record, "review_rating", _read_stars)
-        reviewed_at = self._time(record, *_REVIEW_TIME)
+        is_day_only = DAY_FIELD in record
+        reviewed_at = self._noon(record[DAY_FIELD]) if is_day_only else self._time(record, *_REVIEW_TIME)
         if reviewed_at is None:
             raise BadValue("it has no review_timestamp")
         text, translation = _required(record, "review_text", _read_words)
@@ -117,6 +130,7 @@ class RecordReader:
             review_id=optional(record, "review_id", _read_review_id),
             author_id=self._long_id(record, "author_id", linked_author[1] if linked_author else None),
             is_takeout=is_takeout,
+            is_day_only=is_day_only,
             review_text=text,
             review_text_translated=translation,
             owner_answer=reply[0] if reply else None,
@@ -168,12 +182,23 @@ class RecordReader:
             if is_blank(record.get(date_name)):
                 return None
             name = date_name
-            seconds = int(_required(record, name, lambda date: values.read_date(date, self._day_first)).timestamp())
+            seconds = int(_required(record, name, lambda text: values.read_date(text, self._day_first)).timestamp())
         elif seconds >= 10**12:
             seconds //= 1000  # Milliseconds, as pandas and JavaScript write them.
         if not _EARLIEST <= seconds <= self._latest:
             raise BadValue(f"{name} {values.quote(record[name])} is before 1990 or after the pull")
         return datetime.fromtimestamp(seconds, UTC)
+
+    def _noon(self, day: object) -> datetime:
+        """Noon UTC falls on the same day nearly everywhere."""
+        try:
+            noon = datetime.combine(date.fromisoformat(str(day)), time(12), UTC)
+        except ValueError:
+            problem = "is blank" if is_blank(day) else f"{values.quote(day)} is not a day such as 2025-03-17"
+            raise BadValue(f"its date {problem}") from None
+        if not _EARLIEST <= noon.timestamp() <= self._latest + _CLOCK_SLACK.total_seconds():
+            raise BadValue(f"its date {values.quote(day)} is before 1990 or in the future")
+        return noon
 
     def _reply_time(self, record: dict[str, Any]) -> datetime | None:
         try:
@@ -199,6 +224,16 @@ class RecordReader:
         if is_blank(fields.get("reviews_per_score")) and not all(map(is_blank, spread.values())):
             fields = {"reviews_per_score": spread}
         return self._optional(fields, "reviews_per_score", _read_star_counts)
+
+
+def _repeat_key(review: Review, number: int) -> object:
+    if known_by := review.review_id or review.author_id:
+        return known_by
+    likeness = review.reviewed_at, review.author_title, review.review_text
+    if not review.is_day_only:
+        return likeness
+    # Two nameless ratings of one day look the same, and are two.
+    return (*likeness, review.review_rating) if review.author_title or review.review_text else number
 
 
 def _required(record: dict[str, Any], name: str, read: Callable[[Any], Value]) -> Value:
