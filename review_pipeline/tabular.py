@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
@@ -17,18 +18,54 @@ MAX_LINES = 3_000_000
 HEADER_SEARCH_ROWS = 50
 _HEADER_SEARCH_CHARACTERS = 1_000_000
 _SEPARATORS = ",;\t|"
+_MAX_CELL_CHARACTERS = 200_000_000
+_MAX_HEADING_CHARACTERS = 200
+_SAMPLED_WORDS = 1000
+_ODD_WORDS_ALLOWED = 0.2
+_BEYOND_ASCII = re.compile(r"[A-Za-z]{0,20}[^\x00-\x7f](?:[A-Za-z]|[^\x00-\x7f]){0,40}")
+# What Mac Roman, Cyrillic, other code pages and damaged UTF-8 turn into when read as Windows-1252.
+_NOT_WESTERN = re.compile(
+    r"[a-z][À-ÖØ-ÞŠŒŽŸ]|[À-ÿ][^\x00-\x7f]{3}|^[À-ÿ]{3}|[ƒˆ˜‡]|^[ŽÒÐÑ]$|Ò.*Ó|[ÂÃ][\xa0-\xbf]|â€"
+    r"|[A-Za-z][†‰‹›•™§¨©ª¬®¯°±³¶¸¹º¼½¾¿][a-z]|[a-z](?:—n|–[ao]s?)$|[A-Za-z][ŠŸ][a-z]|Ÿ[a-z]|[a-z]š[hnr§]"
+)
 
 Cell = TypeVar("Cell")
 
 # It warns of undecodable characters in every empty file.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+# One cell of a warehouse's table can hold a whole answer.
+csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
+
+
+class NoHeader(UserError):
+    def __init__(self, finding: str, hints: Collection[str]) -> None:
+        self.finding = finding
+        super().__init__(
+            f"{finding} One of the first {HEADER_SEARCH_ROWS} rows must name a column {' or '.join(sorted(hints))}. "
+            "Add the header and save the file again."
+        )
 
 
 def decode_text(data: bytes) -> str:
-    """Reads what a byte order mark names, else UTF-8, else Windows-1252."""
+    """Reads what a byte order mark names, else UTF-8, else Windows-1252. Raises UserError if that garbles it."""
     from bs4.dammit import UnicodeDammit  # Imported late, so that `--help` does not wait for it.
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if text and not (decoded.original_encoding or "").startswith("utf"):
+        _check_legible(text, is_western=decoded.original_encoding == "windows-1252")
+    return text
+
+
+def _check_legible(text: str, *, is_western: bool) -> None:
+    """The older encodings cannot be told apart reliably, so a doubtful file is refused instead of guessed at."""
+    words = [found[0] for found in islice(_BEYOND_ASCII.finditer(text), _SAMPLED_WORDS)]
+    garbled = [word for word in words if not is_western or _NOT_WESTERN.search(word)]
+    if len(garbled) > _ODD_WORDS_ALLOWED * len(words):
+        raise UserError(
+            f"The file is neither UTF-8 nor Windows-1252, so its text would be garbled ({garbled[0][:40]!r}). "
+            "Save it again as UTF-8; in a spreadsheet, as CSV UTF-8."
+        )
 
 
 def read_delimited(data: bytes, *, header_hints: Collection[str]) -> list[tuple[int, dict[str, str]]]:
@@ -48,10 +85,7 @@ def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Itera
                 if hits := count_hints(cells, hints):
                     candidates.append(((hits, -line, len(cells)), line, separator, cells))
     if not candidates:
-        raise UserError(
-            f"No header row was found: one of the first {HEADER_SEARCH_ROWS} rows must name a column "
-            f"{' or '.join(sorted(hints))}. Add the header and save the file as CSV UTF-8."
-        )
+        raise NoHeader(f"No header row was found in the text, which starts {top.strip()[:60]!r}.", hints)
     _, header_line, separator, header = max(candidates, key=lambda candidate: candidate[0])
     if text.count(separator) > MAX_CELLS or max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise UserError(f"The file has more than {MAX_CELLS:,} cells or {MAX_LINES:,} lines. Split it.")
@@ -69,7 +103,14 @@ def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Itera
 
 
 def count_hints(cells: Iterable[object], hints: Collection[str]) -> int:
-    return len({column_key(cell) for cell in cells if isinstance(cell, str)} & set(map(column_key, hints)))
+    names = {bare_key(cell) for cell in cells if isinstance(cell, str) and len(cell) <= _MAX_HEADING_CHARACTERS}
+    return len(names & set(map(bare_key, hints)))
+
+
+@lru_cache(maxsize=4096)
+def bare_key(name: str) -> str:
+    """The same for `Review ID`, `reviewId` and `review.id`; and for `Stars` and `Stars (1-5)`."""
+    return re.sub(r"(?<=\w) *\([^()]*\)|[\s_\ufeff./:*#-]", "", name.lower())
 
 
 def column_key(name: str) -> str:

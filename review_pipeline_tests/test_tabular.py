@@ -23,6 +23,36 @@ def test_text_is_decoded_however_short_or_plain(text, encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((text, "cp1251") for text in ("врач", "Всё отлично", "Dr. Lee очень добр")),
+        *((text, "mac_roman") for text in ("café", "crème brûlée", "don’t", "niño", "atención", "Größe", "Rückruf")),
+        ("obsługa", "cp1250"),
+        ("待ち時間", "shift_jis"),
+        ("服务很好", "gbk"),
+    ],
+)
+def test_text_that_would_be_garbled_is_refused_with_the_fix(text, encoding):
+    with pytest.raises(UserError, match="CSV UTF-8"):
+        decode_text(f"keyword,category\n{text},x\n".encode(encoding))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Größe, Rückruf, Ärztin",
+        "« Déjà été reçu à l’hôtel », sœur",
+        "¿Atención? ¡Sí, niño!",
+        "ação, AÇÃO",
+        "blåbær, hyvää päivää",
+        "“Great”—really… 9–5, £40, ½ hour, Invisalign®",
+    ],
+)
+def test_western_text_passes_for_windows_1252(text):
+    assert [decode_text(word.encode("cp1252")) for word in text.split()] == text.split()
+
+
 def test_an_empty_file_is_empty_text_without_a_warning(caplog):
     assert decode_text(b"") == decode_text(b"\xef\xbb\xbf") == ""
     assert not caplog.records

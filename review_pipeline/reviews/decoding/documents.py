@@ -28,6 +28,10 @@ class BadDocument(ValueError):
     """Its message says why, as a clause."""
 
 
+class ForeignDocument(BadDocument):
+    """Sound JSON of another kind."""
+
+
 @dataclass(frozen=True, slots=True)
 class Element:
     """A place with its reviews, one row of a flat file, or one page from Google."""
@@ -100,7 +104,7 @@ def find_elements(document: Any) -> list[Element]:
             raise BadDocument(f"it holds more than {MAX_RECORDS:,} reviews")
         elements.append(element)
     if elements and not any(element.fields or element.is_flat for element in elements):
-        raise BadDocument("it holds neither Outscraper's nor Google's review fields")
+        raise ForeignDocument("it holds neither Outscraper's nor Google's review fields")
     return elements
 
 

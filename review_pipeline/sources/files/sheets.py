@@ -1,39 +1,68 @@
-"""The rows of an XLSX or CSV export, as flat records with their cell values untouched."""
+"""The tables of an XLSX or CSV file, with their cell values untouched."""
 
 import io
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Any
 
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
 from review_pipeline.errors import UserError
-from review_pipeline.reviews.decoding.documents import REVIEW_COLUMNS
-from review_pipeline.tabular import HEADER_SEARCH_ROWS, MAX_CELLS, column_key, count_hints, key_rows, split_delimited
+from review_pipeline.tabular import (
+    HEADER_SEARCH_ROWS,
+    MAX_CELLS,
+    NoHeader,
+    column_key,
+    count_hints,
+    decode_text,
+    key_rows,
+    split_delimited,
+)
 
 MAX_UNPACKED_BYTES = 400_000_000
 MAX_SHEET_CHARACTERS = 200_000_000
 MAX_PACKING_RATIO = 200
+ZIP_SIGNATURE = b"PK\x03\x04"
+WORKBOOK_PART = "[Content_Types].xml"
 _LAST_ROW = 1_048_576
 _LAST_COLUMN = 16_384
-_QUESTION = "review_questions_"
 
 
-def read_csv(text: str) -> list[dict[str, Any]]:
-    return _records(*split_delimited(text, REVIEW_COLUMNS))
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: list[tuple[int, Sequence[object]]]  # Each with its line or row number.
+
+    def records(self, names: Sequence[str] | None = None) -> list[tuple[int, dict[str, object]]]:
+        """The rows that are not empty, keyed by `names`, or else by the headings in the form `place_id`."""
+        keys = list(names or map(column_key, self.header))
+        while keys and not keys[-1]:
+            keys.pop()
+        return list(key_rows(keys, self.rows, blank=None))
 
 
-def read_xlsx(content: bytes) -> list[dict[str, Any]]:
-    """The rows of every sheet that has review columns."""
+def read_tables(content: bytes, header_hints: Collection[str]) -> list[Table]:
+    """A CSV's table, or that of each sheet which has one. The header is the row that holds the most hints."""
+    if content.startswith(ZIP_SIGNATURE):
+        return _read_xlsx(content, header_hints)
+    return [read_csv(decode_text(content), header_hints)]
+
+
+def read_csv(text: str, header_hints: Collection[str]) -> Table:
+    header, rows = split_delimited(text, header_hints)
+    return Table(header, list(rows))
+
+
+def _read_xlsx(content: bytes, hints: Collection[str]) -> list[Table]:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as package:
             _check_package(package, len(content))
         # openpyxl warns of each style or extension that it ignores.
         with warnings.catch_warnings(action="ignore"):
-            return _read_sheets(content)
+            return _read_sheets(content, hints)
     except UserError:
         raise
     except Exception as error:  # A damaged workbook surfaces as any error of the ZIP, XML and cell readers.
@@ -41,7 +70,7 @@ def read_xlsx(content: bytes) -> list[dict[str, Any]]:
 
 
 def _check_package(package: zipfile.ZipFile, packed_bytes: int) -> None:
-    if "[Content_Types].xml" not in package.namelist():
+    if WORKBOOK_PART not in package.namelist():
         raise UserError("It is not an XLSX workbook. Save it as XLSX or CSV; if it is a ZIP file, unpack it.")
     if sum(part.file_size for part in package.infolist()) > min(MAX_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_bytes):
         raise UserError(
@@ -57,7 +86,7 @@ def _check_package(package: zipfile.ZipFile, packed_bytes: int) -> None:
                         raise UserError(f"It has a row of more than {_LAST_COLUMN:,} cells. Download or save it again.")
 
 
-def _read_sheets(content: bytes) -> list[dict[str, Any]]:
+def _read_sheets(content: bytes, hints: Collection[str]) -> list[Table]:
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     meter, tables = _Meter(), []
     for sheet in book.worksheets:
@@ -65,13 +94,14 @@ def _read_sheets(content: bytes) -> list[dict[str, Any]]:
         sheet.reset_dimensions()
         rows = meter.rows(sheet.iter_rows(values_only=True))
         top = list(islice(rows, HEADER_SEARCH_ROWS))
-        hits = [count_hints(cells, REVIEW_COLUMNS) for _, cells in top]
+        hits = [count_hints(cells, hints) for _, cells in top]
         if any(hits):
             index = hits.index(max(hits))
-            tables.append(_records([str(name or "") for name in top[index][1]], chain(top[index + 1 :], rows)))
+            header = [str(name or "").strip() for name in top[index][1]]
+            tables.append(Table(header, list(chain(top[index + 1 :], rows))))
     if not tables:
-        raise UserError("No sheet has a header row with review_rating and review_timestamp. Import the export itself.")
-    return list(chain.from_iterable(tables))
+        raise NoHeader("No sheet has a header row with a known heading.", hints)
+    return tables
 
 
 class _Meter:
@@ -97,18 +127,3 @@ def _plain(cell: object) -> object:
     if isinstance(cell, str):
         return unescape(cell) if "_x" in cell else cell
     return cell if cell is None or isinstance(cell, int | float) else str(cell)
-
-
-def _records(header: Sequence[str], rows: Iterable[tuple[int, Sequence[object]]]) -> list[dict[str, Any]]:
-    names = [_field_name(name.strip()) for name in header]
-    while not names[-1]:
-        names.pop()
-    if "review_rating" not in names or {"review_timestamp", "review_datetime_utc"}.isdisjoint(names):
-        raise UserError("It lacks the column review_rating or review_timestamp. Export the reviews with all columns.")
-    return [row for _, row in key_rows(names, rows, blank=None)]
-
-
-def _field_name(header: str) -> str:
-    key = column_key(header)
-    # What follows the prefix is Google's wording of a question.
-    return _QUESTION + header[len(_QUESTION) :] if key.startswith(_QUESTION) else key

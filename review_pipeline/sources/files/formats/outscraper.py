@@ -1,0 +1,103 @@
+"""Outscraper's exports and answers, tables that keep its columns, and single pages of Google's own reviews."""
+
+import re
+from contextlib import suppress
+
+from review_pipeline.errors import UserError
+from review_pipeline.reviews.decoding.documents import NO_PLACE, REVIEW_COLUMNS, ForeignDocument, find_elements
+from review_pipeline.reviews.decoding.parsing import find_failure
+from review_pipeline.reviews.decoding.values import BadValue, read_whole_number
+from review_pipeline.sources.files.reader import Batch, Reader, Reading
+from review_pipeline.sources.files.translation import settle_times
+from review_pipeline.sources.files.upload import Row, Upload
+from review_pipeline.tabular import bare_key, column_key
+
+_QUESTION = "review_questions_"
+_TIMES = ("review_timestamp", "review_datetime_utc")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d( AM)?")
+_MIDNIGHT = ("0:00:00", "00:00:00", "12:00:00 AM")  # How a spreadsheet stores a bare day.
+_COLUMNS = {
+    bare_key(name): name
+    for name in (
+        *REVIEW_COLUMNS,
+        *("place_id", "google_id", "reviews_id", "review_link", "review_likes", "review_img_url", "review_img_urls"),
+        *("author_id", "author_title", "author_link", "author_image", "author_reviews_count", "author_ratings_count"),
+        *("owner_answer", "owner_answer_timestamp", "owner_answer_timestamp_datetime_utc"),
+    )
+}
+
+
+def _recognises(upload: Upload) -> bool:
+    if upload.tables:
+        return any(_has_review_columns(list(map(_field_name, table.header))) for table in upload.tables)
+    with suppress(ForeignDocument):
+        records = (record for element in find_elements(_document(upload)) for record in element.records)
+        return any(isinstance(each, dict) and ("starRating" in each or _has_review_columns(each)) for each in records)
+    return False
+
+
+def is_answer_without_reviews(upload: Upload) -> bool:
+    """A failure, or a place with nothing to show, which reading explains."""
+    if upload.tables:
+        return False
+    is_empty = upload.document in ([], {}) or "reviewsdata" in upload.names or NO_PLACE in str(upload.document)[:5000]
+    is_marker = {"placeid", "reviews"} <= upload.names and upload.names.isdisjoint({"date", "stars", "text"})
+    return is_empty or is_marker or bool(find_failure(upload.document)) or {"status", "data"} <= upload.names
+
+
+def _read(upload: Upload, _place: str | None) -> Reading:
+    if failure := find_failure(upload.document or {}):
+        raise UserError(f"{failure[1]} Import a finished result.")
+    document, warnings = _table_rows(upload) if upload.tables else (_document(upload), [])
+    elements = find_elements(document)
+    rows = [element.fields for element in elements if element.is_flat and element.records]
+    if rows and not any(map(_has_exact_time, rows)):
+        for row in rows:
+            row["review_datetime_utc"] = row.get("review_datetime_utc") or row.get("review_timestamp")
+            row.pop("review_timestamp", None)
+        settle_times(rows)
+        return Reading([Batch(elements)], warnings)
+    return Reading([Batch(elements, upload.utf8_json if document is upload.document else None)], warnings)
+
+
+def _document(upload: Upload) -> object:
+    """A warehouse unloads its rows as JSON with the names in capitals."""
+    rows = upload.document
+    if isinstance(rows, list) and rows and all(isinstance(row, dict) and "REVIEW_RATING" in row for row in rows):
+        return [{_field_name(name): value for name, value in row.items()} for row in rows]
+    return rows
+
+
+def _table_rows(upload: Upload) -> tuple[list[Row], list[str]]:
+    rows: list[Row] = []
+    warnings = []
+    for table in upload.tables:
+        names = list(map(_field_name, table.header))
+        if _has_review_columns(names):
+            rows += (row for _, row in table.records(names))
+        elif set(names) & set(REVIEW_COLUMNS):
+            warnings.append("A sheet that lacks the column review_rating or review_timestamp was left out.")
+    return rows, warnings
+
+
+def _has_review_columns(names: list[str] | Row) -> bool:
+    return "review_rating" in names and any(name in names for name in _TIMES)
+
+
+def _has_exact_time(row: Row) -> bool:
+    with suppress(BadValue):
+        if read_whole_number(row.get("review_timestamp")):
+            return True
+    time = _TIME_OF_DAY.search(str(row.get("review_datetime_utc")))
+    return time is not None and time[0] not in _MIDNIGHT
+
+
+def _field_name(heading: str) -> str:
+    key = column_key(heading)
+    # What follows the prefix is Google's wording of a question.
+    if key.startswith(_QUESTION):
+        return _QUESTION + heading.strip()[len(_QUESTION) :]
+    return _COLUMNS.get(bare_key(key), key)
+
+
+READER = Reader("Outscraper's XLSX, CSV and JSON", _recognises, _read, REVIEW_COLUMNS)

@@ -1,0 +1,127 @@
+"""A Google Takeout ZIP as it was downloaded: a folder for each location, with its reviews in pages."""
+
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from review_pipeline.errors import UserError
+from review_pipeline.reviews.decoding.documents import BadDocument, as_place_id, find_elements, load_document
+from review_pipeline.sources.files.places import read_place_option
+from review_pipeline.sources.files.reader import Batch, Reader, Reading
+from review_pipeline.sources.files.upload import NotReviews, Upload, objects_in
+from review_pipeline.sources.files.zips import read_members
+from review_pipeline.tabular import decode_text
+
+# Folders are named in the account's language, so only the files' names are relied on.
+_PAGE = re.compile(r"reviews([-_ (].*)?\.json", re.IGNORECASE)
+_ABOUT = ("data.json", "additionaldata.json")
+_PICK = re.compile(r"(location-\d+)=(.+)")
+_SHOWN_LOCATIONS = 20
+
+
+@dataclass(frozen=True)
+class _Location:
+    folder: str
+    title: str | None
+    place_id: str | None
+    reviews: list[Any]
+
+    def __str__(self) -> str:
+        facts = filter(None, (self.title, self.place_id, f"{len(self.reviews):,} reviews"))
+        return f"{self.folder} ({', '.join(facts)})"
+
+
+def without_location(place: str) -> str:
+    """The place in `--place location-123=PLACE`."""
+    return picked[2] if (picked := _PICK.fullmatch(place.strip())) else place
+
+
+def _read(upload: Upload, place: str | None) -> Reading:
+    locations = _locations(upload.archive or b"")
+    if not locations:
+        raise NotReviews(
+            "It is a ZIP file without a Business Profile's reviews.json. In Takeout, choose Google Business Profile; "
+            "unpack any other ZIP file, and save an ODS or Numbers file as XLSX."
+        )
+    if place is not None:
+        return Reading([_batch(*_pick(locations, place))])
+    batches = [_batch(each, each.place_id) for each in locations if each.place_id]
+    unnamed = [each for each in locations if not each.place_id]
+    if not batches:
+        raise UserError(f"It gives no place id. {_how_to_pick(unnamed, len(locations))}")
+    if unnamed:
+        return Reading(
+            batches, [f"Locations without a place id were left out. {_how_to_pick(unnamed, len(locations))}"]
+        )
+    return Reading(batches)
+
+
+def _pick(locations: list[_Location], place: str) -> tuple[_Location, str]:
+    picked = _PICK.fullmatch(place.strip())
+    place_id = read_place_option(without_location(place))
+    if picked:
+        matches = [each for each in locations if each.folder == picked[1]]
+    else:
+        matches = [each for each in locations if each.place_id == place_id or len(locations) == 1]
+    if len(matches) != 1:
+        raise UserError(f"--place does not name one of its locations. {_how_to_pick(locations, len(locations))}")
+    if matches[0].place_id not in (None, place_id):
+        raise UserError(f"--place names {place_id}, but {matches[0]} is another place. Correct --place.")
+    return matches[0], place_id
+
+
+def _how_to_pick(locations: list[_Location], count: int) -> str:
+    if count == 1:
+        return f"Name the place of {locations[0]} with --place PLACE_ID."
+    listing = "; ".join(map(str, locations[:_SHOWN_LOCATIONS])) + "; …" * (len(locations) > _SHOWN_LOCATIONS)
+    return f"Import the file once for each, as in --place {locations[0].folder}=PLACE_ID: {listing}."
+
+
+def _batch(location: _Location, place_id: str) -> Batch:
+    page = {"reviews": location.reviews}
+    body = json.dumps(page, ensure_ascii=False).encode()
+    return Batch(find_elements(page), body, part=location.folder, place_id=place_id)
+
+
+def _locations(archive: bytes) -> list[_Location]:
+    reviews: dict[str, list[Any]] = defaultdict(list)
+    about: dict[str, list[Any]] = defaultdict(list)
+    # By the folder's own name, since a location is listed under each account that manages it.
+    for path, content in read_members(archive, _is_wanted):
+        try:
+            document = load_document(decode_text(content))
+        except BadDocument as error:
+            if _PAGE.fullmatch(path.name):
+                raise UserError(f"{path} in it cannot be read: {error}. Download the file again.") from None
+            continue
+        if _PAGE.fullmatch(path.name):
+            reviews[path.parent.name] += (each for each in objects_in(document, ["starrating"]) if "starRating" in each)
+        else:
+            about[path.parent.name].append(document)
+    return [
+        _Location(folder or "the top folder", _title(about[folder]), _place_id(about[folder]), records)
+        for folder, records in reviews.items()
+        if records
+    ]
+
+
+def _is_wanted(path: PurePosixPath) -> bool:
+    return bool(_PAGE.fullmatch(path.name)) or path.name.lower() in _ABOUT
+
+
+def _title(documents: list[Any]) -> str | None:
+    names = (each.get("title") or each.get("locationName") for each in documents if isinstance(each, dict))
+    listed = (name.get("text") for each in objects_in(documents) if isinstance(name := each.get("listingName"), dict))
+    return next((name[:80] for name in (*names, *listed) if isinstance(name, str)), None)
+
+
+def _place_id(documents: list[Any]) -> str | None:
+    """Only the location's own: the areas that it serves and its parent business have place ids too."""
+    parts = (each.get(key) for each in documents if isinstance(each, dict) for key in ("metadata", "locationKey"))
+    return next(filter(None, (as_place_id(part.get("placeId")) for part in parts if isinstance(part, dict))), None)
+
+
+READER = Reader("Google Takeout's ZIP and reviews.json", lambda upload: upload.archive is not None, _read)

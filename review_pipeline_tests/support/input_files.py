@@ -1,0 +1,24 @@
+"""Small invented files in other tools' formats, all about the same six reviews of one place."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from review_pipeline.reviews.decoding.parsing import parse_pull
+from review_pipeline.sources.files.exports import read_export
+
+INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
+PLACE = "ChIJ782rkHhWNBIRMlR2mKDL7Y8"
+NOW = datetime(2025, 6, 1, tzinfo=UTC)
+
+
+def content_of(name):
+    return (INPUTS / name).read_bytes()
+
+
+def read(content, place_id=PLACE, *, observed_at=None, is_complete=False):
+    content = content_of(content) if isinstance(content, str) else content
+    return read_export(content, "file", place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=NOW)
+
+
+def answers(content, place_id=PLACE, **options):
+    return [parse_pull(pull) for pull in read(content, place_id, **options).pulls]
