@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from review_pipeline.errors import UserError
 from review_pipeline.text.keywords.matcher import MAX_KEYWORDS, Keyword, KeywordMatcher, Mention, load_keywords
 from review_pipeline.text.keywords.patterns import Pattern, split_terms
+from review_pipeline_tests.support.input_files import INPUTS
 
 HEADER = "keyword,additional_regex,category\n"
 
@@ -73,6 +74,17 @@ def test_a_keyword_is_a_literal_whole_word(keyword, text, expected):
         ("z*", "abc", []),
         ("long wait|wait time|wait", "A long wait time", ["long wait"]),
         ("(a+)+$", "a" * 1500 + "!", []),
+        ("bills, billed", "Billed twice, two bills", ["Billed", "bills"]),
+        ("bills; billed", "Billed twice, two bills", ["Billed", "bills"]),
+        ("账单，收费", "收费高", ["收费"]),
+        ("dr. moss, wait(s|ed)", "Dr. Moss waited", ["Dr. Moss", "waited"]),
+        (r"no\, thanks|yes,? please", "No, thanks. No. Yes please", ["No, thanks", "Yes please"]),
+        (r"\d{2,3} minutes", "5 minutes or 40 minutes", ["40 minutes"]),
+        ("$100, $1,000, $9.99, 20$", "$100 $1000 $1,000 $9.99 $9x99 20$ 20", ["$100", "$1,000", "$9.99", "20$"]),
+        (r"$\d+", "Paid $40", ["$40"]),
+        ("A+ service|c++|5*|18+", "A+ service, a service, C++ 5* 55 18", ["A+ service", "C++", "5*"]),
+        ("so+ good", "Sooo good", ["Sooo good"]),
+        ("wifi (free)", "Has wifi (free)", ["wifi (free)"]),
     ],
 )
 def test_synonyms_and_patterns(terms, text, expected):
@@ -123,6 +135,18 @@ def test_files_as_people_save_them(load, content):
     assert load(content) == (Keyword("café", "drinks", ("coffee", "tea")),)
 
 
+def test_one_message_lists_every_keyword_that_is_in_two_categories(load):
+    content = (INPUTS / "keyword-two-categories/keywords.csv").read_text()
+    with pytest.raises(UserError, match=r"(?s)line 3: `crown` is also on line 2.*line 5: `x-ray` is also on line 4"):
+        load(content)
+    mended = content.replace("crown,,treatment", "crown,,").replace("safety", "")
+    assert load(mended) == (
+        Keyword("crown", "price and billing"),
+        Keyword("x-ray", "treatment"),
+        Keyword("front desk", "staff", ("reception",)),
+    )
+
+
 def test_an_empty_list_finds_nothing(load):
     assert load("") == load(HEADER) == ()
     assert KeywordMatcher(()).find("Anything") == []
@@ -134,6 +158,7 @@ def test_an_empty_list_finds_nothing(load):
         ("b,(open,x", "line 3: the pattern `(open`"),
         ("b,(?<!no )wait,x", "line 3: the pattern"),
         ("b,(.{900}){900},x", "line 3: the pattern"),
+        ("wait(s|ed),,x", "line 3: a keyword is matched as it stands"),
         (",orphan,x", "line 3: the keyword is empty"),
         ("A,,other kind", "line 3: `A` is also on line 2"),
         (r"b,\d{1,3},x", "line 3 has more cells"),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
+from review_pipeline.errors import UserError
 from review_pipeline.text.keywords.patterns import Pattern, PatternSet, is_pattern
 from review_pipeline.text.lists.files import ListFile
 from review_pipeline.text.sentences import Span, split_sentences
@@ -19,7 +20,7 @@ MAX_KEYWORDS = 10_000
 MAX_KEYWORD_CHARS = 200
 NO_CATEGORY = "other"
 # Raise when the same list would find other mentions, so that stored ones are derived again.
-_MATCHING_VERSION = 1
+_MATCHING_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -43,20 +44,29 @@ def load_keywords(path: Path) -> tuple[Keyword, ...]:
     """Rows that repeat a keyword pool their synonyms."""
     file = ListFile(path, ("keyword", "additional_regex", "category"))
     keywords: dict[str, tuple[int, Keyword]] = {}
+    clashes = []
     for line, row in file.rows:
         if len(row["keyword"]) > MAX_KEYWORD_CHARS:
             raise file.error(line, f"a keyword has at most {MAX_KEYWORD_CHARS} characters. Is a quote left open?")
-        keyword = Keyword(row["keyword"], row["category"] or NO_CATEGORY, file.terms(line, row["additional_regex"]))
+        name, *others = [part.strip() for part in row["keyword"].split("|") if part.strip()] or [row["keyword"]]
+        if others and is_pattern(row["keyword"].replace(".", "")):
+            raise file.error(line, "a keyword is matched as it stands. Put the pattern under additional_regex.")
+        keyword = Keyword(name, row["category"], (*others, *file.terms(line, row["additional_regex"])))
         spelling = fold(keyword.keyword)[0]
         if spelling in keywords:
             first_line, first = keywords[spelling]
-            if row["category"] and keyword.category.casefold() != first.category.casefold():
-                raise file.error(line, f"`{keyword.keyword}` is also on line {first_line}, in another category.")
-            line, keyword = first_line, replace(first, terms=first.terms + keyword.terms)
+            category = first.category or keyword.category
+            if keyword.category and keyword.category.casefold() != category.casefold():
+                clashes.append(
+                    f"line {line}: `{name}` is also on line {first_line}, under `{category}`, not `{keyword.category}`."
+                )
+            line, keyword = first_line, Keyword(first.keyword, category, first.terms + keyword.terms)
         keywords[spelling] = line, keyword
         if len(keywords) > MAX_KEYWORDS:
             raise file.error(line, f"the list has more than {MAX_KEYWORDS:,} keywords. Shorten it.")
-    return tuple(keyword for _, keyword in keywords.values())
+    if clashes:
+        raise UserError(f"{path}, " + "\n".join([*clashes, "A keyword has one category. Keep one row of each."]))
+    return tuple(replace(keyword, category=keyword.category or NO_CATEGORY) for _, keyword in keywords.values())
 
 
 class KeywordMatcher:
@@ -70,7 +80,8 @@ class KeywordMatcher:
         owners: dict[str, set[int]] = {}
         self._patterns: list[tuple[int, Pattern]] = []
         for index, keyword in enumerate(self.keywords):
-            for literal in (keyword.keyword, *(term for term in keyword.terms if not is_pattern(term))):
+            # A pattern is looked for as it stands too, since `why?` or `wifi (free)` may not be meant as one.
+            for literal in (keyword.keyword, *keyword.terms):
                 owners.setdefault(fold(literal)[0], set()).add(index)
             self._patterns += [(index, Pattern(term)) for term in keyword.terms if is_pattern(term)]
         self._literals = AhoCorasick(list(owners))

@@ -15,25 +15,32 @@ _MAX_PROGRAM_SIZE = 5000
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\]){0,200}\]|.", re.DOTALL)
 _SPECIAL = re.compile(r"[\\.^$*+?()\[\]{}]")
+# The signs of $100, 100$, 5*, 18+, A+ and C++, which nobody means as a pattern.
+_EVERYDAY_SIGN = re.compile(r"\$(?= ?\d)|(?<=\d)[$*]|\b(?:[^\W\d]|\d+)\++(?!\S)")
+_QUANTIFIERS = ("?", "*", "+", "{")
 # RE2's \w knows only ASCII, and its \pL compiles to over a thousand instructions.
 _LETTERS = r"\w\x{C0}-\x{1FFF}"
 
 
 def split_terms(cell: str) -> tuple[str, ...]:
-    """The parts between each `|` that is not escaped or inside brackets."""
+    """The parts between each `|`, comma or semicolon that is not escaped or inside brackets."""
     terms: list[list[str]] = [[]]
     depth = 0
-    for token in _TOKEN.findall(cell):
-        depth += (token == "(") - (token == ")")
-        if token in "|\r\n" and depth <= 0:
+    tokens = _TOKEN.findall(cell)
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        depth += (token in "({") - (token in ")}")
+        is_in_number = before.isdigit() and after.isdigit()
+        lists_words = token in ",;，；、" and not is_in_number and after not in _QUANTIFIERS
+        if (token in "|\r\n" or lists_words) and depth <= 0:
             terms.append([])
         else:
             terms[-1].append(token)
-    return tuple(dict.fromkeys(term for tokens in terms if (term := "".join(tokens).strip())))
+    return tuple(dict.fromkeys(term for parts in terms if (term := "".join(parts).strip())))
 
 
 def is_pattern(term: str) -> bool:
-    return _SPECIAL.search(term) is not None
+    rest, everyday_count = _EVERYDAY_SIGN.subn("", term)
+    return _SPECIAL.search(rest.replace(".", "") if everyday_count else rest) is not None
 
 
 class Pattern:
@@ -46,6 +53,11 @@ class Pattern:
         tokens = _TOKEN.findall(plain(source))
         # Whole words are checked for every script below, while RE2's \b would refuse "café".
         tokens = tokens[tokens[0] == r"\b" : len(tokens) - (tokens[-1] == r"\b")]
+        # The end of a sentence is never followed by a digit, so that `$` is a price's.
+        tokens = [
+            r"\$" if token == "$" and (after.isdigit() or after in (r"\d", "[0-9]")) else token
+            for token, after in zip(tokens, [*tokens[1:], ""], strict=False)
+        ]
         self.expression = "".join(map(_for_any_alphabet, tokens))
         self._anywhere = _compile(self.expression)
         if self._anywhere.programsize > _MAX_PROGRAM_SIZE:

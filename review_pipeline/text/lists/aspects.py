@@ -1,9 +1,7 @@
 """The user's aspect list."""
 
-import re
 from pathlib import Path
 
-from review_pipeline.text.keywords.patterns import is_pattern
 from review_pipeline.text.lists.files import ListFile
 from review_pipeline.text.scoring.models import Aspect
 
@@ -26,11 +24,6 @@ def load_aspects(path: Path) -> tuple[Aspect, ...]:
             raise file.error(line, f"`{name}` is also on line {first_line}. Join the two rows.")
         if len(aspects) == MAX_ASPECTS:
             raise file.error(line, f"the list has more than {MAX_ASPECTS} aspects. Shorten it.")
-        words = tuple(word for term in file.terms(line, row["words"]) for word in _listed(term))
+        words = file.terms(line, row["words"])
         aspects.append(Aspect(name, " ".join(row["description"].split()), words))
     return tuple(aspects)
-
-
-def _listed(term: str) -> list[str]:
-    """People list words with commas too."""
-    return [term] if is_pattern(term) else [word.strip() for word in re.split("[,;]", term) if word.strip()]
