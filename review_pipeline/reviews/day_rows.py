@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from difflib import SequenceMatcher
 from itertools import islice
@@ -119,6 +119,7 @@ class _Pairing:
 
     pool: _Pool
     seeker_of: dict[Card, Card]  # By the pool's card.
+    _candidates: dict[Card, list[Card]] = field(default_factory=dict)
 
     def pair(self, seekers: Sequence[Card]) -> dict[Card, Card]:
         """For each seeker that found a partner, the card of the pool that stopped being free for it."""
@@ -135,7 +136,9 @@ class _Pairing:
         queue: deque[tuple[Card, Card | None]] = deque([(seeker, None)])
         while queue:
             asker, held = queue.popleft()
-            for card in self.pool.around(asker):
+            if asker not in self._candidates:
+                self._candidates[asker] = self.pool.around(asker)
+            for card in self._candidates[asker]:
                 if card in wanted_by or card in dead_ends or not fits(asker, card):
                     continue
                 wanted_by[card] = asker, held

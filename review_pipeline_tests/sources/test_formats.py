@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
@@ -101,6 +102,8 @@ OTHER_SHAPES = {
         [list(rows_of(ANSWER_TABLE)[0]), *(list(row.values()) for row in rows_of(ANSWER_TABLE))]
     ),
     "flat table as json": as_lines(rows_of(FLAT_TABLE)),
+    "respelled times": re.sub(rb"2024-08-(\d\d) ", rb"\1 Aug 2024 ", content_of(FLAT_TABLE)),
+    "day first, with fractions": re.sub(rb"2024-(\d\d)-(\d\d) ", rb"\2/\1/2024 ", content_of(FLAT_TABLE)),
     "escaped null marker": content_of(NULL_MARKER).replace(b"\\N", b"\\\\N"),
 }
 
@@ -164,6 +167,8 @@ REFUSALS = [
     ("scraper-pro/google_reviews.json", {}, f"scraper-pro.*{READABLE}"),
     ("gateway-page/reviews.json", {}, "error page .'504 Gateway Time-out'"),
     (b"<!DOCTYPE html><title>Maps</title>", {}, f"web page.*{READABLE}"),
+    (b"PLACE_ID,RAW_DATA\n", {}, "a header and no rows"),
+    (content_of(SERPAPI).replace(b'"Google"', b'"Trip.com"'), {}, "other sites than Google, such as 'Trip.com'"),
     (b"%PDF-1.7", {}, f"a PDF.*{READABLE}"),
     (b"Dear Sam,\nhere they are.", {}, f"starts 'Dear Sam.*{READABLE}"),
     (b'[{"sku": 1, "price": 2}]', {}, f"JSON with the fields price, sku.*{READABLE}"),

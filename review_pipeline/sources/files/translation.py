@@ -1,9 +1,11 @@
 """Putting another tool's rows under Outscraper's field names."""
 
 from collections.abc import Mapping, Sequence
+from unicodedata import normalize
 
+from review_pipeline.errors import UserError
 from review_pipeline.reviews.decoding.records import DAY_FIELD
-from review_pipeline.reviews.decoding.values import is_blank
+from review_pipeline.reviews.decoding.values import is_blank, quote
 from review_pipeline.sources.files.dates import read_stamps
 from review_pipeline.sources.files.upload import Row
 
@@ -45,8 +47,14 @@ def with_translation(record: Row, translation: object) -> Row:
     return record
 
 
+def names_google(site: object) -> bool:
+    return "google" in normalize("NFKC", str(site)).lower()
+
+
 def only_from_google(rows: list[Row], key: str) -> tuple[list[Row], list[str]]:
     """Google shows other sites' reviews of hotels, and neither counts them nor tells when they go."""
-    kept = [row for row in rows if is_blank(row.get(key)) or "google" in str(row[key]).lower()]
+    kept = [row for row in rows if is_blank(row.get(key)) or names_google(row[key])]
+    if rows and not kept:
+        raise UserError(f"All its reviews are from other sites than Google, such as {quote(rows[0][key])}.")
     left_out = len(rows) - len(kept)
     return kept, [f"{left_out:,} of its reviews are from other sites than Google, and were left out."] * bool(left_out)

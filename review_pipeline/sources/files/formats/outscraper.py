@@ -2,18 +2,27 @@
 
 import re
 from contextlib import suppress
+from itertools import compress
 
 from review_pipeline.errors import UserError
-from review_pipeline.reviews.decoding.documents import NO_PLACE, REVIEW_COLUMNS, ForeignDocument, find_elements
+from review_pipeline.reviews.decoding.documents import (
+    NO_REVIEWS,
+    REVIEW_COLUMNS,
+    Element,
+    ForeignDocument,
+    find_elements,
+)
 from review_pipeline.reviews.decoding.parsing import find_failure
-from review_pipeline.reviews.decoding.values import BadValue, read_whole_number
+from review_pipeline.reviews.decoding.values import BadValue, is_blank, read_date, read_whole_number
+from review_pipeline.sources.files.dates import read_stamps
 from review_pipeline.sources.files.reader import Batch, Reader, Reading
 from review_pipeline.sources.files.translation import settle_times
-from review_pipeline.sources.files.upload import Row, Upload
+from review_pipeline.sources.files.upload import Row, Upload, objects_in
 from review_pipeline.tabular import bare_key, column_key
 
 _QUESTION = "review_questions_"
 _TIMES = ("review_timestamp", "review_datetime_utc")
+_TIME_COLUMNS = (_TIMES, ("owner_answer_timestamp", "owner_answer_timestamp_datetime_utc"))
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d:\d\d( AM)?")
 _MIDNIGHT = ("0:00:00", "00:00:00", "12:00:00 AM")  # How a spreadsheet stores a bare day.
 _COLUMNS = {
@@ -31,18 +40,24 @@ def _recognises(upload: Upload) -> bool:
     if upload.tables:
         return any(_has_review_columns(list(map(_field_name, table.header))) for table in upload.tables)
     with suppress(ForeignDocument):
-        records = (record for element in find_elements(_document(upload)) for record in element.records)
-        return any(isinstance(each, dict) and ("starRating" in each or _has_review_columns(each)) for each in records)
+        return any(map(_is_outscrapers_or_googles, find_elements(_document(upload))))
     return False
+
+
+def _is_outscrapers_or_googles(element: Element) -> bool:
+    if element.is_unknown_place or "reviews_data" in element.fields or element.fields.get("review_id") == NO_REVIEWS:
+        return True
+    parts = (part for part in (element.source, *element.records) if isinstance(part, dict))
+    return any("starRating" in part or "totalReviewCount" in part or _has_review_columns(part) for part in parts)
 
 
 def is_answer_without_reviews(upload: Upload) -> bool:
     """A failure, or a place with nothing to show, which reading explains."""
     if upload.tables:
         return False
-    is_empty = upload.document in ([], {}) or "reviewsdata" in upload.names or NO_PLACE in str(upload.document)[:5000]
-    is_marker = {"placeid", "reviews"} <= upload.names and upload.names.isdisjoint({"date", "stars", "text"})
-    return is_empty or is_marker or bool(find_failure(upload.document)) or {"status", "data"} <= upload.names
+    first = next(objects_in(upload.document), {})
+    is_bare_place = ("place_id" in first or "google_id" in first) and upload.names.isdisjoint({"date", "stars", "text"})
+    return not first or is_bare_place or {"status", "data"} <= upload.names or bool(find_failure(upload.document))
 
 
 def _read(upload: Upload, _place: str | None) -> Reading:
@@ -74,10 +89,30 @@ def _table_rows(upload: Upload) -> tuple[list[Row], list[str]]:
     for table in upload.tables:
         names = list(map(_field_name, table.header))
         if _has_review_columns(names):
-            rows += (row for _, row in table.records(names))
+            rows += _respell_times([row for _, row in table.records(names)])
         elif set(names) & set(REVIEW_COLUMNS):
             warnings.append("A sheet that lacks the column review_rating or review_timestamp was left out.")
     return rows, warnings
+
+
+def _respell_times(rows: list[Row]) -> list[Row]:
+    """Writes in ISO 8601 the times that the parser needs and would not understand, such as `5 Aug 2024 13:11:09`."""
+    cells = [(row, epoch, name) for row in rows for epoch, name in _TIME_COLUMNS if not is_blank(row.get(name))]
+    odd = [is_blank(row.get(epoch)) and _is_odd_time(str(row[name])) for row, epoch, name in cells]
+    if any(odd):
+        stamps = read_stamps([row[name] for row, _, name in cells])
+        for (row, _, name), stamp in compress(zip(cells, stamps, strict=True), odd):
+            if stamp and stamp.is_exact:
+                row[name] = stamp.moment.isoformat()
+    return rows
+
+
+def _is_odd_time(text: str) -> bool:
+    try:
+        read_date(text, day_first=False)
+    except BadValue:
+        return _TIME_OF_DAY.search(text) is not None
+    return False
 
 
 def _has_review_columns(names: list[str] | Row) -> bool:

@@ -8,7 +8,7 @@ from review_pipeline.errors import UserError
 from review_pipeline.reviews.decoding.documents import find_elements
 from review_pipeline.reviews.decoding.values import is_blank
 from review_pipeline.sources.files.reader import Batch, Reader, Reading
-from review_pipeline.sources.files.translation import only_from_google, settle_times, translate
+from review_pipeline.sources.files.translation import names_google, only_from_google, settle_times, translate
 from review_pipeline.sources.files.upload import Row, Upload
 from review_pipeline.tabular import bare_key
 
@@ -72,7 +72,7 @@ def _read(upload: Upload, _place: str | None) -> Reading:
         raise UserError("It holds no rows with a date and stars.")
     warnings: list[str] = []
     # `source` may as well say how a review was asked for.
-    if site := next((key for key in _SITE if any("google" in str(row.get(key)).lower() for row in rows)), None):
+    if site := next((key for key in _SITE if any(names_google(row.get(key)) for row in rows)), None):
         rows, warnings = only_from_google(rows, site)
     records = settle_times([_record(row) for row in rows], are_zones_known=False)
     if any(str(record["review_rating"]) in _OUT_OF_TEN for record in records):
@@ -90,12 +90,13 @@ def _refuse_twin_headings(header: list[str]) -> None:
 def _record(row: Row) -> Row:
     # One column for each field, so that an empty cell is not filled from a column that means something else.
     record = translate(row, {name: [key for key in keys if key in row][:1] for name, keys in _FIELDS.items()})
+    record = {name: value.strip() if isinstance(value, str) else value for name, value in record.items()}
     # A sheet's own numbering would tie together the rows of different sheets.
     if len(str(record.get("review_id"))) < _SHORTEST_GOOGLE_ID:
         record.pop("review_id", None)
     if is_blank(record.get("owner_answer")) or str(record["owner_answer"]).strip().lower() in ("no", "false"):
         record.pop("owner_answer", None)
-    return record | {"review_rating": _stars(record.get("review_rating")), "review_text": record.get("review_text")}
+    return record | {"review_rating": _stars(record.get("review_rating"))}
 
 
 def _stars(cell: object) -> object:

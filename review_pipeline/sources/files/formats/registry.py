@@ -36,6 +36,8 @@ def _read(upload: Upload, place: str | None) -> Reading:
         return reader.read(upload, place)
     if outscraper.is_answer_without_reviews(upload):
         return outscraper.READER.read(upload, place)
+    if upload.tables and not any(table.rows for table in upload.tables):
+        raise UserError("It has a header and no rows. Export it again.")
     names = [heading for table in upload.tables for heading in table.header if heading] or sorted(upload.names)
     shown = ", ".join(name[:40] for name in names[:_SHOWN_NAMES]) + ", …" * (len(names) > _SHOWN_NAMES)
     kind = "a table with the columns" if upload.tables else "JSON with the fields"
