@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from review_pipeline.reviews.history import replay
-from review_pipeline_tests.reviews.listing import DAY, PLACE, START, WEEK, as_takeout, imported, review
+from review_pipeline_tests.reviews.listing import DAY, PLACE, START, WEEK, Listing, as_takeout, imported, review
 
 ORIGINAL = review("a", START - 90 * DAY, review_text="Très bien.\nWe’ll be back & soon", author_title="Ana")
 EDITED = replace(ORIGINAL, reviewed_at=START - DAY, review_rating=2, review_text="Not so good now.")
@@ -124,3 +124,43 @@ def test_ids_differ_between_places():
     answers = [imported([without_ids(ORIGINAL)], START)]
     (here,), (there,) = replay("here", answers).versions, replay("there", answers).versions
     assert here.version_id != there.version_id
+
+
+@pytest.mark.parametrize("names", [("王伟", "Ольга"), ("Ana", None), (None, None)])
+@pytest.mark.parametrize(
+    "texts", [("服务很好", "等了很久"), ("Всё отлично, 10", "Долго ждали, 10"), ("Долго", "很好"), ("Kind.", "Slow.")]
+)
+def test_two_files_without_ids_hold_two_reviews_where_the_words_differ(texts, names):
+    rows = [
+        replace(without_ids(ORIGINAL), review_text=text, author_title=name)
+        for text, name in zip(texts, names, strict=True)
+    ]
+    history = history_of(rows[:1], rows[1:], rows)
+    assert [each.review for each in history.versions] == rows
+    assert [each.kind for each in history.events] == ["new", "new"]
+
+
+@pytest.mark.parametrize("source", [lambda pulled: pulled, without_ids])
+@pytest.mark.parametrize(
+    "copy", ["Всё  отлично 10", "??? ???????, 10", "Всё от\ufffdично, 10", "Всё отл…", "Ð’Ñ\x81Ñ‘ Ð¾Ñ‚, 10"]
+)
+def test_a_damaged_copy_in_another_script_is_the_same_review(copy, source):
+    whole = replace(source(ORIGINAL), review_text="Всё отлично, 10")
+    assert len(history_of([whole], [replace(whole, review_text=copy)]).versions) == 1
+
+
+@pytest.mark.parametrize(
+    ("days_ago", "change", "is_news"),
+    [(40, {}, False), (10, {}, False), (3, {}, True), (10, {"review_rating": 1}, True)],
+)
+def test_a_new_time_alone_is_news_only_if_it_follows_the_previous_pull(days_ago, change, is_news):
+    place = Listing(60)
+    for _ in range(3):
+        place.run()
+    moved = replace(place.remove(55), reviewed_at=place.now - days_ago * DAY, **change)
+    place.put(moved)
+    place.run(always_full=True)
+    assert place.news() == [("edited", "id-55")] * is_news
+    assert [each.review.reviewed_at for each in place.history.versions if each.review_id == "id-55"][1:] == [
+        moved.reviewed_at
+    ]
