@@ -128,7 +128,10 @@ def read_settings_text(path: Path) -> str:
         return ""
     if path.stat().st_size > MAX_SETTINGS_BYTES:
         raise UserError(f"{path} is larger than {MAX_SETTINGS_BYTES:,} bytes, which no settings file needs.")
-    return decode_text(path.read_bytes())
+    try:
+        return decode_text(path.read_bytes())
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:

@@ -52,7 +52,8 @@ def archive_files(archive: Archive, files: Sequence[ReadFile], now: datetime) ->
         held = read_holdings(archive, place_id).pulls
         known_ids = {pull.pull_id for pull in held}
         for pull in pulls.values():
-            store_pull(archive, pull)
+            if pull.pull_id not in known_ids:  # A later release may read the same file into another body.
+                store_pull(archive, pull)
             is_back = _switch(archive, pull, held, Source.REINSTATEMENT, now)
             imported.append(Imported(pull, len(answer_of(pull).reviews), is_back or pull.pull_id not in known_ids))
     return imported
@@ -78,7 +79,7 @@ def retract(archive: Archive, targets: Sequence[str], place_id: str | None, now:
             raise UserError(f"No import matches {target}. To list them: {listing}")
         # Two weeks' exports of a quiet place can hold the same bytes.
         found[target] = pulls = [pull for pull in pulls if pull.file_name == Path(target).name] or pulls
-        if len({pull.file_sha256 for pull in pulls}) > 1 or len({pull.place_id for pull in pulls}) < len(pulls):
+        if len({pull.file_sha256 for pull in pulls}) > 1 or len({pull.file_name for pull in pulls}) > 1:
             raise UserError(f"Several imports match {target}. Give a pull id instead: {listing}")
     retracted = []
     for pull in {pull.pull_id: pull for pulls in found.values() for pull in pulls}.values():

@@ -1,5 +1,6 @@
 """`import`: archive the files that a user has, or retract one."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,20 +21,29 @@ _PLACES_LISTED = 10
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--place", help="The place that the files are about, where they do not say.")
 @click.option("--observed-at", metavar="TIME", help="When the files were pulled, in ISO 8601; UTC unless it says.")
-@click.option("--complete", is_flag=True, help="Each file is an unfiltered newest-first pull, made at --observed-at.")
+@click.option(
+    "--complete", is_flag=True, help="Each file is an unfiltered newest-first pull, of its own date or --observed-at."
+)
 @click.option("--retract", is_flag=True, help="Stop using imports, named by file or pull id. Nothing is deleted.")
 @home_option
 def import_files(
     home: "Home", files: Sequence[str], place: str | None, observed_at: str | None, complete: bool, retract: bool
 ) -> None:
-    """Archive Outscraper exports, saved answers or Takeout files, and update the tables. Buys no pull."""
+    """Archive files of reviews, and update the tables. Buys no pull.
+
+    It reads Outscraper's, Apify's and SerpApi's files, a Takeout ZIP, a warehouse's unloaded tables, and a plain sheet
+    with a date, stars and text.
+    """
     from review_pipeline.actions import imports
     from review_pipeline.cli.places import find_places
     from review_pipeline.cli.terminal import say, warn
     from review_pipeline.outputs.formats import counted
     from review_pipeline.services import prepare_home
 
-    place_id = find_places(home, [place])[0] if place else None
+    # `location-123=PLACE` picks one location of a Takeout ZIP.
+    location = re.match(r"location-\w+=", place or "")
+    prefix = location[0] if location else ""
+    place_id = prefix + find_places(home, [place.removeprefix(prefix)])[0] if place else None
     at = _parse_time(observed_at) if observed_at else None
     # Every file is read before any is stored, so that a bad one leaves no half-import.
     read = [
