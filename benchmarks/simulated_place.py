@@ -4,7 +4,7 @@ Every rate here is invented. Times are epoch seconds.
 """
 
 import random
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from math import inf
@@ -43,12 +43,27 @@ class Life:
 
 
 class SimulatedPlace:
-    def __init__(self, seed: str, outage_weeks: frozenset[int] = frozenset(), long_skips_a_year: float = 0) -> None:
+    """By default it starts with 350 to 550 reviews, and gains an eighth of that a year.
+
+    Weeks are numbered from the first run. In `emptied_weeks` Google shows no review and states a total of 0.
+    """
+
+    def __init__(
+        self,
+        seed: str,
+        outage_weeks: frozenset[int] = frozenset(),
+        long_skips_a_year: float = 0,
+        *,
+        size: int | None = None,
+        growth_a_week: float | None = None,
+        emptied_weeks: range = range(0),
+    ) -> None:
         self.place_id = seed
         self.lives: dict[str, Life] = {}
         self._random = random.Random(seed)
         self._outage_weeks = outage_weeks
-        self._invent()
+        self._emptied_weeks = emptied_weeks
+        self._invent(size, growth_a_week)
         self._skip_for_long(long_skips_a_year)
         self._list_changes = sorted(
             ((at, key, review) for key, life in self.lives.items() for at, review in life.shown), key=lambda c: c[0]
@@ -63,19 +78,31 @@ class SimulatedPlace:
         self._luck = random.Random(f"{self.place_id} {buyer}")
         self._listed: dict[str, Review | None] = {}
         self._counted: dict[str, int | None] = {}
+        self._list: list[Review] = []  # Newest first.
+        self._star_counts = [0] * 5
         self._next_listed = self._next_counted = self.request_count = self.faulty_count = 0
 
     def advance(self, now: int) -> None:
         self.now = now
         while self._next_listed < len(self._list_changes) and self._list_changes[self._next_listed][0] <= now:
-            _, key, self._listed[key] = self._list_changes[self._next_listed]
+            self._relist(*self._list_changes[self._next_listed][1:])
             self._next_listed += 1
         while self._next_counted < len(self._count_changes) and self._count_changes[self._next_counted][0] <= now:
-            _, key, self._counted[key] = self._count_changes[self._next_counted]
+            self._recount(*self._count_changes[self._next_counted][1:])
             self._next_counted += 1
-        self.shown = sorted(filter(None, self._listed.values()), key=lambda review: review.reviewed_at, reverse=True)
-        stars = list(self._counted.values())
-        self._star_counts = [stars.count(rating) for rating in range(1, 6)]
+
+    @property
+    def shown(self) -> list[Review]:
+        """What the source can return now, newest first."""
+        return [] if self._is_emptied(self.now) else self._list
+
+    def is_gone(self, key: str, at: float) -> bool:
+        """Whether Google had really stopped showing the review."""
+        return self._is_emptied(at) or self.lives[key].gone_from <= at < self.lives[key].back_at
+
+    def counted_stars(self, key: str) -> int | None:
+        """The rating under which Google's counts include the review now."""
+        return None if self._is_emptied(self.now) else self._counted.get(key)
 
     def answer(self, request: Request) -> Answer:
         luck = self._luck
@@ -93,7 +120,8 @@ class SimulatedPlace:
         if (self.now - FIRST_RUN) // WEEK in self._outage_weeks:
             fault = "outage"
         self.faulty_count += fault is not None
-        reviews, counts = self._select(request), list(self._star_counts)
+        reviews, counts = self._select(request), [0] * 5 if self._is_emptied(self.now) else list(self._star_counts)
+        is_bare = not self.shown and not any(counts)
         if fault == "failed":
             return Answer(pull, Outcome.FAILED)
         if fault == "no answer":
@@ -107,34 +135,53 @@ class SimulatedPlace:
         elif fault == "unsorted":
             luck.shuffle(reviews)
         elif fault == "outage":
-            reviews = [review for review in reviews if review in self.shown[:8]]
+            reviews = [review for review in reviews[:8] if review in self.shown[:8]]
         elif fault == "wrong total":
             for rating in luck.choices(range(5), STAR_WEIGHTS, k=luck.randint(1, 5)):
                 counts[rating] = max(0, counts[rating] - 1)
         reviews = reviews[: request.limit]
         if fault == "cut off" and reviews:
             reviews = reviews[: luck.randrange(len(reviews))]
-        if fault == "empty" or not reviews:
+        if fault == "empty" or not (reviews or (is_bare and fault != "no total")):
             return Answer(pull, Outcome.EMPTY)
         one, two, three, four, five = counts
         facts = PlaceFacts(review_count=sum(counts), star_counts=(one, two, three, four, five))
+        if is_bare:
+            return Answer(pull, Outcome.EMPTY, facts=facts)
         return Answer(pull, Outcome.OK, tuple(reviews), PlaceFacts() if fault == "no total" else facts, len(reviews))
+
+    def _is_emptied(self, at: float) -> bool:
+        return int(at - FIRST_RUN) // WEEK in self._emptied_weeks
+
+    def _relist(self, key: str, review: Review | None) -> None:
+        if before := self._listed.get(key):
+            del self._list[self._list.index(before, bisect_left(self._list, _depth(before), key=_depth))]
+        if review:
+            insort(self._list, review, key=_depth)
+        self._listed[key] = review
+
+    def _recount(self, key: str, stars: int | None) -> None:
+        if before := self._counted.get(key):
+            self._star_counts[before - 1] -= 1
+        if stars:
+            self._star_counts[stars - 1] += 1
+        self._counted[key] = stars
 
     def _select(self, request: Request) -> list[Review]:
         def index(at: float) -> int:
-            return bisect_left(self.shown, -at, key=lambda review: -review.reviewed_at.timestamp())
+            return bisect_left(self.shown, -at, key=_depth)
 
         first = index(float(request.after) - 1) if request.after else index(request.start or inf)
         return self.shown[first : index(request.cutoff - 1) if request.cutoff else None]
 
-    def _invent(self) -> None:
+    def _invent(self, size: int | None, growth_a_week: float | None) -> None:
         chance = self._random
-        size = chance.randint(350, 550)
-        seconds = chance.sample(range(FIRST_RUN - 8 * YEAR, FIRST_RUN), size) + self._times(size / 8)
-        for at in seconds:
+        size = chance.randint(350, 550) if size is None else size
+        growth = size / 8 if growth_a_week is None else growth_a_week * YEAR / WEEK
+        for at in chance.sample(range(FIRST_RUN - 8 * YEAR, FIRST_RUN), size) + self._times(growth):
             self._post(at)
         for number in range(chance.choice((0, 0, 1, 2, 3, 5))):  # Counted but never listed: the usual shortfall.
-            self.lives[f"hidden {number}"] = Life(self.lives["0"].review, inf, counted=[(0, self._stars())])
+            self.lives[f"hidden {number}"] = Life(Review(_moment(0), 5), inf, counted=[(0, self._stars())])
 
         happenings = [(at, 0, 0.0) for at in self._times(EDITS_A_YEAR)]
         happenings += [(at, 1, 90 * DAY) for at in self._times(RECENT_REMOVALS_A_YEAR)]
@@ -142,6 +189,8 @@ class SimulatedPlace:
         happenings += [(at, chance.randint(3, 7), YEAR) for at in self._times(SWEEPS_A_YEAR)]
         for at, count, age in sorted(happenings):
             lives = [life for life in self.lives.values() if life.listed_from < at and life.gone_from == inf]
+            if not lives:
+                continue
             if count == 0:
                 self._edit(chance.choice(lives), at)
             else:
@@ -150,9 +199,9 @@ class SimulatedPlace:
 
     def _skip_for_long(self, per_year: float) -> None:
         """The source leaves one review out for 20 weeks on end, while Google shows and counts it."""
-        for at in self._times(per_year) if per_year else ():
-            life = self._random.choice([life for life in self.lives.values() if life.listed_from < at])
-            if len(life.shown) == 1:
+        for at in self._times(per_year):
+            lives = [life for life in self.lives.values() if life.listed_from < at]
+            if lives and len((life := self._random.choice(lives)).shown) == 1:
                 life.shown += [(at, None), (at + 20 * WEEK, life.review)]
 
     def _post(self, at: int) -> None:
@@ -182,7 +231,7 @@ class SimulatedPlace:
 
     def _times(self, per_year: float) -> list[int]:
         times, at = [], float(FIRST_RUN)
-        while (at := at + self._random.expovariate(per_year / YEAR)) < END:
+        while per_year and (at := at + self._random.expovariate(per_year / YEAR)) < END:
             times.append(int(at))
         return times
 
@@ -191,6 +240,10 @@ class SimulatedPlace:
 
     def _lag(self) -> float:
         return self._random.uniform(1, 14) * DAY if self._random.random() < LAGGING_SHARE else 0
+
+
+def _depth(review: Review) -> float:
+    return -review.reviewed_at.timestamp()
 
 
 def _moment(at: float) -> datetime:
