@@ -1,19 +1,23 @@
 """The history of one place: a pure replay of its pulls in observation order."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from review_pipeline.reviews.identity import Registry, Sighting
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Source
 from review_pipeline.reviews.presence.absences import Verdict
+from review_pipeline.reviews.presence.covered_time import TimeSpan
+from review_pipeline.reviews.presence.dating import CLOCK_SLACK, Dating, redate
+from review_pipeline.reviews.presence.emptying import Emptied
 from review_pipeline.reviews.presence.ledger import Presence
 from review_pipeline.reviews.presence.tracker import Tracker
 from review_pipeline.reviews.versions import KnownReview, Version, Wording
 
 SHORT = "short"
-_MARKS = (Source.RETRACTION, Source.REINSTATEMENT)
+_SWITCHES = (Source.RETRACTION, Source.REINSTATEMENT)
+_UNSERVED = (Outcome.REFUSED, Outcome.INTERRUPTED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,9 @@ class Snapshot:
     returned_count: int
     live_count: int
     fault: str | None
+    is_emptied: bool = False  # It states a total of 0 and holds nothing, at a place that had reviews.
+    is_outage: bool = False  # An outage mark names it.
+    had_reviews: bool = False  # Before it, the place had reviews that were not confirmed as removed.
 
 
 class _Change(NamedTuple):
@@ -69,10 +76,8 @@ class PlaceHistory:
         self._replay(answers)
 
     def add(self, answer: Answer) -> None:
-        """Append a later answer. An earlier one, or a retraction, is taken too, at the price of a replay."""
-        pull = answer.pull
-        is_latest = not self._answers or pull.order > self._answers[-1].pull.order
-        if is_latest and pull.source not in _MARKS and pull.pull_id not in self._retracted:
+        """Append a later answer. An earlier one, or a mark, is taken too, at the price of a replay."""
+        if self._comes_last(answer.pull):
             self._answers.append(answer)
             self._apply(answer)
         else:
@@ -81,6 +86,31 @@ class PlaceHistory:
     @property
     def covered_until(self) -> datetime | None:
         return self.tracker.progress.covered_until
+
+    @property
+    def covered_spans(self) -> Sequence[TimeSpan]:
+        """The stretches of time that sound pulls and imports cover, oldest first and apart from each other."""
+        return self.tracker.covered.spans
+
+    @property
+    def emptied(self) -> Emptied | None:
+        spell = self.tracker.spell
+        return Emptied(spell.since, spell.review_count, spell.is_confirmed) if spell and not spell.is_over else None
+
+    def misdated(self, now: datetime) -> Sequence[Pull]:
+        """The pulls, as archived, whose dates lie in the future or contradict the order in which they were bought."""
+
+        def is_misdated(pull: Pull) -> bool:
+            if dating := self._datings.get(pull.pull_id):
+                return abs(dating.stated - dating.latest) >= CLOCK_SLACK
+            return pull.observed_at - now >= CLOCK_SLACK
+
+        return [each.pull for each in self._answers if self._counts(each.pull) and is_misdated(each.pull)]
+
+    def was_served_near(self, moment: datetime) -> bool:
+        """Whether the source took a request while the clock showed about this time."""
+        served = (each.pull for each in self._answers if each.pull.request and each.outcome not in _UNSERVED)
+        return any(abs(pull.observed_at - moment) < CLOCK_SLACK for pull in served)
 
     @property
     def versions(self) -> Sequence[Version]:
@@ -111,35 +141,51 @@ class PlaceHistory:
     def _replay(self, answers: Iterable[Answer]) -> None:
         ordered = sorted(answers, key=lambda answer: answer.pull.order)
         self._answers = list({answer.pull.order: answer for answer in ordered}.values())
-        marks = {each.pull.subject_id: each.pull.source for each in self._answers if each.pull.source in _MARKS}
-        self._retracted = {pull_id for pull_id, source in marks.items() if source is Source.RETRACTION}
+        self._datings = redate(self._answers)
+        self._answers.sort(key=lambda answer: self._dated(answer.pull).order)
+        pulls = [answer.pull for answer in self._answers]
+        switches = {pull.subject_id: pull.source for pull in pulls if pull.source in _SWITCHES}
+        self._retracted = {pull_id for pull_id, source in switches.items() if source is Source.RETRACTION}
+        self._outages = {pull.subject_id for pull in pulls if pull.source is Source.OUTAGE}
+        self._last_bought: Pull | None = None
         self._registry = Registry(self.place_id)
         self._changes: list[_Change] = []
         self._snapshots: list[Snapshot] = []
         self._first_listed_at: datetime | None = None
-        self.tracker = Tracker()
+        self.tracker = Tracker(self.place_id)
         for answer in self._answers:
-            pull = answer.pull
-            if pull.source is Source.API or (pull.source is Source.IMPORT and pull.pull_id not in self._retracted):
+            if self._counts(answer.pull):
                 self._apply(answer)
 
+    def _counts(self, pull: Pull) -> bool:
+        return pull.source is Source.API or (pull.source is Source.IMPORT and pull.pull_id not in self._retracted)
+
+    def _dated(self, pull: Pull) -> Pull:
+        dating = self._datings.get(pull.pull_id)
+        return replace(pull, observed_at=dating.latest) if dating else pull
+
+    def _comes_last(self, pull: Pull) -> bool:
+        """Whether the pull follows all the others, and changes neither the date nor the weight of any."""
+        if not self._counts(pull) or (self._answers and pull.order <= self._dated(self._answers[-1].pull).order):
+            return False
+        last = self._last_bought if pull.source is Source.API else None
+        return last is None or (pull.sequence > last.sequence and last.pull_id not in self._datings)
+
     def _apply(self, answer: Answer) -> None:
-        pull, tracker = answer.pull, self.tracker
-        verdict = Verdict()
-        if answer.outcome in (Outcome.REFUSED, Outcome.INTERRUPTED):
+        pull, tracker = self._dated(answer.pull), self.tracker
+        dating = self._datings.get(pull.pull_id) or Dating(pull.observed_at, pull.observed_at, pull.observed_at)
+        if pull is not answer.pull:
+            answer = replace(answer, pull=pull)
+        if pull.source is Source.API and (self._last_bought is None or pull.sequence > self._last_bought.sequence):
+            self._last_bought = pull
+        verdict, is_outage, had_reviews = Verdict(), pull.pull_id in self._outages, bool(tracker.ledger.listed)
+        tracker.progress.page_size.note(answer)
+        if answer.outcome in _UNSERVED:
             tracker.note_refusal(pull)
         elif pull.source is Source.IMPORT and not pull.is_complete:
-            self._take_in(answer, is_listing=False)
-            tracker.learn_shortfall(answer)
+            tracker.note_plain_import(answer, self._take_in(answer, is_listing=False))
         else:
-            plan, was_loaded = tracker.begin(pull), tracker.progress.is_loaded
-            if answer.reviews:
-                self._first_listed_at = self._first_listed_at or pull.observed_at
-            verdict = tracker.judge(answer, plan, self._take_in(answer, is_listing=True))
-            for presence in verdict.missing:
-                self._note(presence.known, pull, "missing", not was_loaded)
-            for presence in verdict.removed:
-                self._note(presence.known, pull, "removed", False)
+            verdict = self._judge(answer, dating, is_outage=is_outage)
         if pull.source is Source.IMPORT:
             tracker.note_import()
         fault = SHORT if verdict.is_short else None
@@ -147,9 +193,30 @@ class PlaceHistory:
             fault = answer.outcome.value
         self._snapshots.append(
             Snapshot(
-                pull.pull_id, pull.observed_at, answer.facts, len(answer.reviews), tracker.ledger.live_count, fault
+                pull.pull_id,
+                pull.observed_at,
+                answer.facts,
+                len(answer.reviews),
+                tracker.ledger.live_count,
+                fault,
+                is_emptied=verdict.is_emptied,
+                is_outage=is_outage,
+                had_reviews=had_reviews,
             )
         )
+
+    def _judge(self, answer: Answer, dating: Dating, *, is_outage: bool) -> Verdict:
+        pull, tracker = answer.pull, self.tracker
+        plan, was_loaded = tracker.begin(pull, dating), tracker.progress.is_loaded
+        if answer.reviews:
+            self._first_listed_at = self._first_listed_at or pull.observed_at
+        verdict = tracker.judge(answer, plan, self._take_in(answer, is_listing=True), is_outage=is_outage)
+        for presence in verdict.missing:
+            self._note(presence.known, pull, "missing", not was_loaded and not verdict.is_emptied)
+        for kind, presences in ("removed", verdict.removed), ("restored", verdict.restored):
+            for presence in presences:
+                self._note(presence.known, pull, kind, False)
+        return verdict
 
     def _take_in(self, answer: Answer, *, is_listing: bool) -> set[Presence]:
         pull, ledger = answer.pull, self.tracker.ledger

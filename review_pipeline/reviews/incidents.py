@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Literal
 
-from review_pipeline.reviews.history import SHORT
+from review_pipeline.reviews.history import SHORT, Snapshot
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.weeks import Calendar
 
@@ -33,6 +33,37 @@ def find_incidents(events: Iterable[EventRow], snapshots: Iterable[SnapshotRow],
     """Oldest first. Rows come in any order, times without a zone are UTC, and only `missing` and `removed` matter."""
     incidents = _find_losses(events, calendar) + _find_outages(snapshots, calendar)
     return sorted(incidents, key=lambda incident: (incident.week, incident.kind))
+
+
+def find_emptied_by_outage(snapshots: Mapping[str, Iterable[Snapshot]], calendar: Calendar) -> list[tuple[str, str]]:
+    """The place_id and pull_id of each emptied answer that looks like an outage of the source, marked or not.
+
+    That is a week in which several of the places that had reviews, and at least half of those pulled, were emptied or
+    got nothing but faulty answers.
+    """
+    by_week: defaultdict[date, defaultdict[str, list[Snapshot]]] = defaultdict(lambda: defaultdict(list))
+    for place_id, of_place in snapshots.items():
+        for snapshot in of_place:
+            by_week[calendar.week_of(snapshot.observed_at)][place_id].append(snapshot)
+    return sorted(
+        (place_id, snapshot.pull_id)
+        for places in by_week.values()
+        if _is_outage(places.values())
+        for place_id, of_place in places.items()
+        for snapshot in of_place
+        if snapshot.is_emptied
+    )
+
+
+def _is_outage(places: Iterable[list[Snapshot]]) -> bool:
+    # A place that has no review to lose says nothing about the source.
+    witnesses = [week for week in places if any(each.had_reviews for each in week)]
+    troubled = sum(
+        any(each.is_emptied for each in week)
+        or (all(each.fault for each in week) and any(each.fault in _SOURCE_FAULTS for each in week))
+        for week in witnesses
+    )
+    return troubled >= max(MIN_PLACES, OUTAGE_SHARE * len(witnesses))
 
 
 def _find_losses(events: Iterable[EventRow], calendar: Calendar) -> list[Incident]:

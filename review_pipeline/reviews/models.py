@@ -14,6 +14,8 @@ class Source(StrEnum):
     # These two hold no reviews: each switches the import named in `Pull.subject_id` off or on.
     RETRACTION = "retraction"
     REINSTATEMENT = "reinstatement"
+    # Nor does this: the emptied answer named in `Pull.subject_id` does not count towards `removed`.
+    OUTAGE = "outage"
 
 
 class Delivery(StrEnum):
@@ -37,6 +39,7 @@ class Outcome(StrEnum):
     INTERRUPTED = "interrupted"
     RETRACTION = "retraction"
     REINSTATEMENT = "reinstatement"
+    OUTAGE = "outage"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +63,7 @@ class Pull:
     source: Source
     observed_at: datetime
     body: bytes = field(repr=False)
-    # Orders the pulls of a place that share a second: the pages of one plan, or a retraction and its undoing.
+    # How many pulls the place had before. It orders those that share a second, and bought ones whatever the clock said.
     sequence: int = 0
     delivery: Delivery = Delivery.ANSWERED
     request: Request | None = None

@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Request, Review, Source
 from review_pipeline.sources.outscraper.planner import MAX_REQUESTS, next_request
 
-PLACE = "ChIJplace"
+PLACE = "ChIJplace6"  # Its turn for a routine full pull is the week of START, and so every 13th after it.
 START = datetime(2026, 1, 2, 23, 5, tzinfo=UTC)
 HOUR, DAY, WEEK = timedelta(hours=1), timedelta(days=1), timedelta(weeks=1)
 
@@ -32,14 +33,14 @@ def imported(reviews, at, *, total=None, is_complete=False, pull_id=None):
 class Listing:
     """Review `id-0` is the newest. `hidden` reviews are in Google's counts but in no answer."""
 
-    def __init__(self, size, *, hidden=0, has_star_counts=True, includes_bounds=True, has_cursors=True):
+    def __init__(self, size, *, place_id=PLACE, hidden=0, has_star_counts=True, includes_bounds=True, has_cursors=True):
         self.reviews = [review(n, START - 30 * DAY - n * 7 * HOUR, 5 - n % 5) for n in range(size)]
         self.hidden = hidden
         self.skipped = set()  # Ids that are shown and counted, but that the source leaves out.
         self.has_star_counts, self.includes_bounds, self.has_cursors = has_star_counts, includes_bounds, has_cursors
         self.now = START
         self.answers = []
-        self.history = replay(PLACE, [])
+        self.history = replay(place_id, [])
 
     def post(self, name, at=None, stars=5, **details):
         self.put(review(name, at or self.now - HOUR, stars, **details))
@@ -71,7 +72,7 @@ class Listing:
             and (asked.cutoff is None or each.reviewed_at.timestamp() > asked.cutoff - slack)
         ][: asked.limit]
         number = len(self.answers)
-        pull = Pull(f"pull {number}", PLACE, Source.API, self.now, b"", number, request=request)
+        pull = Pull(f"pull {number}", self.history.place_id, Source.API, self.now, b"", number, request=request)
         return Answer(pull, Outcome.OK, tuple(page), self.facts(), len(page)) if page else Answer(pull, Outcome.EMPTY)
 
     def record(self, answer):
@@ -125,6 +126,14 @@ def keeping(choose):
         return replace(answer, reviews=kept, returned_count=len(kept)) if kept else Answer(answer.pull, Outcome.EMPTY)
 
     return spoil
+
+
+def emptied(answer):
+    return Answer(answer.pull, Outcome.EMPTY, facts=PlaceFacts(review_count=0, star_counts=(0, 0, 0, 0, 0)))
+
+
+def outage_mark(pull_id, at):
+    return parse_pull(Pull(f"outage {pull_id}", PLACE, Source.OUTAGE, at, b"{}", subject_id=pull_id))
 
 
 def ending_in(outcome, **pull_fields):

@@ -364,6 +364,29 @@ def test_the_latest_mark_decides_whether_an_import_counts():
     assert counts == [(0, 0, 0), (1, 1, 1), (0, 0, 0)]
 
 
+@pytest.mark.parametrize("source", [{}, {"has_cursors": False}, {"has_cursors": False, "includes_bounds": False}])
+@pytest.mark.parametrize(("size", "tied"), [(100, (9, 10)), (100, (8, 9, 10, 11)), (100, (59, 60)), (11, (9, 10))])
+@pytest.mark.parametrize("gone", [0, -1])
+def test_a_removed_review_shares_its_second_with_the_last_of_a_page(source, size, tied, gone):
+    place = Listing(size, **source)
+    for number in tied:
+        place.reviews[number] = replace(place.reviews[number], reviewed_at=place.reviews[tied[0]].reviewed_at)
+    place.run()
+    place.remove(tied[gone])
+    place.run()
+    place.run()
+    assert place.news() == [("missing", f"id-{tied[gone]}"), ("removed", f"id-{tied[gone]}")]
+
+
+@pytest.mark.parametrize("size", [12, 40])
+def test_reviews_of_one_second_on_two_pages_are_not_missing(size):
+    place = Listing(size)
+    place.reviews[8:12] = [replace(each, reviewed_at=place.reviews[8].reviewed_at) for each in place.reviews[8:12]]
+    for _ in range(3):
+        place.run(always_full=True)
+    assert (place.news(), place.faults()) == ([], [])
+
+
 def test_every_pull_gets_a_snapshot():
     place = Listing(12, hidden=1)
     place.run()

@@ -15,9 +15,11 @@ from review_pipeline_tests.reviews.listing import (
     WEEK,
     Listing,
     as_takeout,
+    emptied,
     ending_in,
     imported,
     keeping,
+    outage_mark,
 )
 
 SEEDS = st.integers(0, 2**32)
@@ -74,6 +76,14 @@ def eventful_place(seed):
             place.record(imported(rows, place.now - DAY))
         if chance.random() < 0.2:
             place.import_complete(losing_reviews(chance))
+        elif chance.random() < 0.15:
+            for answer in place.run(emptied)[: chance.randrange(2)]:
+                place.record(outage_mark(answer.pull.pull_id, answer.pull.observed_at))
+        elif chance.random() < 0.1:
+            error = chance.choice([-52, 52]) * WEEK
+            place.now += error
+            place.run()
+            place.now -= error
         else:
             spoil = chance.choice([lambda answer: answer, doing_anything(chance, place)])
             ignoring = chance.choice([(), (), ("after",), ("after", "start", "cutoff")])
@@ -82,7 +92,8 @@ def eventful_place(seed):
 
 
 def tables(history):
-    return history.versions, history.statuses, history.events, history.snapshots, history.covered_until
+    coverage = history.covered_until, history.covered_spans
+    return history.versions, history.statuses, history.events, history.snapshots, history.emptied, coverage
 
 
 @given(SEEDS)

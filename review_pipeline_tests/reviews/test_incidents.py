@@ -3,9 +3,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from review_pipeline.reviews.incidents import find_incidents
+from review_pipeline.reviews.incidents import find_emptied_by_outage, find_incidents
+from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.weeks import Calendar
-from review_pipeline_tests.reviews.listing import START, WEEK, Listing, keeping
+from review_pipeline_tests.reviews.listing import START, WEEK, Listing, emptied, ending_in, keeping
 
 CALENDAR = Calendar(ZoneInfo("America/Los_Angeles"), date(2025, 1, 1))
 SECOND_WEEK = date(2026, 1, 9)
@@ -64,6 +65,38 @@ def test_many_places_returning_eight_reviews_on_one_day_are_one_outage_and_no_re
         assert place.news() == []
     (incident,) = incidents_of(places)
     assert (incident.kind, incident.week, set(incident.counts)) == ("outage", SECOND_WEEK, {"a", "b", "c"})
+
+
+def outage_answers(places):
+    return find_emptied_by_outage({name: place.history.snapshots for name, place in places.items()}, CALENDAR)
+
+
+SPOILERS = {"e": emptied, "f": ending_in(Outcome.FAILED), "w": ending_in(Outcome.WRONG_PLACE), ".": lambda each: each}
+
+
+@pytest.mark.parametrize(
+    ("week", "expected"),
+    [("e", []), ("e.", []), ("ew", []), ("ee...", []), ("ff", []), ("ee", [0, 1]), ("fe..", [1]), ("eee", [0, 1, 2])],
+)
+def test_emptied_answers_are_an_outage_when_several_and_half_of_the_places_are_in_trouble(week, expected):
+    places = {str(number): Listing(20) for number in range(len(week))}
+    for place, fate in zip(places.values(), week, strict=True):
+        place.run()
+        place.run(SPOILERS[fate])
+    assert outage_answers(places) == [(str(number), "pull 1") for number in expected]
+
+
+def test_places_with_nothing_to_lose_and_failures_that_were_made_up_are_no_sign_of_an_outage():
+    places = {"never had any": Listing(0), "long gone": Listing(20), "made up": Listing(20), "wiped": Listing(20)}
+    for week in range(5):
+        places["never had any"].run(emptied)
+        places["long gone"].run(SPOILERS["e" if week else "."])
+        places["wiped"].run(SPOILERS["e" if week == 4 else "."])
+        if week == 4:
+            places["made up"].buy(SPOILERS["f"])
+            places["made up"].now += WEEK / 7
+        places["made up"].run()
+    assert outage_answers(places) == []
 
 
 def test_a_few_faulty_pulls_among_many_places_are_no_outage():

@@ -93,7 +93,8 @@ def test_a_refused_or_interrupted_request_is_due_again(outcome, budget):
     request = place.due()
     place.record(ending_in(outcome, http_status=429)(place.answer(request)))
     place.now += HOUR
-    assert place.due() == request
+    # An interrupted one may have been billed, so its next try is small.
+    assert place.due() == (request if outcome is Outcome.REFUSED else replace(request, limit=WEEKLY_PAGE))
 
 
 def test_a_place_without_reviews_is_covered_and_its_first_reviews_are_news():

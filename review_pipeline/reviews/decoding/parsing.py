@@ -10,6 +10,7 @@ from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Sour
 _SWITCHES = {
     Source.RETRACTION: (Outcome.RETRACTION, "The import {} was retracted. Import the file again to undo this."),
     Source.REINSTATEMENT: (Outcome.REINSTATEMENT, "The import {} counts again."),
+    Source.OUTAGE: (Outcome.OUTAGE, "The empty answer {} looks like an outage of the source, and confirms no removal."),
 }
 _UNDELIVERED = {
     Delivery.NO_ANSWER: (

@@ -20,8 +20,10 @@ from review_pipeline.reviews.versions import keys_of
 class Verdict:
     is_short: bool = False
     is_at_end: bool = False  # The answer ran to the true end of the list, even if it was empty.
+    is_emptied: bool = False
     missing: list[Presence] = field(default_factory=list)
     removed: list[Presence] = field(default_factory=list)
+    restored: list[Presence] = field(default_factory=list)  # Without having been seen.
 
 
 def count_live(presences: Iterable[Presence]) -> int:
@@ -29,18 +31,30 @@ def count_live(presences: Iterable[Presence]) -> int:
 
 
 def find_missing(
-    ledger: Ledger, plan: Plan, answer: Answer, page: Page, seen: set[Presence], *, has_total: bool
+    ledger: Ledger,
+    plan: Plan,
+    answer: Answer,
+    page: Page,
+    seen: set[Presence],
+    *,
+    seen_above: set[Presence] | None,
+    has_total: bool,
 ) -> Verdict:
-    """Mark the reviews that the page went past without returning them."""
+    """Mark the reviews that the page went past without returning them.
+
+    `seen_above` is what the pages before it held, if it goes on from them. A page can end amid the reviews of one
+    second, so only the two together show which of those are absent.
+    """
     keys = reduce(or_, {keys_of(review) for review in answer.reviews})
 
     def absent_between(oldest: float, newest: float) -> list[Presence]:
-        return [each for each in ledger.between(oldest, newest) if each not in seen and each.known.keys & keys]
+        absent = (each for each in ledger.between(oldest, newest) if each not in seen and each.known.keys & keys)
+        return [each for each in absent if each.position < page.top or each not in (seen_above or ())]
 
     def is_explained(absent: list[Presence]) -> bool:
         return has_total and (ledger.total.room or 0) + count_live(absent) <= 0
 
-    lacked = absent_between(page.oldest, page.top)
+    lacked = absent_between(page.oldest, page.top + (seen_above is not None))
     beyond = absent_between(-inf, page.oldest + 1) if page.ran_out else []
     # The source also runs out when it fails, so it takes the count to show that this was the end of the list.
     verdict = Verdict(is_at_end=page.ran_out and (count_live(beyond) <= 1 or is_explained(lacked + beyond)))

@@ -26,7 +26,7 @@ def read_page(answer: Answer, cursor_at: float) -> Page | None:
     if answer.outcome is not Outcome.OK or not answer.reviews:
         return None
     times = [review.reviewed_at.timestamp() for review in answer.reviews]
-    total = answer.facts.review_count if answer.facts else None
+    total = (answer.facts.review_count or None) if answer.facts else None  # Beside reviews, a total of 0 is none.
     if request is None:
         is_listing = pull.is_complete or pull.source is Source.API
         return Page(inf, max(times), min(times), None, True, True, total) if is_listing else None

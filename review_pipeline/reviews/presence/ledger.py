@@ -1,6 +1,7 @@
 """Whether Google still shows each review: live, missing or removed."""
 
 from bisect import bisect_left, bisect_right, insort
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
@@ -46,13 +47,18 @@ class Ledger:
         self.unsettled: dict[Presence, None] = {}  # The missing and the dormant.
         self.total = Count()
         self.by_stars = {stars: Count() for stars in range(1, 6)}
-        self._listed: list[Presence] = []  # All but the removed, oldest first.
+        self._listed: list[Presence] = []
         self._uncounted_live = 0
         self._newest_at_first = -inf  # The head of the list when the shortfall was first learnt.
 
     @property
     def counts(self) -> list[Count]:
         return [self.total, *self.by_stars.values()]
+
+    @property
+    def listed(self) -> Sequence[Presence]:
+        """All but the removed, oldest first."""
+        return self._listed
 
     @property
     def live_count(self) -> int:

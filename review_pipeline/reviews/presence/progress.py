@@ -8,9 +8,9 @@ from enum import StrEnum
 from review_pipeline.reviews.models import PlaceFacts, Request
 from review_pipeline.reviews.presence.coverage import Page, Trail
 from review_pipeline.reviews.presence.ledger import Presence
+from review_pipeline.reviews.presence.page_size import PageSize
+from review_pipeline.reviews.presence.routine import ROUTINE_INTERVAL
 
-# A day short of 13 weeks, so that a run a few minutes earlier in the day does not put it off by a week.
-ROUTINE_INTERVAL = timedelta(weeks=13, days=-1)
 _MEMORY = timedelta(weeks=52)
 
 
@@ -23,13 +23,14 @@ class Reason(StrEnum):
     GLANCE = "Google's counts may be lagging"
     RECHECK = "second look for a missing review"
     CONFIRM = "full pull to settle a missing review"
+    RETURNED = "reviews are back on an emptied listing"
     ROUTINE = "routine full pull"
     ALWAYS_FULL = "set to always pull in full"
     ASKED = "full pull on request"
 
 
 HEAD_CHECKS = (Reason.WEEKLY, Reason.WEEKLY_THEN_FULL)
-TO_THE_END = (Reason.FIRST_LOAD, Reason.ROUTINE, Reason.ALWAYS_FULL, Reason.ASKED)
+TO_THE_END = (Reason.FIRST_LOAD, Reason.RETURNED, Reason.ROUTINE, Reason.ALWAYS_FULL, Reason.ASKED)
 
 
 @dataclass
@@ -42,6 +43,7 @@ class Descent:
     seen: set[Presence] = field(default_factory=set)
     skipped_count: int = 0
     is_digging: bool = False
+    is_prompted: bool = False  # By the place's own counts.
     must_finish: bool = False
     has_stalled: bool = False  # The source ran out early.
 
@@ -59,6 +61,7 @@ class Descent:
         self.seen |= seen
         if request:
             self.is_digging |= request.reason == Reason.COUNTS_DIFFER
+            self.is_prompted |= request.reason in (Reason.COUNTS_DIFFER, Reason.CONFIRM)
             self.must_finish |= request.reason in TO_THE_END
         return has_advanced
 
@@ -69,7 +72,8 @@ class Plan:
 
     plan_id: str
     began_at: datetime
-    last_at: datetime
+    last_at: datetime  # By the clock of the time, right or wrong.
+    covers_until: datetime | None = None  # How late it is sure to have been when it saw the head of the list.
     requests: list[Request] = field(default_factory=list)
     own_descent: Descent | None = None  # From its own newest page, even if it goes on with an earlier descent.
     facts: PlaceFacts | None = None  # Those with the highest total, which is the least likely to fake a removal.
@@ -77,6 +81,7 @@ class Plan:
     sought: set[Presence] = field(default_factory=set)
     setbacks: int = 0  # Requests that got no further.
     is_head_short: bool = False
+    has_sound_head: bool = False
     has_reached_end: bool = False
     is_abandoned: bool = False
 
@@ -86,10 +91,12 @@ class Progress:
     known: Trail = field(default_factory=Trail)  # All that any pull went through.
     plan: Plan | None = None  # The latest one that bought anything.
     descent: Descent | None = None
+    page_size: PageSize = field(default_factory=PageSize)
     head_seen_at: datetime | None = None
     covered_until: datetime | None = None
     full_began_at: datetime | None = None  # Of the last descent that reached the end.
-    asked_at: datetime | None = None  # When a pull meant to be full last began.
+    routine_due_at: datetime | None = None
+    asked_at: datetime | None = None  # When a pull meant to be full last began, by the clock of the time.
     misled_at: datetime | None = None  # When the counts last sent us down the whole list for nothing.
     is_loaded: bool = False  # Whether a sound pull of the whole list was made.
     strikes: int = 0  # Costly attempts in a row that left the record no better.
@@ -110,4 +117,4 @@ class Progress:
         return self.misled_at is not None and moment - self.misled_at < _MEMORY
 
     def is_routine_due(self, moment: datetime) -> bool:
-        return self.full_began_at is None or moment - self.full_began_at >= ROUTINE_INTERVAL
+        return self.routine_due_at is None or moment >= self.routine_due_at

@@ -6,21 +6,29 @@ from math import inf
 from review_pipeline.reviews.models import Answer, Outcome, Pull, Request
 from review_pipeline.reviews.presence.absences import Verdict, confirm_removals, count_live, find_missing
 from review_pipeline.reviews.presence.coverage import Page, Span, read_page
+from review_pipeline.reviews.presence.covered_time import CoveredTime
+from review_pipeline.reviews.presence.dating import Dating
+from review_pipeline.reviews.presence.emptying import Spell, states_no_reviews
 from review_pipeline.reviews.presence.ledger import Ledger, Presence
 from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.routine import routine_due_at
 from review_pipeline.reviews.presence.shortfall import tolerance
 
 # The other outcomes may have been billed in full, so they end the plan.
 _WORTH_RETRYING = (Outcome.OK, Outcome.EMPTY, Outcome.FAILED)
 _COSTLY_COUNT = 100
 _BAD_PARAMETERS = (400, 422)
+_RELOAD_TRIES = 3
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, place_id: str) -> None:
+        self._place_id = place_id
+        self.covered = CoveredTime()
+        self.spell: Spell | None = None  # While there is one, our tallies cannot be set against Google's counts.
         self.ledger = Ledger()
         self.progress = Progress()
-        self._was_unbalanced = False
+        self._was_unbalanced = self._is_reloaded = False
         self._counted_at: datetime | None = None
         self._last_unseen = 0
 
@@ -36,7 +44,20 @@ class Tracker:
         if plan and not (descent and descent.is_unfinished):
             plan.is_abandoned = True
 
-    def learn_shortfall(self, answer: Answer) -> None:
+    def note_plain_import(self, answer: Answer, seen: set[Presence]) -> None:
+        total = answer.facts.review_count if answer.facts else None
+        if not seen:
+            if states_no_reviews(answer) and not self.ledger.listed:
+                self.covered.add(-inf, answer.pull.observed_at.timestamp())
+            return
+        is_whole = bool(total) and abs((total or 0) - len(seen)) <= tolerance(total or 0)
+        oldest = -inf if is_whole else min(review.reviewed_at for review in answer.reviews).timestamp()
+        self.covered.add(oldest, answer.pull.observed_at.timestamp())
+        if self.spell:
+            self.spell.is_over = True
+        self._learn_shortfall(answer)
+
+    def _learn_shortfall(self, answer: Answer) -> None:
         """A file that holds nearly all of Google's total tells the shortfall, until a full pull can."""
         if answer.facts is None or not (total := answer.facts.review_count) or self.ledger.total.usual is not None:
             return
@@ -44,7 +65,7 @@ class Tracker:
             self.ledger.read_counts(answer.facts, answer.pull.observed_at)
             self.ledger.calibrate(answer.pull.observed_at)
 
-    def begin(self, pull: Pull) -> Plan:
+    def begin(self, pull: Pull, dating: Dating) -> Plan:
         """Find the plan of a newest-first pull, before its reviews are taken in."""
         progress, request, moment = self.progress, pull.request, pull.observed_at
         plan_id = request.plan_id if request else pull.pull_id
@@ -52,18 +73,24 @@ class Tracker:
         if plan is None or plan.plan_id != plan_id:
             plan = Plan(plan_id, moment, moment)
             self._was_unbalanced = not self.ledger.is_balanced
-            if self._counted_at is not None:
+            if self._counted_at is not None and self.spell is None:
                 self.ledger.close_plan(self._counted_at)
-                self._counted_at = None
+            self._counted_at = None
+        if plan.own_descent is None:
+            plan.covers_until = dating.earliest
         if request:
-            progress.plan, plan.last_at = plan, moment
+            progress.plan, plan.last_at = plan, dating.stated
             plan.requests.append(request)
             if len(plan.requests) == 1 and request.reason in (Reason.FIRST_LOAD, Reason.ASKED):
-                progress.asked_at = moment
+                progress.asked_at = dating.stated
         return plan
 
-    def judge(self, answer: Answer, plan: Plan, seen: set[Presence]) -> Verdict:
+    def judge(self, answer: Answer, plan: Plan, seen: set[Presence], *, is_outage: bool) -> Verdict:
         """Weigh a newest-first pull whose reviews were taken in."""
+        if plan.own_descent is None and states_no_reviews(answer):
+            return self._judge_bare_listing(answer.pull, plan, is_outage=is_outage)
+        if self.spell and seen:
+            self.spell.is_over = True
         request = answer.pull.request
         cursor = request.after if request else None
         cursor_at = max((span.oldest for span in self._heads() if span.cursor == cursor), default=-inf)
@@ -73,12 +100,46 @@ class Tracker:
         else:
             self._read_counts(answer, page, plan)
             verdict = self._judge_page(answer, page, plan, seen)
+            if not verdict.is_short:
+                self._cover(page, plan, request, is_at_end=verdict.is_at_end)
+        if self.spell and self._is_reloaded:
+            verdict.restored, self.spell, self._is_reloaded = self.spell.settle(self.ledger), None, False
         if request and request.reason == Reason.RECHECK and answer.outcome is Outcome.OK:
             self._count_attempts(request, plan)
         plan.is_head_short |= verdict.is_short and len(plan.requests) == 1
         if self.progress.known.is_whole:
             self.progress.covered_until = self.progress.head_seen_at
         return verdict
+
+    def _judge_bare_listing(self, pull: Pull, plan: Plan, *, is_outage: bool) -> Verdict:
+        """Google shows no review, and says so: the place never had one, or its listing was emptied."""
+        progress, ledger, spell = self.progress, self.ledger, self.spell
+        plan.is_abandoned = plan.has_sound_head = True
+        if not is_outage and plan.covers_until:
+            progress.head_seen_at = progress.covered_until = plan.covers_until
+            self.covered.add(-inf, plan.covers_until.timestamp())
+        if spell is None and not ledger.listed:
+            progress.known.finish()
+            progress.is_loaded = True
+            self._note_full_pull(pull.observed_at, was_prompted=False)
+            return Verdict(is_at_end=True)
+        if spell is None or spell.is_over:
+            self.spell = Spell(
+                pull.observed_at, ledger.live_count, unrecognisable=spell.unrecognisable if spell else []
+            )
+            spell, progress.descent, progress.strikes = self.spell, None, 0
+        return spell.judge(ledger, pull, is_outage=is_outage)
+
+    def _cover(self, page: Page, plan: Plan, request: Request | None, *, is_at_end: bool) -> None:
+        newest = max(page.top, request.start - 1 if request and request.start else -inf)
+        if page.top == inf:
+            plan.has_sound_head = True
+            newest = max(page.newest, plan.covers_until.timestamp() if plan.covers_until else -inf)
+        self.covered.add(-inf if is_at_end else page.oldest, newest)
+
+    def _note_full_pull(self, began_at: datetime, *, was_prompted: bool) -> None:
+        self.progress.full_began_at = began_at
+        self.progress.routine_due_at = routine_due_at(self._place_id, began_at, was_prompted=was_prompted)
 
     def _heads(self) -> list[Span]:
         descent = self.progress.descent
@@ -103,11 +164,6 @@ class Tracker:
         descent, is_empty = progress.descent, answer.outcome is Outcome.EMPTY
         if plan.own_descent is None:
             plan.is_abandoned = request is None or request.reason not in HEAD_CHECKS
-            if is_empty and answer.facts and answer.facts.review_count == 0 and not self.ledger.of:
-                progress.known.finish()
-                progress.head_seen_at = progress.full_began_at = moment
-                progress.is_loaded = True
-                return True
         elif request and descent and request.reason not in (Reason.RECHECK, *HEAD_CHECKS):
             is_all_there = not self._count_below(descent) and not self._lacks_many(descent)
             if is_empty and descent.trail.spans[1:] == [] and (is_all_there or descent.has_stalled):
@@ -128,18 +184,20 @@ class Tracker:
         returned_count = descent.returned_count if descent and descent is plan.own_descent else len(seen)
         has_total = plan.facts is not None and (plan.facts.review_count or 0) >= returned_count
 
-        verdict = find_missing(self.ledger, plan, answer, page, seen, has_total=has_total)
+        seen_above = descent.seen if descent and has_advanced else None
+        verdict = find_missing(self.ledger, plan, answer, page, seen, seen_above=seen_above, has_total=has_total)
+        verdict.is_short |= answer.facts is not None and answer.facts.review_count == 0
         if descent:
             verdict.is_short |= page.ran_out and self._lacks_many(descent)
             self._note_progress(answer, page, plan, descent, has_advanced=has_advanced, is_at_end=verdict.is_at_end)
-        if not verdict.is_short:
+        if not verdict.is_short and (self.spell is None or self._is_reloaded):
             verdict.removed = confirm_removals(self.ledger, self.progress, plan, answer.pull, has_total=has_total)
         return verdict
 
     def _descend(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> tuple[Descent | None, bool]:
         progress, request, moment = self.progress, answer.pull.request, answer.pull.observed_at
         if page.top == inf:
-            progress.head_seen_at = moment
+            progress.head_seen_at = plan.covers_until or progress.head_seen_at
             plan.own_descent = Descent(plan.plan_id, moment)
             is_restart = request is None or request.reason == Reason.ASKED
             if is_restart or not self._is_worth_resuming(progress.descent):
@@ -162,7 +220,7 @@ class Tracker:
     ) -> None:
         progress, request = self.progress, answer.pull.request
         has_all = page.cursor is None and page.total is not None and len(descent.seen) >= page.total
-        is_through = is_at_end and (progress.is_loaded or not self._lacks_many(descent))
+        is_through = is_at_end and ((progress.is_loaded and self.spell is None) or not self._lacks_many(descent))
         is_stuck = page.ran_out and (request is None or (descent.has_stalled and not has_advanced and page.top != inf))
         if is_through or is_stuck or (has_all and not self._count_below(descent)):
             self._finish(descent, plan, answer.pull.observed_at)
@@ -188,7 +246,9 @@ class Tracker:
             self.progress.strike(answer.pull.observed_at)
 
     def _count_below(self, descent: Descent) -> int:
-        return count_live(self.ledger.between(-inf, descent.trail.spans[0].oldest))
+        oldest = descent.trail.spans[0].oldest
+        below = self.ledger.between(-inf, oldest + 1)
+        return count_live(each for each in below if each.position < oldest or each not in descent.seen)
 
     def _lacks_many(self, descent: Descent) -> bool:
         total = self.ledger.total
@@ -199,6 +259,8 @@ class Tracker:
     def _finish(self, descent: Descent, plan: Plan, moment: datetime) -> None:
         progress, is_bought = self.progress, plan is self.progress.plan
         is_sound = self._count_below(descent) == 0 and (plan.facts is None or self._is_shortfall_credible())
+        if self.spell and progress.strikes < _RELOAD_TRIES - 1:
+            is_sound &= not self._lacks_many(descent)
         descent.trail.finish()
         progress.known.finish()
         if not is_sound and not progress.is_loaded and descent is not plan.own_descent:
@@ -207,12 +269,14 @@ class Tracker:
             return
         plan.has_reached_end = is_sound and descent is plan.own_descent
         if is_sound or is_bought:
-            progress.full_began_at = descent.began_at
+            self._note_full_pull(descent.began_at, was_prompted=is_bought and descent.is_prompted)
         if not is_sound:
             if is_bought:
                 progress.strike(moment)
             return
-        progress.is_loaded, progress.strikes = True, 0
+        progress.is_loaded, progress.strikes, self._is_reloaded = True, 0, self.spell is not None
+        if plan.covers_until:
+            self.covered.add(-inf, plan.covers_until.timestamp())
         # Over several plans, a review may have gone from a stretch that was already passed.
         if plan.facts and (descent is plan.own_descent or self.ledger.total.usual is None):
             if self.ledger.total.usual is not None and not self.ledger.is_balanced:

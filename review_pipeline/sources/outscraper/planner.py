@@ -1,6 +1,7 @@
 """What to buy next for one place. The planner keeps no state: all that it knows comes from the archived pulls."""
 
 import hashlib
+from dataclasses import replace
 from datetime import datetime, timedelta
 from math import inf
 
@@ -8,13 +9,18 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Request, Source
 from review_pipeline.reviews.presence.absences import count_live, has_lasted
 from review_pipeline.reviews.presence.coverage import Span
+from review_pipeline.reviews.presence.dating import CLOCK_SLACK
 from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger, Presence
 from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.routine import next_turn, routine_due_at
 from review_pipeline.reviews.presence.shortfall import LAG
+from review_pipeline.reviews.weeks import WEEK
 
 WEEKLY_PAGE = 10
 MAX_PAGE = 1000
 REST = timedelta(hours=6)
+# Without it, a retry that failed too would be followed by another in the same run, and so on without end.
+RETRY_PAUSE = timedelta(minutes=30)
 MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
 _MAX_SETBACKS = 3
 _MAX_RECHECKS = 40
@@ -36,31 +42,40 @@ def next_request(
     wanted_until: datetime,
     full_since: datetime | None = None,
     always_full: bool = False,
+    is_retry: bool = False,
 ) -> Request | None:
+    """With `is_retry`, a plan that got no sound head page is followed by a new one after `RETRY_PAUSE`, not `REST`."""
     progress = history.tracker.progress
-    plan = progress.plan
-    if full_since is not None:
-        plan_id = f"full{full_since.timestamp():.0f}"
-        has_begun = (plan and plan.plan_id == plan_id) or (progress.asked_at and progress.asked_at >= full_since)
-        if not has_begun:
-            return Request(plan_id, Reason.ASKED.value, MAX_PAGE)
+    plan, horizon = progress.plan, now + CLOCK_SLACK
+    if plan and plan.last_at >= horizon and history.was_served_near(now):
+        return None  # Even a later pull could not put the future one in its place, so another would not either.
+    is_covered = history.covered_until is not None and wanted_until <= history.covered_until < horizon
+    request = None
+    if full_since is not None and not _has_begun_full_pull(progress, full_since, horizon):
+        request = Request(_full_plan_id(full_since), Reason.ASKED.value, MAX_PAGE)
+    elif plan and now - REST < plan.last_at < horizon:
+        if not is_covered or full_since is not None:
+            request = _continue_plan(history, plan, always_full)
+        if not request and is_retry and not is_covered and not plan.has_sound_head:
+            request = _open_plan(history, now, always_full, is_retry) if now - plan.last_at >= RETRY_PAUSE else None
+    elif not is_covered:
+        request = _open_plan(history, now, always_full, is_retry)
+    return request and replace(request, limit=progress.page_size.trim(request.limit))
 
-    is_covered = history.covered_until is not None and history.covered_until >= wanted_until
-    if plan is not None and now - plan.last_at < REST:
-        return None if is_covered and full_since is None else _continue_plan(history, plan, always_full)
-    if is_covered:
-        return None
-    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
-    plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
-    if plan is None and not progress.known.spans:
-        return Request(plan_id, Reason.FIRST_LOAD.value, MAX_PAGE)
-    # The cheap page comes first even before a full pull, since only it has first call on the budget.
-    is_full_due = (always_full or progress.is_routine_due(now)) and not progress.is_backing_off(now)
-    return Request(plan_id, (Reason.WEEKLY_THEN_FULL if is_full_due else Reason.WEEKLY).value, WEEKLY_PAGE)
+
+def routine_pulls(history: PlaceHistory, now: datetime, until: datetime) -> list[datetime]:
+    """When routine full pulls fall due before `until`, if nothing prompts one sooner. The next run makes each."""
+    progress = history.tracker.progress
+    moments, due_at = [], progress.routine_due_at or routine_due_at(history.place_id, now, was_prompted=False)
+    while (due_at := max(due_at, now)) < until:
+        moments.append(due_at)
+        # The run is on the Friday after, so a turn that begins before that is met by the same pull.
+        due_at = next_turn(history.place_id, due_at + WEEK - timedelta(days=1))
+    return moments
 
 
 def latest_total(history: PlaceHistory) -> int:
-    """Google's latest total, or 0 if no pull gave one."""
+    """Google's latest total above 0, or 0 if no pull gave one. An emptied listing may come back at that size."""
     return next((s.facts.review_count for s in reversed(history.snapshots) if s.facts and s.facts.review_count), 0)
 
 
@@ -70,6 +85,8 @@ def expected_count(history: PlaceHistory, request: Request) -> int | None:
     if request.reason == Reason.RECHECK:
         window = ledger.between(request.cutoff or -inf, request.start or inf)
         return max(1, count_live(window))
+    if history.emptied:
+        return min(request.limit, WEEKLY_PAGE)
     if request.reason in (Reason.WEEKLY, Reason.CATCH_UP, Reason.GLANCE) and progress.is_loaded:
         return request.limit
     total = latest_total(history) or ledger.live_count or None
@@ -81,10 +98,35 @@ def expected_count(history: PlaceHistory, request: Request) -> int | None:
     return max(1, total - ledger.total.shortfall - descent.returned_count) + (WEEKLY_PAGE if is_head else 0)
 
 
+def _full_plan_id(full_since: datetime) -> str:
+    return f"full{full_since.timestamp():.0f}"
+
+
+def _has_begun_full_pull(progress: Progress, full_since: datetime, horizon: datetime) -> bool:
+    if progress.plan and progress.plan.plan_id == _full_plan_id(full_since):
+        return True
+    return progress.asked_at is not None and full_since <= progress.asked_at < horizon
+
+
+def _open_plan(history: PlaceHistory, now: datetime, always_full: bool, is_retry: bool) -> Request:
+    progress = history.tracker.progress
+    plan = progress.plan
+    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
+    plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
+    if history.emptied:
+        return Request(plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
+    if plan is None and not progress.known.spans:
+        return Request(plan_id, Reason.FIRST_LOAD.value, WEEKLY_PAGE if is_retry else MAX_PAGE)
+    # The cheap page comes first even before a full pull, since only it has first call on the budget.
+    is_full_wanted = always_full or history.tracker.spell is not None or progress.is_routine_due(now)
+    is_full_due = is_full_wanted and not progress.is_backing_off(now)
+    return Request(plan_id, (Reason.WEEKLY_THEN_FULL if is_full_due else Reason.WEEKLY).value, WEEKLY_PAGE)
+
+
 def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Request | None:
     ledger, progress = history.tracker.ledger, history.tracker.progress
-    descent = progress.descent
-    if plan.is_abandoned or len(plan.requests) >= MAX_REQUESTS:
+    descent, is_back = progress.descent, history.tracker.spell is not None
+    if plan.is_abandoned or history.emptied or len(plan.requests) >= MAX_REQUESTS:
         return None
     if _is_head_worth_repeating(ledger, progress, plan):
         return Request(plan.plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
@@ -94,7 +136,7 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
         for trail in (progress.known, descent.trail):
             if len(trail.spans) > 1:
                 return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
-        if reason := _reason_to_descend(ledger, progress, plan, descent, always_full):
+        if reason := _reason_to_descend(ledger, progress, plan, descent, always_full=always_full, is_back=is_back):
             size = MAX_PAGE
             if reason in (Reason.COUNTS_DIFFER, Reason.GLANCE):
                 size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
@@ -102,11 +144,11 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
                 # A limit near what is left reserves less of the budget; the margin shows where the list ends.
                 size = max(ledger.total.reported - descent.returned_count, descent.returned_count // 2) + _FIRST_DIG
             return _go_on(descent.trail.spans[0], plan, reason, size)
-    return _recheck(ledger, plan)
+    return None if is_back else _recheck(ledger, plan)
 
 
 def _reason_to_descend(
-    ledger: Ledger, progress: Progress, plan: Plan, descent: Descent, always_full: bool
+    ledger: Ledger, progress: Progress, plan: Plan, descent: Descent, *, always_full: bool, is_back: bool
 ) -> Reason | None:
     if plan.requests[0].reason == Reason.ASKED:
         return Reason.ASKED
@@ -114,6 +156,8 @@ def _reason_to_descend(
         return None
     if not progress.is_loaded:
         return Reason.FIRST_LOAD
+    if is_back:
+        return Reason.RETURNED
     if always_full:
         return Reason.ALWAYS_FULL
     if descent.must_finish or progress.is_routine_due(plan.began_at):

@@ -1,0 +1,68 @@
+"""Pulls that were bought while the clock was wrong. Their sequence numbers still show the true order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from review_pipeline.reviews.models import Answer, Source
+
+# Clocks that differ by less are not worth a word.
+CLOCK_SLACK = timedelta(hours=6)
+
+
+@dataclass(frozen=True, slots=True)
+class Dating:
+    """When a pull was made: what its clock said, and the bounds that the pulls around it set."""
+
+    stated: datetime
+    earliest: datetime | None  # None if no sound date precedes it.
+    latest: datetime
+
+
+def redate(answers: Iterable[Answer]) -> dict[str, Dating]:
+    """By pull id, the bought pulls whose dates contradict the order in which they were bought."""
+    by_place: defaultdict[str, list[Answer]] = defaultdict(list)
+    for answer in answers:
+        if answer.pull.source is Source.API:
+            by_place[answer.pull.place_id].append(answer)
+    datings: dict[str, Dating] = {}
+    for bought in by_place.values():
+        # A number that was given twice comes from an archive that lost files, or from two archives, and shows nothing.
+        uses = Counter(answer.pull.sequence for answer in bought)
+        numbered = [answer for answer in bought if uses[answer.pull.sequence] == 1]
+        datings |= _bound(sorted(numbered, key=lambda answer: answer.pull.sequence))
+    return datings
+
+
+def _bound(answers: Sequence[Answer]) -> dict[str, Dating]:
+    sound = _soundly_dated(answers)
+    datings, passed = {}, 0
+    for pull in (answer.pull for answer in answers):
+        if passed < len(sound) and sound[passed].pull is pull:
+            passed += 1
+        else:
+            earliest = sound[passed - 1].pull.observed_at if passed else None
+            latest = sound[min(passed, len(sound) - 1)].pull.observed_at
+            datings[pull.pull_id] = Dating(pull.observed_at, earliest, latest)
+    return datings
+
+
+def _soundly_dated(answers: Sequence[Answer]) -> list[Answer]:
+    sound: list[Answer] = []
+    for answer in answers:
+        moment, first = answer.pull.observed_at, len(sound)
+        while first and sound[first - 1].pull.observed_at > moment:
+            first -= 1
+        if first == len(sound) or _were_ahead(sound[first:], sound[first - 1] if first else None, moment):
+            sound[first:] = [answer]
+    return sound
+
+
+def _were_ahead(run: Sequence[Answer], before: Answer | None, moment: datetime) -> bool:
+    """The clock went back from `run` to `moment`. Was it ahead until then, rather than behind since?"""
+    if any(review.reviewed_at > moment + CLOCK_SLACK for answer in run for review in answer.reviews):
+        return False
+    # A clock that was ahead first jumped forward, by at least as much as it then went back.
+    step_back = run[-1].pull.observed_at - moment
+    return before is None or run[0].pull.observed_at - before.pull.observed_at >= step_back
