@@ -1,28 +1,41 @@
-"""Troubles that leave no pull behind, such as a reached budget, kept so that the next digest can tell of them."""
+"""Troubles that leave no pull behind, such as a reached budget or a missing key. Health is read from them too."""
 
-from dataclasses import asdict, dataclass
-from datetime import date
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from review_pipeline.archive.store import Archive, Record
+from review_pipeline.reviews.models import Pull, Source
 
 Kind = Literal["budget", "failure"]
 
 
 @dataclass(frozen=True)
 class Hindrance:
-    place_id: str
     kind: Kind
-    month: str  # Of the budget.
+    at: datetime
+    bought_count: int  # The place's requests until then. One more means that the hindrance is over.
     message: str
 
 
-def leave_hindrance(archive: Archive, week: date, hindrance: Hindrance) -> None:
-    """A place's first hindrance of each kind in a week stands for the rest."""
-    name = f"{hindrance.place_id}.{hindrance.month}.{hindrance.kind}"
-    archive.write(f"alerts/notices/{week}/{name}", Record(asdict(hindrance)))
+def count_bought(pulls: Iterable[Pull]) -> int:
+    return sum(pull.source is Source.API for pull in pulls)
 
 
-def hindrances_of(archive: Archive, week: date) -> list[Hindrance]:
-    folder = f"alerts/notices/{week}"
-    return [Hindrance(**archive.read(f"{folder}/{name}").header) for name in archive.names(folder)]
+def hindrances_folder(place_id: str) -> str:
+    return f"places/{place_id}/hindrances"
+
+
+def leave_hindrance(archive: Archive, place_id: str, hindrance: Hindrance) -> None:
+    header = {**vars(hindrance), "at": hindrance.at.isoformat()}
+    name = f"{hindrance.bought_count:06}_{hindrance.at:%Y%m%dT%H%M%SZ}.{hindrance.kind}"
+    archive.write(f"{hindrances_folder(place_id)}/{name}", Record(header))
+
+
+def standing_hindrances(archive: Archive, place_id: str, bought_count: int) -> list[Hindrance]:
+    """Those that no request has followed, oldest first."""
+    folder = hindrances_folder(place_id)
+    names = (name for name in archive.names(folder) if name.startswith(f"{bought_count:06}_"))
+    headers = (archive.read(f"{folder}/{name}").header for name in names)
+    return [Hindrance(**{**header, "at": datetime.fromisoformat(header["at"])}) for header in headers]

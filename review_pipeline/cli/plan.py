@@ -8,8 +8,9 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
-from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places, overdue
+from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places
 from review_pipeline.services import open_mirror
+from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline.text.reader import TextReader
 
 
@@ -17,7 +18,7 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
     mirror = open_mirror(home)
     archive = mirror.archive
     wanted = [] if offline or home.settings.offline else place_ids or list(home.settings.tracked)
-    forecasts = forecast_places(home, archive, overdue(home, archive, wanted) if if_due else wanted, full=full)
+    forecasts = forecast_places(home, archive, due_places(home, archive, wanted) if if_due else wanted, full=full)
     if forecasts:
         print_table(("Place", "Pull", "Reviews", "Price"), map(_row, forecasts))
         say("")

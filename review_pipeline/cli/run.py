@@ -51,9 +51,9 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
-    from review_pipeline.queries.forecast import overdue
     from review_pipeline.services import prepare_home
     from review_pipeline.settings import Place
+    from review_pipeline.sources.outscraper.due import due_places
     from review_pipeline.sources.outscraper.pulling import Puller
 
     # An offline run must not start paying for a place on Friday.
@@ -64,7 +64,7 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     try:
         with working_in(home) as mirror:
             wanted = place_ids or list(home.settings.tracked)
-            wanted = overdue(home, mirror.archive, wanted) if if_due else wanted
+            wanted = due_places(home, mirror.archive, wanted) if if_due else wanted
             receipts = [] if offline else Puller(home, mirror).pull(wanted, full=full)
             label = Directory.read(home.settings, mirror.warehouse).label
             errors += (f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors)

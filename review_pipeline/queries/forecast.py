@@ -6,12 +6,10 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from review_pipeline.archive.budget import Budget
-from review_pipeline.archive.orders import open_orders
-from review_pipeline.archive.pulls import read_holdings
-from review_pipeline.archive.replays import history_of, read_history
+from review_pipeline.archive.replays import read_history
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
-from review_pipeline.reviews.models import Delivery, Request
+from review_pipeline.reviews.models import Request
 from review_pipeline.sources.outscraper.planner import (
     WEEKLY_PAGE,
     expected_count,
@@ -55,11 +53,6 @@ def forecast_places(home: Home, archive: Archive, place_ids: Sequence[str], *, f
     return forecasts
 
 
-def overdue(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[str]:
-    """The places that still wait for this week's pull, or for the rest of it."""
-    return [place_id for place_id in place_ids if _is_overdue(home, archive, place_id)]
-
-
 def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:
     """For the texts that we hold and have not paid for, and for those that the pulls would bring."""
     texts = {
@@ -85,16 +78,3 @@ def _forecast(home: Home, archive: Archive, place_id: str, full: bool) -> Foreca
     price = home.settings.usd_per_review
     unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
     return Forecast(place_id, request, review_count, (review_count or 0) * price, monthly_count * price, unseen)
-
-
-def _is_overdue(home: Home, archive: Archive, place_id: str) -> bool:
-    if open_orders(archive, place_id):
-        return True
-    now, calendar = home.clock(), home.settings.calendar
-    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(archive, place_id).pulls
-    history = history_of(place_id, pulls)
-    billed = (Delivery.ANSWERED, Delivery.NO_ANSWER)
-    begun = {p.request.plan_id for p in pulls if p.request and p.observed_at >= close and p.delivery in billed}
-    # One plan a week, or a place that cannot be covered would be bought every six hours.
-    request = next_request(history, now, wanted_until=calendar.next_close(now) if begun else close)
-    return request is not None and (not begun or request.plan_id in begun)

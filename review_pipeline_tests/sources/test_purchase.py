@@ -8,7 +8,7 @@ import pytest
 
 from review_pipeline.archive.pulls import read_holdings
 from review_pipeline.archive.replays import history_of
-from review_pipeline.queries.forecast import overdue
+from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline.sources.outscraper.pulling import Puller
 from review_pipeline.sources.outscraper.purchase import Purchase
 from review_pipeline_tests.support.fake_outscraper import API_KEY, FakeOutscraper, review
@@ -305,10 +305,10 @@ def test_an_hourly_timer_buys_once_a_week_for_places_that_cannot_be_covered(home
     bought = len(outscraper.purchases)
     for _ in range(20):
         clock.advance(hours=5)
-        Puller(opened.home, opened.mirror).pull(overdue(opened.home, opened.archive, ["Large", "Unknown"]))
+        Puller(opened.home, opened.mirror).pull(due_places(opened.home, opened.archive, ["Large", "Unknown"]))
     assert len(outscraper.purchases) == bought
     clock.advance(days=3)
-    assert overdue(opened.home, opened.archive, ["Large", "Unknown"]) == ["Large", "Unknown"]
+    assert due_places(opened.home, opened.archive, ["Large", "Unknown"]) == ["Large", "Unknown"]
 
 
 def test_a_run_that_is_stopped_while_it_waits_for_budget_ends_and_buys_nothing(home, outscraper, clock):

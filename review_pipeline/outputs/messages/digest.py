@@ -7,9 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from itertools import groupby
 from textwrap import shorten
 
-from review_pipeline.archive.hindrances import hindrances_of
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.incidents import Incident, find_incidents
@@ -66,7 +64,6 @@ def find_news(home: Home, mirror: Mirror, since: datetime) -> list[Item]:
     items = [
         *_review_items([row for row in events if row["observed_at"] >= start], incidents, names),
         *_failure_items(warehouse, calendar, pulls, incidents, names),
-        *_hindrance_items(mirror.archive, calendar.weeks(calendar.week_of(since), calendar.week_of(now)), names),
     ]
     return list({item.key: item for item in items}.values())
 
@@ -135,16 +132,6 @@ def _failure_items(
         if row["pull_id"] in messages and week_of(row) not in outages:
             line = f"{names.get(row['place_id'], row['place_id'])}: {shorten(messages[row['pull_id']], 400)}"
             yield Item(f"{row['fault']} {row['place_id']} {week_of(row)}", FAILED, line)
-
-
-def _hindrance_items(archive: Archive, weeks: Sequence[date], names: Mapping[str, str]) -> Iterator[Item]:
-    for week in weeks:
-        for hindrance in hindrances_of(archive, week):
-            line = f"{names.get(hindrance.place_id, hindrance.place_id)}: {hindrance.message}"
-            if hindrance.kind == "budget":
-                yield Item(f"budget {hindrance.place_id} {hindrance.month}", BUDGET, line)
-            else:
-                yield Item(f"failure {hindrance.place_id} {week}", FAILED, line)
 
 
 def _defused(text: str) -> str:

@@ -8,7 +8,7 @@ from threading import Event
 
 from review_pipeline.archive import orders
 from review_pipeline.archive.budget import Budget, Purpose, Reservation
-from review_pipeline.archive.hindrances import Hindrance, Kind, leave_hindrance
+from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance
 from review_pipeline.archive.orders import Order
 from review_pipeline.archive.pulls import read_holdings, store_pull
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
@@ -92,10 +92,17 @@ class Purchase:
 
     def _follow_plan(self, wanted_until: datetime, full_since: datetime | None) -> None:
         always_full = self._settings.tracked[self._place_id].always_full
+        # After a failure, the next try does not wait out the six hours, and starts with a small page.
+        is_retry = bool(self._history.snapshots and self._history.snapshots[-1].fault)
         while not self._stop.is_set():
             now = self._clock()
             request = next_request(
-                self._history, now, wanted_until=wanted_until, full_since=full_since, always_full=always_full
+                self._history,
+                now,
+                wanted_until=wanted_until,
+                full_since=full_since,
+                always_full=always_full,
+                is_retry=is_retry,
             )
             if request is None or not (order := self._place_order(request)):
                 return
@@ -232,5 +239,5 @@ class Purchase:
         budget.settle(Reservation(key, budget.month, count), count * self._settings.usd_per_review)
 
     def _leave_hindrance(self, kind: Kind, message: str) -> None:
-        hindrance = Hindrance(self._place_id, kind, self._budget.month, message)
-        leave_hindrance(self._archive, self._settings.calendar.week_of(self._clock()), hindrance)
+        bought_count = count_bought(answer.pull for answer in self._answers.values())
+        leave_hindrance(self._archive, self._place_id, Hindrance(kind, self._clock(), bought_count, message))

@@ -1,0 +1,52 @@
+"""When a place's weekly pull is next tried, so that a Friday that failed or never started is made up."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from review_pipeline.archive.hindrances import count_bought, standing_hindrances
+from review_pipeline.archive.orders import open_orders
+from review_pipeline.archive.pulls import read_holdings
+from review_pipeline.archive.replays import history_of
+from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
+from review_pipeline.reviews.models import Outcome
+from review_pipeline.sources.outscraper.planner import RETRY_PAUSE, next_request
+
+# A little under the hour, so that an hourly timer that runs a moment early does not wait for two.
+_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=55), timedelta(hours=23, minutes=55)
+_BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)  # Billed, and no better an hour later.
+
+
+def due_places(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[str]:
+    return [
+        place_id
+        for place_id in place_ids
+        if open_orders(archive, place_id) or ((at := next_try_at(home, archive, place_id)) and at <= home.clock())
+    ]
+
+
+def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
+    """None once this week's pull is made. The pause doubles with each try that fails, up to a day."""
+    now, calendar = home.clock(), home.settings.calendar
+    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(archive, place_id).pulls
+    history = history_of(place_id, pulls)
+    plan, bought_ids = history.tracker.progress.plan, {pull.pull_id for pull in pulls if pull.request}
+    of_week = [each for each in history.snapshots if each.pull_id in bought_ids and close <= each.observed_at <= now]
+    hindered = [each.at for each in standing_hindrances(archive, place_id, count_bought(pulls)) if each.at >= close]
+    if plan and close <= plan.last_at <= now and plan.has_sound_head:
+        # What is left of a plan that was cut off. A new one would pay for the newest page again.
+        request = next_request(history, now, wanted_until=calendar.next_close(now))
+        if not request or request.plan_id != plan.plan_id:
+            return None
+    elif not of_week and not next_request(history, now, wanted_until=close) and history.covered_until:
+        return None
+    if of_week and of_week[-1].fault in _BAD_ID:
+        return None
+    tries = _apart(sorted([*(each.observed_at for each in of_week if each.fault), *hindered]))
+    return tries[-1] + min(_FIRST_PAUSE * 2 ** min(len(tries) - 1, 5), _LONGEST_PAUSE) if tries else close
+
+
+def _apart(moments: Sequence[datetime]) -> list[datetime]:
+    """The last moment of each try, which can be several requests."""
+    return [*(at for at, following in pairwise(moments) if following - at >= RETRY_PAUSE), *moments[-1:]]
