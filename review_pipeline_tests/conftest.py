@@ -53,3 +53,13 @@ def deploy(tmp_path, outscraper):
         return Deployment(open_home(write_home(tmp_path, places, outscraper, **settings), clock))
 
     return make
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    from review_pipeline_tests.support.receiver import listening
+
+    with listening() as server:
+        monkeypatch.setenv("REVIEW_PIPELINE_ALERT_URLS", f"{server.url}/a")
+        monkeypatch.setenv("REVIEW_PIPELINE_HEARTBEAT_URL", f"http://127.0.0.1:{server.server_port}/beat-secret")
+        yield server

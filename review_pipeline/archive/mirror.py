@@ -6,8 +6,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+import pandas as pd
+
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.pulls import pull_paths, read_holdings, store_pull, to_record
 from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row
+from review_pipeline.archive.replays import Replayed, histories_in
 from review_pipeline.archive.store import RECORD_FOLDERS, Archive, DamagedRecord, Record
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows
@@ -27,6 +31,14 @@ class Mirror:
         for row in to_rows(self.warehouse.read(RAW_PULLS, where, RAW_PULLS.key)):
             loaded[row["place_id"]].add(row["pull_id"])
         return loaded
+
+    def histories(self, raw_pulls: pd.DataFrame, place_ids: Sequence[str]) -> Iterator[Replayed]:
+        """From these places' rows of `raw_pulls`, and those of any id that was merged into one of them."""
+        merges = Merges(self.archive)
+        families = {place_id: merges.family(place_id) for place_id in place_ids}
+        if others := {each for family in families.values() for each in family} - set(place_ids):
+            raw_pulls = pd.concat([raw_pulls, self.warehouse.read(RAW_PULLS, Slice.of_places(others), PULL_COLUMNS)])
+        return histories_in(raw_pulls, families)
 
     def restore_pulls(self, where: Slice, *, verify: bool = True) -> None:
         """Put back the pulls that the archive lost and, with `verify`, those that it holds damaged."""

@@ -5,7 +5,7 @@ import gzip
 import json
 
 from review_pipeline.archive.pulls import from_record, to_record
-from review_pipeline.archive.store import FORMAT_VERSION, Record
+from review_pipeline.archive.store import Record
 from review_pipeline.errors import WarehouseError
 from review_pipeline.reviews.models import Answer, Delivery, Pull
 from review_pipeline.warehouse.schema import Row
@@ -33,7 +33,7 @@ def describe_trouble(answer: Answer) -> str | None:
 
 
 def row_from_answer(answer: Answer) -> Row:
-    pull = answer.pull
+    pull, record = answer.pull, to_record(answer.pull)
     return {
         "place_id": pull.place_id,
         "pull_id": pull.pull_id,
@@ -46,7 +46,7 @@ def row_from_answer(answer: Answer) -> Row:
         "billed_count": billed_count(answer),
         "file_name": pull.file_name,
         "file_sha256": pull.file_sha256,
-        "header": json.dumps({**to_record(pull).header, "format": FORMAT_VERSION}, sort_keys=True),
+        "header": json.dumps({**record.header, "format": record.version}, sort_keys=True),
         "body": pull.body.decode(errors="replace"),
         "body_gzip_base64": base64.b64encode(gzip.compress(pull.body, compresslevel=3, mtime=0)).decode(),
         "sha256": pull.sha256,

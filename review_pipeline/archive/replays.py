@@ -1,20 +1,23 @@
 """Parsing and replaying, remembered within the process, since several assets of a run need the same ones."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from threading import Lock
 
 import pandas as pd
 from cachetools import LRUCache
 
-from review_pipeline.archive.pulls import read_holdings
+from review_pipeline.archive.merges import Merges
+from review_pipeline.archive.pulls import Holdings, read_holdings
 from review_pipeline.archive.raw_rows import pull_from_row
 from review_pipeline.archive.store import Archive
 from review_pipeline.reviews.decoding.parsing import parse_pull
-from review_pipeline.reviews.history import PlaceHistory, replay
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.listings import replay_listings
 from review_pipeline.reviews.models import Answer, Pull
 from review_pipeline.warehouse.schema import to_rows
 
+Replayed = tuple[str, list[str], PlaceHistory]  # A place, the ids of its pulls, and what they come to.
 _CACHED_BODY_BYTES = 100_000_000
 _answers: LRUCache[Pull, Answer] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda answer: len(answer.pull.body) + 1000)
 _histories: LRUCache[Hashable, tuple[PlaceHistory, int]] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda kept: kept[1])
@@ -36,15 +39,21 @@ def history_of(place_id: str, pulls: Collection[Pull]) -> PlaceHistory:
     return _history(place_id, ((pull.pull_id, pull.sha256) for pull in pulls), lambda: pulls)
 
 
+def read_family(archive: Archive, place_id: str) -> Holdings:
+    """The pulls of a place, with those of the ids that were merged into it."""
+    parts = [read_holdings(archive, each) for each in Merges(archive).family(place_id)]
+    return Holdings([pull for part in parts for pull in part.pulls], [each for part in parts for each in part.damage])
+
+
 def read_history(archive: Archive, place_id: str) -> PlaceHistory:
-    return history_of(place_id, read_holdings(archive, place_id).pulls)
+    return history_of(place_id, read_family(archive, place_id).pulls)
 
 
-def histories_in(raw_pulls: pd.DataFrame, place_ids: Iterable[str]) -> Iterator[tuple[str, list[str], PlaceHistory]]:
-    """Each place with its pull ids and history, one at a time to bound memory."""
+def histories_in(raw_pulls: pd.DataFrame, families: Mapping[str, Sequence[str]]) -> Iterator[Replayed]:
+    """One at a time, to bound memory."""
     positions = raw_pulls.groupby("place_id").indices
-    for place_id in place_ids:
-        rows = to_rows(raw_pulls.iloc[positions.get(place_id, [])])
+    for place_id, family in families.items():
+        rows = [row for each in family for row in to_rows(raw_pulls.iloc[positions.get(each, [])])]
         keys = ((row["pull_id"], row["sha256"]) for row in rows)
         history = _history(place_id, keys, lambda: [pull_from_row(row) for row in rows])  # noqa: B023
         yield place_id, [row["pull_id"] for row in rows], history
@@ -56,7 +65,7 @@ def _history(place_id: str, keys: Iterable[tuple[str, str]], load: Callable[[], 
         kept = _histories.get(key)
     if kept is None:
         pulls = load()
-        kept = replay(place_id, map(answer_of, pulls)), sum(len(pull.body) + 1000 for pull in pulls) + 1000
+        kept = replay_listings(place_id, map(answer_of, pulls)), sum(len(pull.body) + 1000 for pull in pulls) + 1000
         with _lock, suppress(ValueError):
             _histories[key] = kept
     return kept[0]

@@ -14,8 +14,8 @@ from review_pipeline.archive.locks import Locks
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 
-FORMAT_VERSION = 1
-RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts")
+FORMAT_VERSION = 2  # The newest that can be read. A file states the oldest format that understands it.
+RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges")
 _FORMAT_FILE = "format.json"
 
 
@@ -32,9 +32,10 @@ class DamagedRecord(UserError):
 class Record:
     header: Mapping[str, Any]
     body: bytes = field(default=b"", repr=False)
+    version: int = 1
 
     def encode(self) -> bytes:
-        header = {**self.header, "format": FORMAT_VERSION, "sha256": hashlib.sha256(self.body).hexdigest()}
+        header = {**self.header, "format": self.version, "sha256": hashlib.sha256(self.body).hexdigest()}
         return _line({**header, "checksum": hashlib.sha256(_line(header)).hexdigest()}) + self.body
 
     @classmethod
@@ -52,7 +53,7 @@ class Record:
         del header["format"]
         if header.pop("sha256") != hashlib.sha256(body).hexdigest():
             raise DamagedRecord(path)
-        return cls(header, body)
+        return cls(header, body, version)
 
 
 class Archive:

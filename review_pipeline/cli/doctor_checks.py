@@ -10,8 +10,11 @@ from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.archive.store import RECORD_FOLDERS, DamagedRecord
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.outputs.formats import counted
-from review_pipeline.outputs.messages.alerts import URLS_VARIABLE, parse_addresses
+from review_pipeline.outputs.formats import counted, health_line
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, parse_addresses
+from review_pipeline.queries.directory import Directory
+from review_pipeline.queries.health import read_health
+from review_pipeline.reviews.health import State
 from review_pipeline.services import open_archive, open_warehouse
 from review_pipeline.sources.outscraper.client import OutscraperClient
 from review_pipeline.text.keywords.matcher import load_keywords
@@ -111,6 +114,20 @@ def _archive(home: Home) -> Finding:
     return Finding("FAILED", "\n".join([summary, str(damaged[0]), *others]))
 
 
+def _places(home: Home) -> Finding:
+    settings, archive = home.settings, open_archive(home)
+    if not settings.places:
+        return Finding("skipped", "No place is tracked.")
+    health, label = read_health(home, archive, settings.tracked), Directory.read(settings, open_warehouse(home)).label
+    unwell = {place_id: of for place_id, of in health.items() if not of.is_fine}
+    lines = [f"{label(place_id)}: {health_line(of, settings.calendar.zone)}" for place_id, of in unwell.items()]
+    lines += (f"{label(place_id)}: {note}" for place_id, of in health.items() for note in of.notes)
+    summary = f"{len(health) - len(unwell):,} of {counted(len(health), 'tracked place')} fine."
+    # A place that waits for its first pull is part of setting up.
+    has_failed = any(of.state is not State.NEVER_PULLED for of in unwell.values())
+    return Finding("FAILED" if has_failed else "warning" if lines else "ok", "\n".join([summary, *lines]))
+
+
 def _warehouse(home: Home) -> Finding:
     archive, warehouse = open_archive(home), open_warehouse(home)
     if isinstance(warehouse, DuckDBWarehouse) and not warehouse.path.exists():
@@ -154,22 +171,20 @@ def _scorer(home: Home) -> Finding:
 def _alerts(home: Home) -> Finding:
     if not (urls := home.environment.get(URLS_VARIABLE)):
         return Finding("skipped", f"Off until {URLS_VARIABLE} is set.")
-    parse_addresses(urls)
+    if complaint := parse_addresses(urls).complaint(URLS_VARIABLE):
+        raise UserError(complaint)
     return Finding("ok", f"Apprise understands all of {URLS_VARIABLE}. Nothing was sent.")
 
 
 def _schedule(home: Home) -> Finding:
     if not home.settings.dagster_home and not (home.data / "dagster").exists():
         return Finding("warning", _NO_DAEMON)
-    from dagster._core.scheduler.instigation import InstigatorStatus
-
-    from review_pipeline.defs.automation.schedule import SCHEDULE_NAME
+    from review_pipeline.defs.automation.schedule import SCHEDULE_NAME, is_stopped
     from review_pipeline.local.instance import open_instance
 
     with open_instance(home) as instance:
-        states = [state for state in instance.all_instigator_state() if state.name == SCHEDULE_NAME]
-        daemons = instance.get_daemon_statuses()
-    if states and all(state.status is InstigatorStatus.STOPPED for state in states):
+        was_stopped, daemons = is_stopped(instance), instance.get_daemon_statuses()
+    if was_stopped:
         return Finding("FAILED", f"{SCHEDULE_NAME} was stopped. Turn it on under Automation in `review-pipeline ui`.")
     if not all(daemon.healthy for daemon in daemons.values()):
         return Finding("warning", _NO_DAEMON)
@@ -182,6 +197,7 @@ _CHECKS: dict[str, Callable[[Home], Finding]] = {
     "Outscraper": _outscraper,
     "Archive": _archive,
     "Warehouse": _warehouse,
+    "Places": _places,
     "Scorer": _scorer,
     "Alerts": _alerts,
     "Schedule": _schedule,

@@ -11,10 +11,11 @@ from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
 from review_pipeline.cli.imports import import_files
 from review_pipeline.cli.options import FOLDER, HOME_HELP
-from review_pipeline.cli.places import add, status
+from review_pipeline.cli.places import add
 from review_pipeline.cli.report import export, report
 from review_pipeline.cli.run import run
 from review_pipeline.cli.sql import sql
+from review_pipeline.cli.status import status
 from review_pipeline.cli.ui import ui
 from review_pipeline.errors import UserError
 

@@ -1,4 +1,4 @@
-"""`add` and `status`: the tracked places, and what they cost."""
+"""`add`: the tracked places."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -52,12 +52,3 @@ def add(home: "Home", places: Sequence[str], **chosen: object) -> None:
     for place_id in place_ids:
         say(f"{'Still tracking' if place_id in home.settings.tracked else 'Tracking'} {place_id}.")
     say(budget_advice(updated, open_archive(updated)))
-
-
-@click.command()
-@home_option
-def status(home: "Home") -> None:
-    """Show each place's last pull and counts, and the month's spend."""
-    from review_pipeline.cli.status import show_status
-
-    show_status(home)

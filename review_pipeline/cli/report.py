@@ -26,9 +26,11 @@ def report(wanted: tuple[str, ...], since: datetime | None, home: "Home") -> Non
 
     A report filtered by --place or --since goes under reports/filtered/, and leaves reports/index.html alone.
     """
+    from review_pipeline.archive.pulls import known_places
     from review_pipeline.errors import UserError
     from review_pipeline.outputs.report.build import build_report
     from review_pipeline.queries.directory import Directory
+    from review_pipeline.queries.health import read_health
     from review_pipeline.services import open_mirror, prepare_home
     from review_pipeline.text.reader import TextReader
 
@@ -40,7 +42,8 @@ def report(wanted: tuple[str, ...], since: datetime | None, home: "Home") -> Non
     mirror.warehouse.prepare()
     place_ids = list(map(Directory.read(home.settings, mirror.warehouse).find, wanted))
     reader = TextReader(home, mirror.archive, mirror.warehouse)
-    click.echo(build_report(home, mirror.warehouse, reader, place_ids=place_ids, since=first_day))
+    health = read_health(home, mirror.archive, known_places(home.settings, mirror.archive))
+    click.echo(build_report(home, mirror.warehouse, reader, health, place_ids=place_ids, since=first_day))
 
 
 @click.command()

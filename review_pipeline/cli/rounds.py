@@ -5,14 +5,15 @@ from contextlib import contextmanager
 
 import click
 
-from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.cli.terminal import exit_on, progress_bars, say, warn
 from review_pipeline.defs.runs import COMMAND_LOCK
 from review_pipeline.home import Home
 from review_pipeline.local.rounds import Troubles
-from review_pipeline.outputs.formats import counted
-from review_pipeline.queries.overview import place_overviews
+from review_pipeline.outputs.formats import counted, health_line
+from review_pipeline.queries.directory import label
+from review_pipeline.queries.health import DAMAGE
+from review_pipeline.queries.status import read_status
 from review_pipeline.services import open_mirror
 
 
@@ -26,11 +27,14 @@ def working_in(home: Home) -> Iterator[Mirror]:
 
 
 def finish(home: Home, mirror: Mirror, troubles: Troubles, place_ids: Collection[str] | None = None) -> None:
-    warn(troubles.warnings)
-    everyone = place_overviews(home.settings, mirror.warehouse, Budget(home, mirror.archive))
-    places = [place for place in everyone if place_ids is None or place.place_id in place_ids]
+    places = [place for place in read_status(home, mirror).places if place_ids is None or place.place_id in place_ids]
+    troubles.errors += (place.health.problem for place in places if place.health.cause == DAMAGE)
+    told, zone = "\n".join([*troubles.errors, *troubles.warnings]), home.settings.calendar.zone
+    unwell = (place for place in places if place.role != "imported" and place.health.problem not in told)
+    warn([*troubles.warnings, *(f"{label(p.name, p.place_id)}: {health_line(p.health, zone)}" for p in unwell)])
+    review_count = sum(place.live_count + place.missing_count + place.removed_count for place in places)
     say(
-        f"{counted(len(places), 'place')}, {counted(sum(place.review_count for place in places), 'review')}: "
+        f"{counted(len(places), 'place')}, {counted(review_count, 'review')}: "
         f"{sum(place.scored_count for place in places):,} scored, "
         f"{sum(place.missing_count for place in places):,} missing, "
         f"{sum(place.removed_count for place in places):,} no longer shown."

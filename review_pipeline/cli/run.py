@@ -25,9 +25,12 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
     Without PLACE, every tracked place is pulled. A place that is not tracked yet is added first.
     """
     from review_pipeline.cli.places import find_places
+    from review_pipeline.outputs.messages.alerts import read_settings_or_alert
 
     if full and (offline or if_due):
         raise click.UsageError("--full goes with neither --offline nor --if-due.")
+    if not dry_run:
+        read_settings_or_alert(home)
     place_ids = find_places(home, places)
     if home.settings.offline and not offline:
         if full:
@@ -47,7 +50,7 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     from review_pipeline.archive.budget import Budget
     from review_pipeline.archive.pulls import known_places
     from review_pipeline.cli.rounds import finish, working_in
-    from review_pipeline.cli.terminal import exit_on, say, warn
+    from review_pipeline.cli.terminal import exit_on, say
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
@@ -86,6 +89,6 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             f"Bought {counted(billed, 'review')} for ${billed * home.settings.usd_per_review:.2f}. "
             f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
         )
-    warn(f"{label(receipt.place_id)}: {warning}" for receipt in receipts for warning in receipt.warnings)
+    troubles.warnings[:0] = (f"{label(each.place_id)}: {warning}" for each in receipts for warning in each.warnings)
     troubles.errors[:0] = errors
     finish(home, mirror, troubles, place_ids or None)

@@ -1,51 +1,71 @@
-"""What `status` prints."""
+"""`status`: each place's health and counts, and the month's spend."""
 
+import json
+import sys
+from dataclasses import asdict
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from review_pipeline.archive.budget import Budget
-from review_pipeline.cli.plan import budget_advice
-from review_pipeline.cli.terminal import print_table, say
-from review_pipeline.home import Home
-from review_pipeline.outputs.formats import counted
-from review_pipeline.queries.forecast import forecast_places
-from review_pipeline.queries.overview import PlaceOverview, place_overviews
-from review_pipeline.services import open_mirror
-from review_pipeline.settings import Settings
-from review_pipeline.text.reader import TextReader
+import click
+
+from review_pipeline.cli.options import home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+    from review_pipeline.queries.status import PlaceStatus, Status
 
 
-def show_status(home: Home) -> None:
-    mirror, settings = open_mirror(home.existing()), home.settings
-    budget, reader = Budget(home, mirror.archive), TextReader(home, mirror.archive, mirror.warehouse)
-    places = place_overviews(settings, mirror.warehouse, budget)
-    headers = ("Place", "Role", "Last pull", "Live", "Missing", "Removed", "Google", "Spent")
-    print_table(headers, [_row(settings, place) for place in places])
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="For scripts: one object, with times in UTC.")
+@click.option("--check", is_flag=True, help="Exit with 1 if any tracked place is not fine.")
+@home_option
+def status(home: "Home", as_json: bool, check: bool) -> None:
+    """Show each place's health, last pull and counts, and the month's spend."""
+    from review_pipeline.queries.status import read_status
+    from review_pipeline.services import open_mirror
+
+    found = read_status(home.existing(), open_mirror(home))
+    if as_json:
+        click.echo(json.dumps(asdict(found), indent=2, default=lambda moment: _in_utc(moment).isoformat()))
+    else:
+        _show(home, found)
+    if check and not found.is_fine:
+        sys.exit(1)
+
+
+def _show(home: "Home", found: "Status") -> None:
+    from review_pipeline.cli.plan import budget_advice
+    from review_pipeline.cli.terminal import print_table, say
+    from review_pipeline.outputs.formats import counted, health_line
+    from review_pipeline.queries.directory import label
+    from review_pipeline.services import open_archive
+
+    headers = ("Place", "Role", "Health", "Last pull", "Live", "Missing", "Removed", "Google", "Spent")
+    print_table(headers, [_row(home, place) for place in found.places])
     say("")
-    for place in places:
-        if place.trouble:
-            say(f"{place.name}: the last pull had a problem. {place.trouble}")
-    cortex = f", ${spent:.2f} of it on Cortex (estimated)" if (spent := budget.spent_usd("cortex")) else ""
-    say(f"Spent in {budget.month}: ${budget.spent_usd():.2f} of the ${budget.monthly_usd:.2f} budget{cortex}.")
-    if reader.is_scoring and (unscored := sum(place.text_count - place.scored_count for place in places)):
-        say(f"{counted(unscored, 'text')} waiting for a score{_cortex_failures(reader)}. `run` tries again.")
-    if settings.offline:
+    for place in found.places:
+        lines = [] if place.health.is_fine else [health_line(place.health, home.settings.calendar.zone)]
+        for line in (*lines, *place.health.notes):
+            say(f"{label(place.name, place.place_id)}: {line}")
+    cortex = f", ${found.cortex_usd:.2f} of it on Cortex (estimated)" if found.cortex_usd else ""
+    say(f"Spent in {found.month}: ${found.spent_usd:.2f} of the ${found.budget_usd:.2f} budget{cortex}.")
+    if found.unscored_count:
+        failed = f" ({found.cortex_failure_count:,} failed in Cortex)" if found.cortex_failure_count else ""
+        say(f"{counted(found.unscored_count, 'text')} waiting for a score{failed}. `run` tries again.")
+    if home.settings.offline:
         say("This home is offline: it buys no pulls.")
-    elif settings.places:
-        forecasts = forecast_places(home, mirror.archive, list(settings.tracked))
-        for forecast in forecasts:
-            if forecast.request and forecast.is_held_back:
-                need = f"about ${forecast.usd:.2f}" if forecast.review_count else "more than is left"
-                say(f"{forecast.place_id}: the budget holds back a pull ({forecast.request.reason}); it needs {need}.")
-        say(budget_advice(home, mirror.archive, forecasts))
+    elif home.settings.places:
+        say(budget_advice(home, open_archive(home)))
 
 
-def _row(settings: Settings, place: PlaceOverview) -> tuple[object, ...]:
-    tracked = settings.tracked.get(place.place_id)
+def _row(home: "Home", place: "PlaceStatus") -> tuple[object, ...]:
+    pulled_at = place.last_pulled_at and _in_utc(place.last_pulled_at).astimezone(home.settings.calendar.zone)
     return (
         place.name if place.name == place.place_id else f"{place.name}\n{place.place_id}",
-        "imported" if not tracked else "competitor" if tracked.competitor else "own",
-        _local(settings, place.last_pulled_at),
-        place.review_count - place.missing_count - place.removed_count,
+        place.role,
+        place.health.state,
+        f"{pulled_at:%Y-%m-%d %H:%M}" if pulled_at else "never",
+        place.live_count,
         place.missing_count,
         place.removed_count,
         place.google_total,
@@ -53,9 +73,5 @@ def _row(settings: Settings, place: PlaceOverview) -> tuple[object, ...]:
     )
 
 
-def _local(settings: Settings, moment: datetime | None) -> str:
-    return f"{moment.replace(tzinfo=UTC).astimezone(settings.calendar.zone):%Y-%m-%d %H:%M}" if moment else "never"
-
-
-def _cortex_failures(reader: TextReader) -> str:
-    return f" ({failed:,} failed in Cortex)" if reader.cortex and (failed := reader.cortex.failure_count()) else ""
+def _in_utc(moment: datetime) -> datetime:
+    return moment.replace(tzinfo=moment.tzinfo or UTC)

@@ -26,8 +26,10 @@ def ui(home: "Home", port: int) -> None:
     from review_pipeline.defs.partitions import register_places
     from review_pipeline.home import HOME_VARIABLE
     from review_pipeline.local.instance import instance_folder, open_instance
+    from review_pipeline.outputs.messages.alerts import read_settings_or_alert
     from review_pipeline.services import open_archive, prepare_home
 
+    read_settings_or_alert(home)
     home = prepare_home(home)
     archive = open_archive(home)
     if archive.locks.is_held("ui"):

@@ -3,18 +3,20 @@
 They are not partitioned: Dagster leaves partitioned checks "planned" for ever in ranged runs.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import dagster as dg
 
 from review_pipeline.defs.samples import as_table
 from review_pipeline.queries.directory import Directory
+from review_pipeline.reviews.health import Health, State
 from review_pipeline.reviews.presence.shortfall import falls_short
+from review_pipeline.settings import Settings
 from review_pipeline.text.scoring.models import Scorer
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Table
+from review_pipeline.warehouse.schema import Row, Slice, Table, Write, to_rows
 
 Offender = tuple[str, str]  # The place, and what is wrong there.
 _OFFENDERS_SHOWN = 50
@@ -50,13 +52,21 @@ class Check:
             },
         )
 
+    def evaluation(
+        self, asset: dg.AssetKey, offenders: Sequence[Offender], directory: Directory
+    ) -> dg.AssetCheckEvaluation:
+        """For use outside the asset's own step."""
+        metadata = self.result(offenders, directory, ()).metadata
+        return dg.AssetCheckEvaluation(asset, self.name, not offenders, metadata, severity=self.severity)
+
     def _is_wrong(self, row: Row) -> bool:
         return "total" not in row or falls_short(row["held"], row["total"])
 
 
 _WARN = dg.AssetCheckSeverity.WARN
-PULLS_SUCCEEDED = Check("pulls_succeeded", "Every place's latest pull got a usable answer.")
-PULLS_WERE_WHOLE = Check("pulls_were_whole", "None was short or held back.", _WARN)
+PULLS_SUCCEEDED = Check("pulls_succeeded", "No tracked place is failing, emptied or moved.")
+PULLS_WERE_WHOLE = Check("pulls_were_whole", "None is overdue, held back or never pulled, or came back short.", _WARN)
+_GRAVE = (State.FAILING, State.EMPTIED, State.MOVED)
 TEXTS_ARE_SCORED = Check("texts_are_scored", "No text is waiting or has failed.", _WARN)
 _RATING_IN_RANGE = Check(
     "rating_in_range",
@@ -89,6 +99,29 @@ def checks_of(asset_name: str) -> list[Check]:
         return [PULLS_SUCCEEDED, PULLS_WERE_WHOLE]
     keys = [_key_is_unique(table) for table in tables.PUBLIC if table.name == asset_name]
     return keys + _PARTICULAR.get(asset_name, [])
+
+
+def record_health(
+    settings: Settings, warehouse: Warehouse, health: Mapping[str, Health]
+) -> dict[Check, list[Offender]]:
+    """Stores these places' health, and returns the offenders among all that are tracked."""
+    table, where = tables.PLACE_HEALTH, Slice.of_places(health)
+    rows = (
+        {"place_id": place_id, "state": of.state, "since": of.since, "problem": of.text, "notes": " ".join(of.notes)}
+        for place_id, of in health.items()
+    )
+    warehouse.replace(
+        Write(table, where, table.frame({name: value or None for name, value in row.items()} for row in rows))
+    )
+    stored = {row["place_id"]: row for row in to_rows(warehouse.read(table))}
+    found: dict[Check, list[Offender]] = {PULLS_SUCCEEDED: [], PULLS_WERE_WHOLE: []}
+    for place_id, row in ((place_id, stored[place_id]) for place_id in settings.tracked if place_id in stored):
+        if row["problem"]:
+            check = PULLS_SUCCEEDED if row["state"] in _GRAVE else PULLS_WERE_WHOLE
+            found[check].append((place_id, f"{row['state'].capitalize()}: {row['problem']}"))
+        if row["notes"]:
+            found[PULLS_WERE_WHOLE].append((place_id, row["notes"]))
+    return found
 
 
 def unscored_texts(warehouse: Warehouse, scorer: Scorer | None) -> list[Offender]:

@@ -43,7 +43,7 @@ def build_definitions(
         raise UserError(f'To use a SnowflakeResource, put warehouse = "snowflake" in {layout.home.settings_file}.')
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Backfill policies are in beta.
         weekly = [*pull_assets(layout), *history_assets(layout), *text_assets(layout)]
-    of_round = round_assets(layout)
+    of_round, resources = round_assets(layout), build_resources(layout.home, snowflake)
     jobs = [
         dg.define_asset_job(name, assets, description=description, executor_def=EXECUTOR)
         for name, assets, description in (
@@ -55,6 +55,6 @@ def build_definitions(
         assets=[*source_assets(layout), *weekly, *of_round],
         jobs=jobs,
         schedules=[build_schedule(layout.home.settings.timezone)],
-        sensors=[build_sensor(layout, jobs, {asset.key for asset in (*weekly, *of_round)})],
-        resources=build_resources(layout.home, snowflake),
+        sensors=[build_sensor(layout, jobs, {asset.key for asset in (*weekly, *of_round)}, resources)],
+        resources=resources,
     )

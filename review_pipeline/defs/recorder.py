@@ -10,15 +10,19 @@ import dagster as dg
 import pandas as pd
 
 from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.pulls import known_places
+from review_pipeline.archive.replays import read_history
 from review_pipeline.defs.checks import Check, Offender, checks_of
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.partitions import split_key, take_range_as, window_of
-from review_pipeline.defs.runs import BUSINESS_TAG, name_places
+from review_pipeline.defs.runs import BUSINESS_TAG, CATCH_UP_TAG, name_places
 from review_pipeline.defs.samples import sample_of, sample_query
 from review_pipeline.derive.windows import Derived, Window
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.queries.directory import Directory
+from review_pipeline.queries.health import read_health
+from review_pipeline.reviews.health import Health
 from review_pipeline.warehouse.schema import Table
 
 Events = Iterator[dg.Output[Any] | dg.MaterializeResult[None] | dg.AssetCheckResult]
@@ -47,13 +51,19 @@ class Recorder:
     window: Window  # Of a partitioned asset, once it has begun.
 
     def __init__(self, home: Home, mirror: Mirror) -> None:
-        self._home, self._warehouse = home, mirror.warehouse
+        self._home, self._archive, self._warehouse = home, mirror.archive, mirror.warehouse
         self._keys: Sequence[str] = ()
-        self._subject = ""
+        self._subject, self._has_told_gaps = "", False
 
     @cached_property
     def directory(self) -> Directory:
         return Directory.read(self._home.settings, self._warehouse)
+
+    @cached_property
+    def health(self) -> Mapping[str, Health]:
+        """Of the run's places, or of all. Ask only once the run has bought what it will."""
+        everyone = () if self._keys else known_places(self._home.settings, self._archive)
+        return read_health(self._home, self._archive, self.window.place_ids if self._keys else everyone)
 
     def begin(self, context: dg.AssetExecutionContext) -> str:
         """Returns the names of the run's places."""
@@ -76,7 +86,7 @@ class Recorder:
     def store(self, derived: Derived, **headline: Any) -> Events:
         """A slice, then the checks of its table."""
         yield from self.output(derived, derived.table, derived.rows, **headline)
-        yield from self.check(error=derived.error)
+        yield from self.check(errors=derived.errors)
 
     def done(self, message: str, **figures: Any) -> dg.MaterializeResult[None]:
         """For an asset that is no table."""
@@ -94,22 +104,50 @@ class Recorder:
         if not partitions:
             yield dg.Output(value, metadata=headline)
             return
-        figures = figures or self._row_counts(table, rows)
-        take_range_as(self._keys)
-        for key in self._keys:
+        figures, keys = figures or self._row_counts(table, rows), self._covered_keys
+        if not keys and self._is_asked_for:
+            return
+        # Only the weeks that the archive covers turn green. With none, the rows are stored under no partition.
+        take_range_as(keys)
+        for key in keys:
             if of_week := figures.get(split_key(key)):
                 context.add_asset_metadata(of_week, partition_key=key)
-        *_, last = partitions.subset_with_partition_keys(self._keys).get_partition_keys()
-        context.add_asset_metadata(headline, partition_key=last)
+        recorded_in_order = [None, *partitions.subset_with_partition_keys(keys).get_partition_keys()]
+        context.add_asset_metadata(headline, partition_key=recorded_in_order[-1])
         yield dg.Output(value)
 
-    def check(self, found: Mapping[Check, Sequence[Offender]] | None = None, error: str | None = None) -> Events:
-        """Then fails with `error`: why some rows are lacking, though the others were worth storing."""
+    def check(self, found: Mapping[Check, Sequence[Offender]] | None = None, errors: Sequence[str] = ()) -> Events:
+        """Then fails if rows are lacking, though the others were worth storing."""
         for check in checks_of(self._context.asset_key.path[-1]):
             offenders = [*(found or {}).get(check, ()), *check.find_offenders(self._warehouse)]
             yield check.result(offenders, self.directory, self.window.place_ids)
-        if error:
-            raise UserError(error)
+        if errors := [*errors, *self._gaps(errors)]:
+            raise UserError("\n".join(errors))
+
+    @property
+    def _is_asked_for(self) -> bool:
+        return CATCH_UP_TAG not in self._context.run.tags
+
+    @cached_property
+    def _covered_keys(self) -> list[str]:
+        window = self.window
+        covered = {
+            each: window.covered_weeks(read_history(self._archive, each).covered_spans) for each in window.place_ids
+        }
+        return [key for key in self._keys if split_key(key)[1] in covered[split_key(key)[0]]]
+
+    def _gaps(self, told: Sequence[str]) -> list[str]:
+        """A week that was asked for and is not covered fails the run: at its first step, where a new try must start."""
+        if not self._is_asked_for or (self._has_told_gaps and self._covered_keys):
+            return []
+        self._has_told_gaps = True
+        lacking = Counter(split_key(key)[0] for key in set(self._keys) - set(self._covered_keys))
+        return [
+            f"{self.directory.label(place_id)}: no sound pull or import covers {count:,} of these weeks. "
+            + (self.health[place_id].text or "Materialize raw_pulls for them.")
+            for place_id, count in sorted(lacking.items())
+            if not any(line.startswith(f"{self.directory.label(place_id)}:") for line in told)
+        ]
 
     @property
     def _span(self) -> str:

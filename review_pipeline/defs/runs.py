@@ -12,6 +12,7 @@ from review_pipeline.queries.directory import Directory
 PIPELINE_JOB, REPORT_JOB = "review_pipeline", "report_round"
 COMMAND_LOCK = "command line"
 BUSINESS_TAG = "business"
+CATCH_UP_TAG = "catch_up"  # On a run that only brings the tables in line with the archive.
 _PLACES_NAMED = 3
 _START_UP_SECONDS = 60  # A run takes its lock a moment after it counts as started.
 _RUNS_LOOKED_AT = 10

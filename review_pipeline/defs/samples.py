@@ -21,6 +21,7 @@ _TELLING = {
     "review_sentiment": "reviewed_at label score language",
     "review_aspects": "reviewed_at aspect label quote",
     "place_insights": "review_count kind aspect summary",
+    "place_health": "state since problem",
     "key_phrases": "review_count phrase is_suggested",
 }
 

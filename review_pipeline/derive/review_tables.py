@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from datetime import datetime
 
-import pandas as pd
-
-from review_pipeline.archive.replays import histories_in
+from review_pipeline.archive.replays import Replayed
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.windows import Derived, Fingerprints, Window
+from review_pipeline.reviews.health import is_informative
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import Outcome, PlaceFacts, Review
+from review_pipeline.reviews.models import PlaceFacts, Review
 from review_pipeline.settings import Settings
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table
@@ -20,32 +19,28 @@ _REVIEW_FIELDS = [field.name for field in fields(Review) if field.name in tables
 _PLACE_DETAILS = ("full_address", "category", "phone", "site", "location_link")
 
 
-def parsed_reviews(window: Window, raw_pulls: pd.DataFrame) -> Derived:
-    rows = [
-        row
-        for place_id, _, history in histories_in(raw_pulls, window.place_ids)
-        for row in version_rows(window, place_id, history)
-    ]
+def parsed_reviews(window: Window, histories: Iterable[Replayed]) -> Derived:
+    rows = [row for place_id, _, history in histories for row in version_rows(window, place_id, history)]
     table = tables.PARSED_REVIEWS
     return Derived(table, window, table.frame(rows), fingerprints.of_versions(window, rows))
 
 
-def statuses(window: Window, raw_pulls: pd.DataFrame) -> Derived:
+def statuses(window: Window, histories: Iterable[Replayed]) -> Derived:
     table = tables.REVIEW_STATUS
-    return _whole_places(table, window, raw_pulls, lambda history: _as_rows(table, history.statuses))
+    return _whole_places(table, window, histories, lambda history: _as_rows(table, history.statuses))
 
 
-def events(window: Window, raw_pulls: pd.DataFrame) -> Derived:
+def events(window: Window, histories: Iterable[Replayed]) -> Derived:
     table = tables.REVIEW_EVENTS
-    return _whole_places(table, window, raw_pulls, lambda history: _as_rows(table, history.events))
+    return _whole_places(table, window, histories, lambda history: _as_rows(table, history.events))
 
 
-def snapshots(window: Window, raw_pulls: pd.DataFrame) -> Derived:
-    return _whole_places(tables.PLACE_SNAPSHOTS, window, raw_pulls, _snapshots)
+def snapshots(window: Window, histories: Iterable[Replayed]) -> Derived:
+    return _whole_places(tables.PLACE_SNAPSHOTS, window, histories, _snapshots)
 
 
-def places(window: Window, raw_pulls: pd.DataFrame, settings: Settings) -> Derived:
-    return _whole_places(tables.PLACES, window, raw_pulls, lambda history: _place(settings, history), settings)
+def places(window: Window, histories: Iterable[Replayed], settings: Settings) -> Derived:
+    return _whole_places(tables.PLACES, window, histories, lambda history: _place(settings, history), settings)
 
 
 def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:
@@ -69,13 +64,13 @@ def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterat
 def _whole_places(
     table: Table,
     window: Window,
-    raw_pulls: pd.DataFrame,
+    histories: Iterable[Replayed],
     rows_of: Callable[[PlaceHistory], Iterable[Row]],
     settings: Settings | None = None,
 ) -> Derived:
     rows: list[Row] = []
     done: Fingerprints = {}
-    for place_id, pull_ids, history in histories_in(raw_pulls, window.place_ids):
+    for place_id, pull_ids, history in histories:
         rows += ({**row, "place_id": place_id} for row in rows_of(history))
         done |= fingerprints.of_pulls(table, place_id, pull_ids, settings)
     return Derived(table, window, table.frame(rows), done)
@@ -110,7 +105,7 @@ def _place(settings: Settings, history: PlaceHistory) -> Iterator[Row]:
         return
     newest_first = list(reversed(history.snapshots))
     facts = [snapshot.facts for snapshot in newest_first if snapshot.facts]
-    useful = (s for s in newest_first if s.returned_count or (s.facts and s.fault in (None, Outcome.EMPTY)))
+    useful = (s for s in newest_first if is_informative(s))
     yield {
         "place_name": settings.name_of(history.place_id, next((f.name for f in facts if f.name), None)),
         "place_rating": next((f.rating for f in facts if f.rating), None),

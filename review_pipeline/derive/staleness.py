@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.archive.pulls import read_holdings
-from review_pipeline.archive.replays import history_of
+from review_pipeline.archive.replays import history_of, read_family
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.fingerprints import WHOLE_PLACE
 from review_pipeline.derive.review_tables import version_rows
@@ -22,7 +22,7 @@ from review_pipeline.warehouse.schema import Slice, to_rows
 @dataclass(frozen=True)
 class PlaceState:
     place_id: str
-    stale: dict[str, set[date]]  # Weeks, by table. A table that holds the place whole is stale in one week.
+    stale: dict[str, set[date]]  # Weeks, by table. One that holds the place whole is stale in its last covered week.
     covered: frozenset[date]  # The weeks that the archive knows of.
 
 
@@ -31,12 +31,14 @@ def examine_places(home: Home, mirror: Mirror, reader: TextReader, place_ids: Se
     stored: dict[tuple[str, str], Fingerprints] = defaultdict(dict)  # By table and place.
     for row in to_rows(mirror.warehouse.read(tables.SLICE_INPUTS, where)):
         stored[row["table_name"], row["place_id"]][row["place_id"], row["week_start"]] = row["fingerprint"]
-    loaded_ids = mirror.loaded_ids(where)
+    merges = Merges(mirror.archive)
+    loaded_ids = mirror.loaded_ids(Slice.of_places(each for p in place_ids for each in merges.family(p)))
     for place_id in place_ids:
-        holdings = read_holdings(mirror.archive, place_id)
+        holdings = read_family(mirror.archive, place_id)
         window = Window.whole([place_id], home.settings.calendar, home.clock())
-        covered = frozenset(window.week_starts if holdings.pulls else ())
-        weeks = {start: week for week, start in window.week_starts.items()} | {WHOLE_PLACE: window.open_week}
+        covered = window.covered_weeks(history_of(place_id, holdings.pulls).covered_spans)
+        latest = max(covered, default=window.open_week)
+        weeks = {start: week for week, start in window.week_starts.items()} | {WHOLE_PLACE: latest}
         stale: dict[str, set[date]] = {}
         for name, expected in _expected(home, reader, window, holdings.pulls).items():
             known = stored[name, place_id]
@@ -48,8 +50,9 @@ def examine_places(home: Home, mirror: Mirror, reader: TextReader, place_ids: Se
             # Weeks that a later start date left behind now belong to the first partition.
             if any(WHOLE_PLACE < start < window.week_starts[window.first_week] for _, start in known):
                 stale[name].add(window.first_week)
-        if holdings.damage or loaded_ids[place_id] != {pull.pull_id for pull in holdings.pulls}:
-            stale[tables.RAW_PULLS.name] = {window.open_week}
+        loaded = {pull_id for each in merges.family(place_id) for pull_id in loaded_ids[each]}
+        if holdings.damage or loaded != {pull.pull_id for pull in holdings.pulls}:
+            stale[tables.RAW_PULLS.name] = {latest}
         yield PlaceState(place_id, {name: weeks for name, weeks in stale.items() if weeks}, covered)
 
 

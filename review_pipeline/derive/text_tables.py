@@ -98,4 +98,4 @@ def _derived(
     done = fingerprints.of_texts(table, reader, window, versions)
     for row in waiting:
         done.pop((row["place_id"], window.week_starts[window.partition_of(row["week"])]), None)
-    return Derived(table, window, table.frame(rows), done, error)
+    return Derived(table, window, table.frame(rows), done, [error] if error else [])

@@ -1,12 +1,13 @@
 """The part of the data that one run covers, and the rows that were derived for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
 
 import pandas as pd
 
+from review_pipeline.reviews.presence.covered_time import TimeSpan
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse.schema import Slice, Table, Write
 from review_pipeline.warehouse.tables import SLICE_INPUTS
@@ -45,6 +46,12 @@ class Window:
     def holds(self, moment: datetime) -> bool:
         return (not self.start or self.start <= moment) and (not self.end or moment < self.end)
 
+    def covered_weeks(self, spans: Iterable[TimeSpan]) -> frozenset[date]:
+        """Those of its weeks that any of the stretches of time reaches into."""
+        first, week_of = self.calendar.first_week, self.calendar.week_of
+        bounds = [(week_of(oldest) if oldest else first, max(week_of(newest), first)) for oldest, newest in spans]
+        return frozenset(week for week in self.week_starts if any(low <= week <= high for low, high in bounds))
+
     def partition_of(self, week: date) -> date:
         return min(max(week, self.first_week), self.last_week)
 
@@ -61,7 +68,7 @@ class Derived:
     window: Window
     rows: pd.DataFrame
     fingerprints: Fingerprints
-    error: str | None = None  # Why some rows are lacking; the others are worth storing.
+    errors: Sequence[str] = ()  # Why some rows are lacking; the others are worth storing.
 
     def writes(self) -> tuple[Write, Write]:
         """To be applied in one transaction, so that a fingerprint never vouches for other rows."""

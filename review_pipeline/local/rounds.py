@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.defs.automation.work import CatchUp, batches
 from review_pipeline.defs.graph import build_definitions
@@ -31,27 +32,31 @@ class Troubles:
 
 def run_round(home: Home, mirror: Mirror, only: Collection[str] | None = None) -> Troubles:
     """Materialize what is out of date, for some places or all, then the report and alerts. Buys no pull."""
-    definitions = build_definitions(home.root)
+    definitions, troubles = build_definitions(home.root), Troubles()
     with _recording(home) as instance:
-        results = list(update_tables(definitions, instance, home, mirror, only))
+        catch_up = CatchUp(Layout(home, ()), instance, mirror, TextReader(home, mirror.archive, mirror.warehouse))
+        update_tables(definitions, catch_up, only, troubles)
         show_progress("Writing the report", 0, 1)
-        results.append(_execute(definitions.resolve_job_def(REPORT_JOB), instance, dg.RunRequest()))
+        request = catch_up.report_request(is_healthy=not troubles.errors)
+        _execute(definitions.resolve_job_def(REPORT_JOB), instance, request, troubles)
         show_progress("Writing the report", 1, 1)
-    return Troubles(
-        *([line for result in results for line in getattr(result, kind)] for kind in ("errors", "warnings"))
-    )
+    return troubles
 
 
 def update_tables(
-    definitions: dg.Definitions, instance: dg.DagsterInstance, home: Home, mirror: Mirror, only: Collection[str] | None
-) -> Iterator[Troubles]:
-    place_ids = register_places(instance, home.settings, mirror.archive)
-    catch_up = CatchUp(Layout(home, ()), instance, mirror, TextReader(home, mirror.archive, mirror.warehouse))
+    definitions: dg.Definitions, catch_up: CatchUp, only: Collection[str] | None, troubles: Troubles
+) -> None:
+    instance, archive = catch_up.instance, catch_up.mirror.archive
+    place_ids, merges = register_places(instance, catch_up.layout.home.settings, archive), Merges(archive)
+    if only is not None:
+        only = {each for place_id in only for each in (place_id, *merges.family(merges.successor(place_id)))}
     wanted, done = set(place_ids if only is None else only), 0
     for batch in batches(place_ids, only=wanted):
         show_progress("Updating tables", done, len(wanted))
         for work in catch_up.find_work(batch):
-            yield _execute(definitions.resolve_job_def(PIPELINE_JOB), instance, catch_up.request(work), work.place_ids)
+            _execute(
+                definitions.resolve_job_def(PIPELINE_JOB), instance, catch_up.request(work), troubles, work.place_ids
+            )
         done += len(batch)
     show_progress("Updating tables", done, done)
 
@@ -80,8 +85,12 @@ def _recording(home: Home) -> Iterator[dg.DagsterInstance]:
 
 
 def _execute(
-    job: dg.JobDefinition, instance: dg.DagsterInstance, request: dg.RunRequest, place_ids: Collection[str] = ()
-) -> Troubles:
+    job: dg.JobDefinition,
+    instance: dg.DagsterInstance,
+    request: dg.RunRequest,
+    troubles: Troubles,
+    place_ids: Collection[str] = (),
+) -> None:
     result = job.execute_in_process(
         {**_QUIET, **request.run_config},
         instance=instance,
@@ -94,10 +103,12 @@ def _execute(
         for event in result.get_step_failure_events()
     ):
         raise KeyboardInterrupt
-    troubles = Troubles(failure_messages(result))
+    troubles.errors += failure_messages(result)
     for check in result.get_asset_check_evaluations():
-        if isinstance(offenders := check.metadata.get("offenders"), dg.TableMetadataValue):
+        # The commands say what they have to about each place's health themselves.
+        if check.asset_key.path[-1] != "raw_pulls" and isinstance(
+            offenders := check.metadata.get("offenders"), dg.TableMetadataValue
+        ):
             lines = troubles.errors if check.severity is dg.AssetCheckSeverity.ERROR else troubles.warnings
             ours = (record.data for record in offenders.records if record.data["place_id"] in place_ids)
             lines += (f"{label(str(row['name']), str(row['place_id']))}: {row['problem']}" for row in ours)
-    return troubles

@@ -37,7 +37,7 @@ def write_evidence(home: Home, warehouse: Warehouse, place_id: str) -> Packet | 
     reviews = _vanished(warehouse, where)
     if not reviews:
         return None
-    cited = Slice({**where.values, "pull_id": list({row[name] for row in reviews for name in _CITED if row[name]})})
+    cited = Slice({"pull_id": list({row[name] for row in reviews for name in _CITED if row[name]})})
     pulls = sorted(
         map(pull_from_row, to_rows(warehouse.read(tables.RAW_PULLS, cited, PULL_COLUMNS))), key=lambda pull: pull.order
     )

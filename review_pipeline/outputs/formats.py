@@ -1,6 +1,8 @@
 """Numbers, dates and durations in an owner's words. Each is also a template filter."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, tzinfo
+
+from review_pipeline.reviews.health import Health
 
 _UNITS = (("year", 365.25 * 86_400), ("month", 30.44 * 86_400), ("day", 86_400), ("hour", 3600), ("minute", 60))
 
@@ -48,6 +50,11 @@ def duration(span: timedelta | None) -> str:
 
 def heading(name: str) -> str:
     return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def health_line(health: Health, zone: tzinfo) -> str:
+    since = f" since {day(health.since.astimezone(zone))}" if health.since else ""
+    return f"{health.state}{since}. {health.text}"
 
 
 FILTERS = {f.__name__: f for f in (number, counted, percent, decimal, signed, day, day_and_time, duration, heading)}

@@ -71,8 +71,9 @@ def replay(place_id: str, answers: Iterable[Answer]) -> "PlaceHistory":
 
 
 class PlaceHistory:
-    def __init__(self, place_id: str, answers: Iterable[Answer]) -> None:
+    def __init__(self, place_id: str, answers: Iterable[Answer], joined_at: datetime | None = None) -> None:
         self.place_id = place_id
+        self._joined_at = joined_at  # When another listing took over, and brought its own reviews along.
         self._replay(answers)
 
     def add(self, answer: Answer) -> None:
@@ -241,6 +242,8 @@ class PlaceHistory:
 
         def is_backlog(happened_at: datetime | None) -> bool:
             if not is_listing or self._first_listed_at is None:
+                return True
+            if self._joined_at and (happened_at or pull.observed_at) <= self._joined_at < pull.observed_at:
                 return True
             is_old = happened_at is None or min(happened_at, pull.observed_at) <= self._first_listed_at
             return is_old and not self.tracker.progress.is_loaded

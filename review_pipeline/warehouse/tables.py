@@ -20,13 +20,13 @@ OF_VERSION = (PLACE_ID, VERSION_ID, REVIEW_ID, WEEK, REVIEWED_AT)
 
 RAW_PULLS = Table(
     "raw_pulls",
-    "One row per pull: an answer from Outscraper, one place of an imported file, or the retraction of an import.",
+    "One row per pull: an answer from Outscraper, one place of an imported file, or a mark on one of those.",
     key=("place_id", "pull_id"),
     columns=(
         PLACE_ID,
         Column("pull_id", TEXT, "The pull's key."),
         OBSERVED_AT,
-        Column("source", TEXT, "api, import, retraction or reinstatement."),
+        Column("source", TEXT, "api, import, retraction, reinstatement or outage."),
         Column("outcome", TEXT, "ok, or why the pull holds no reviews."),
         Column("message", TEXT, "What went wrong with the pull or with some of its records."),
         Column("reason", TEXT, "Why the pull was bought."),
@@ -288,6 +288,19 @@ SLICE_INPUTS = Table(
     ),
 )
 
+PLACE_HEALTH = Table(
+    "place_health",
+    "One row per place: its health when a run last looked. The checks read it; `status` works it out afresh.",
+    key=("place_id",),
+    columns=(
+        PLACE_ID,
+        Column("state", TEXT, "fine, never pulled, failing, held back, overdue, emptied or moved."),
+        Column("since", TIMESTAMP, "Since when, in UTC."),
+        Column("problem", TEXT, "What is wrong and what to do; null if fine."),
+        Column("notes", TEXT, "What else is worth knowing of its latest pull."),
+    ),
+)
+
 CORTEX_ANSWERS = Table(
     "cortex_answers",
     "One row per answer or failure from Cortex: an index of the archive's cortex folder.",
@@ -318,10 +331,10 @@ PUBLIC = (
     PLACE_INSIGHTS,
     KEY_PHRASES,
 )
-BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, CORTEX_ANSWERS)
+BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, PLACE_HEALTH, CORTEX_ANSWERS)
 STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
 # These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
-DERIVED = tuple(table for table in PUBLIC if table not in (RAW_PULLS, REVIEWS_LOCAL))
+DERIVED = tuple(table for table in (*PUBLIC, PLACE_HEALTH) if table not in (RAW_PULLS, REVIEWS_LOCAL))
 
 
 def public_table(name: str) -> Table:

@@ -39,9 +39,9 @@ def test_no_changed_or_lost_byte_goes_unnoticed(body, data):
 
 def test_a_newer_format_is_refused(archive, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr("review_pipeline.archive.store.FORMAT_VERSION", 2)
+        later.setattr("review_pipeline.archive.store.FORMAT_VERSION", 99)
         archive.mark_format()
-        archive.write("file", Record({}))
+        archive.write("file", Record({}, version=99))
     for refused in (archive.check_format, lambda: archive.read("file")):
         with pytest.raises(UserError, match="newer review-pipeline"):
             refused()

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 import pytest
 
-from review_pipeline.defs.automation.work import WEEKLY_ASSETS
+from review_pipeline import build_definitions
+from review_pipeline.defs.automation.work import ROUND_ASSETS, WEEKLY_ASSETS
 from review_pipeline.defs.partitions import PLACES, partition_key, range_tags
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, OurRuns
 from review_pipeline.local.instance import open_instance
@@ -16,6 +17,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline_tests.support.deployment import failed_checks, figures
 from review_pipeline_tests.support.fake_outscraper import review
 from review_pipeline_tests.support.homes import (
+    QUIET,
     Clock,
     cli,
     contents,
@@ -47,6 +49,7 @@ def test_assets_are_documented_and_the_schedule_and_sensor_are_on(deploy):
     assert parents["review_aspects"] == {"parsed_reviews", "aspect_list"}
     assert parents["reviews_local"] == {"parsed_reviews", "review_status", "places"}
     assert {name for name in parents if graph.get(dg.AssetKey(name)).is_partitioned} == set(WEEKLY_ASSETS)
+    assert {key.path[-1] for key in graph.materializable_asset_keys} == {*WEEKLY_ASSETS, *ROUND_ASSETS}
     schedule = definitions.resolve_schedule_def("friday_pull")
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 15 * * 5", "America/Los_Angeles")
     assert schedule.default_status.value == definitions.resolve_sensor_def("catch_up").default_status.value == "RUNNING"
@@ -74,10 +77,20 @@ def test_one_place_for_one_week_then_a_backfill_cost_one_pull_each(deploy, outsc
     assert len(done) == 2 * len(deployment.weeks)
 
 
-def test_one_places_failure_fails_a_check_and_stops_no_other(deploy, outscraper, tmp_path):
+def pipeline_job():
+    return build_definitions().resolve_job_def(PIPELINE_JOB)
+
+
+def test_one_places_failure_fails_a_check_and_stops_no_other(deploy, outscraper, tmp_path, monkeypatch):
     deployment = deploy()
+    monkeypatch.setenv("REVIEW_PIPELINE_HOME", str(tmp_path))
     outscraper.broken_places["A"] = (402, {"error": True, "errorMessage": "Past due"})
-    assert failed_checks(deployment.backfill("AB")) == {"pulls_succeeded"}
+    # With the job's own executor, which `execute_in_process` would replace.
+    tags = range_tags("AB", deployment.weeks[0], deployment.weeks[-1])
+    result = dg.execute_job(dg.reconstructable(pipeline_job), deployment.instance, QUIET, tags)
+    assert failed_checks(result) == {"pulls_succeeded"}
+    assert [event.step_key for event in result.get_step_failure_events()] == ["raw_pulls"]
+    assert deployment.green("review_sentiment") == {partition_key("B", week) for week in deployment.weeks}
     assert query(tmp_path, "select place_id, count(*) from reviews_local group by 1") == [("B", 40)]
     assert "402" in failure_messages(deployment.backfill("A"))[0]
 
@@ -108,7 +121,7 @@ def test_a_future_reversed_or_untracked_range_is_refused_before_anything_is_boug
     assert "has not begun" in failure_messages(future)[0]
     assert not deployment.backfill("BA").success
     deployment.instance.add_dynamic_partitions(PLACES, ["typedIntoTheUI"])
-    assert "not tracked" in failure_messages(deployment.backfill(["typedIntoTheUI"]))[0]
+    assert "track the place with" in failure_messages(deployment.backfill(["typedIntoTheUI"]))[0]
     assert not outscraper.calls
 
 

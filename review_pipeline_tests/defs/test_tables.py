@@ -10,6 +10,7 @@ from review_pipeline.actions import imports
 from review_pipeline.defs.automation.work import CatchUp
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import range_tags
+from review_pipeline.defs.runs import CATCH_UP_TAG
 from review_pipeline_tests.support.deployment import NO_BUYING, Deployment
 from review_pipeline_tests.support.fake_outscraper import make_reviews, review
 from review_pipeline_tests.support.homes import (
@@ -33,7 +34,11 @@ def import_reviews(opened, place_id, reviews):
 
 
 def derive(opened, place_ids, first, last):
-    assert Deployment(opened).execute(config=NO_BUYING, tags=range_tags(place_ids, first, last)).success
+    assert (
+        Deployment(opened)
+        .execute(config=NO_BUYING, tags=range_tags(place_ids, first, last) | {CATCH_UP_TAG: "true"})
+        .success
+    )
 
 
 def find_work(opened):

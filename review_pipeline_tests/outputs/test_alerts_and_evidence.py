@@ -1,41 +1,27 @@
 import csv
 import hashlib
-import json
-import threading
 from datetime import date, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from review_pipeline.errors import UserError
-from review_pipeline.outputs.messages.alerts import URLS_VARIABLE, send_alerts
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
+from review_pipeline.outputs.messages.alerts import send_alerts
+from review_pipeline_tests.outputs.stories import figure, words_of
 from review_pipeline_tests.support.fake_outscraper import review
-from review_pipeline_tests.support.homes import Clock, cli, open_home, pull, query, refresh_tables, write_home
+from review_pipeline_tests.support.homes import (
+    Clock,
+    cli,
+    health_of,
+    open_home,
+    pull,
+    query,
+    refresh_tables,
+    report_of,
+    write_home,
+)
 
 HOSTILE = '=HYPERLINK("x") </script><img src=x> @everyone \'; drop table raw_pulls'
-
-
-@pytest.fixture
-def receiver(monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            is_down = self.path in server.down
-            if not is_down:
-                server.inbox.append({**message, "path": self.path})
-            self.send_response(500 if is_down else 200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.inbox, server.down = [], set()
-        server.url = f"json://owner:hunter2secret@127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        monkeypatch.setenv(URLS_VARIABLE, f"{server.url}/a")
-        yield server
-        server.shutdown()
 
 
 class Fridays:
@@ -49,7 +35,7 @@ class Fridays:
         opened = open_home(self.home, self.clock)
         pull(opened)
         refresh_tables(opened)
-        return send_alerts(opened.home, opened.mirror)
+        return send_alerts(opened.home, opened.mirror, health_of(opened))
 
     def next(self):
         self.clock.advance(weeks=1)
@@ -140,3 +126,29 @@ def test_the_evidence_packet_holds_the_review_and_pulls_that_match_their_hashes(
     assert "javascript:" not in page
     assert "1 review is no longer shown" in (packet / "cover.txt").read_text()
     assert "No place has" in cli(tmp_path, "evidence", "Elsewhere", fails=True).stderr
+
+
+def test_a_mistyped_address_is_named_by_its_number_and_the_others_get_theirs(
+    tmp_path, outscraper, receiver, monkeypatch
+):
+    fridays = Fridays(tmp_path, outscraper)
+    outscraper.broken_places["A"] = (402, b"")
+    monkeypatch.setenv(URLS_VARIABLE, f"{receiver.url}/a, mailto:/me:hunter2@x nonsense://hunter2,{receiver.url}/b")
+    with pytest.raises(UserError, match="number 2, 3") as error:
+        fridays.now()
+    assert [message["path"] for message in receiver.inbox] == ["/a", "/b"]
+    assert "hunter2" not in str(error.value)
+
+
+def test_old_reviews_that_arrive_together_are_one_notice_and_not_new(tmp_path, outscraper, receiver):
+    fridays = Fridays(tmp_path, outscraper)
+    fridays.now()
+    outscraper.places["A"] += [
+        review("A", 500 + n, fridays.clock.now - timedelta(days=70 + 30 * n), 1) for n in range(27)
+    ]
+    outscraper.places["A"].append(fridays.bad_review("A"))
+    assert fridays.next() == 2
+    assert "27 older reviews appeared at once, 27 of them with one or two stars" in receiver.inbox[-1]["message"]
+    page = report_of(open_home(tmp_path, fridays.clock))
+    assert figure(page, "new") == "1"
+    assert "27 older reviews appeared at once" in words_of(page)

@@ -1,7 +1,7 @@
 import json
 import random
 from collections import Counter
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from hypothesis import given
@@ -34,12 +34,12 @@ def test_intervals_of_lopsided_stars_cover_the_true_mean(size):
     assert sum(estimate.low <= true_mean <= estimate.high for estimate in estimates) >= 930
 
 
-def test_places_are_compared_over_the_period_that_all_recent_ones_cover(tmp_path):
+def test_a_place_whose_data_stopped_is_flagged_and_holds_back_no_other(tmp_path):
     places = ["own", {"place_id": "rival", "competitor": True}, {"place_id": "lapsed", "competitor": True}]
     with told_in(tmp_path, places) as story:
         story.post("lapsed", 4)
         pull(story.opened, "lapsed")
-        story.clock.advance(days=100)
+        story.clock.advance(days=14)
         for place in ("own", "rival"):
             story.post(place, 1, days_ago=400)
             story.post(place, 5, days_ago=50)
@@ -51,8 +51,9 @@ def test_places_are_compared_over_the_period_that_all_recent_ones_cover(tmp_path
         refresh_tables(opened)
     comparison = compare(opened.warehouse, list_places(opened.settings, opened.warehouse), None)
     (own,), (rival, lapsed) = comparison.own, comparison.competitors
-    assert own.stars == rival.stars == comparison.own_together.stars == Counter({5: 1})
-    assert own.pace.value == pytest.approx(1 / 12, abs=0.001)
+    assert own.stars == comparison.own_together.stars == Counter({5: 1, 1: 1})
+    assert (rival.stars, rival.caveat, comparison.end) == (Counter({5: 1}), None, date(2026, 3, 27))
+    assert own.pace.value == pytest.approx(2 / 12, abs=0.001)
     assert (lapsed.caveat, lapsed.pace) == ("Data ends Mar 6, 2026", None)
 
 

@@ -65,14 +65,16 @@ def wait_for_graph(port):
     wait_for(is_loaded, "the web server")
 
 
-def sleep_through_friday(instance, location):
+def stop_schedule(instance):
+    sleep_through_friday(instance, "review_pipeline", InstigatorStatus.STOPPED)
+
+
+def sleep_through_friday(instance, location, status=InstigatorStatus.DECLARED_IN_CODE):
     """As if the schedule had last been looked at eight days ago."""
     repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(location), "__repository__")
     data = ScheduleInstigatorData("0 15 * * 5", start_timestamp=time.time() - 8 * 86400)
     origin = RemoteInstigatorOrigin(repository, "friday_pull")
-    instance.add_instigator_state(
-        InstigatorState(origin, InstigatorType.SCHEDULE, InstigatorStatus.DECLARED_IN_CODE, data)
-    )
+    instance.add_instigator_state(InstigatorState(origin, InstigatorType.SCHEDULE, status, data))
 
 
 def launch_backfill(port, place_ids, weeks, job_location=None):

@@ -42,7 +42,7 @@ class Deployment:
     def tick(self):
         """Evaluates the sensor and runs what it asks for."""
         repository = self.definitions.get_repository_def()
-        context = dg.build_sensor_context(self.instance, self.cursor, repository_def=repository, resources=self._ours)
+        context = dg.build_sensor_context(self.instance, self.cursor, repository_def=repository)
         with self.opened.running(), context:
             tick = repository.get_sensor_def("catch_up").evaluate_tick(context)
         self.cursor, self.skip_message = tick.cursor, tick.skip_message

@@ -13,13 +13,17 @@ from click.testing import CliRunner
 
 from review_pipeline.actions import imports
 from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.pulls import known_places
 from review_pipeline.cli.main import main
+from review_pipeline.defs.automation.work import CatchUp
 from review_pipeline.defs.graph import build_definitions
+from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.runs import REPORT_JOB
 from review_pipeline.home import Home
 from review_pipeline.local.instance import open_instance
-from review_pipeline.local.rounds import update_tables
+from review_pipeline.local.rounds import Troubles, update_tables
 from review_pipeline.outputs.report.build import build_report
+from review_pipeline.queries.health import read_health
 from review_pipeline.services import open_mirror, open_warehouse, prepare_home
 from review_pipeline.sources.outscraper.pulling import Puller
 from review_pipeline.text.reader import TextReader
@@ -86,8 +90,11 @@ def refresh_tables(opened, *of_round):
     opened.mirror.reconcile()
     with opened.running(), open_instance(opened.home) as instance:
         definitions = build_definitions(opened.home.root)
-        troubles = list(update_tables(definitions, instance, opened.home, opened.mirror, None))
-        errors = [error for each in troubles for error in each.errors]
+        troubles = Troubles()
+        update_tables(
+            definitions, CatchUp(Layout(opened.home, ()), instance, opened.mirror, opened.reader), None, troubles
+        )
+        errors = troubles.errors
         assert not [error for error in errors if "fault in review-pipeline" in error]
         if of_round:
             job, selection = definitions.resolve_job_def(REPORT_JOB), list(map(dg.AssetKey, of_round))
@@ -95,8 +102,12 @@ def refresh_tables(opened, *of_round):
     return errors
 
 
+def health_of(opened):
+    return read_health(opened.home, opened.archive, known_places(opened.settings, opened.archive))
+
+
 def report_of(opened, **filters):
-    return build_report(opened.home, opened.warehouse, opened.reader, **filters)
+    return build_report(opened.home, opened.warehouse, opened.reader, health_of(opened), **filters)
 
 
 def write_answer(path, place_id, reviews):

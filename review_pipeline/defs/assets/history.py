@@ -24,42 +24,68 @@ def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     @dg.asset(**layout.weekly(tables.PARSED_REVIEWS, "python"), ins=pulls)
     @recorded
     def parsed_reviews(
-        context: dg.AssetExecutionContext, raw_pulls: pd.DataFrame, reviews_recorder: RecorderParam
+        context: dg.AssetExecutionContext,
+        raw_pulls: pd.DataFrame,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
     ) -> Events:
-        yield from reviews_recorder.store(review_tables.parsed_reviews(reviews_recorder.window, raw_pulls))
+        window = reviews_recorder.window
+        yield from reviews_recorder.store(
+            review_tables.parsed_reviews(window, reviews_mirror.histories(raw_pulls, window.place_ids))
+        )
 
     @dg.asset(**layout.weekly(tables.REVIEW_STATUS, "python"), ins=pulls)
     @recorded
     def review_status(
-        context: dg.AssetExecutionContext, raw_pulls: pd.DataFrame, reviews_recorder: RecorderParam
+        context: dg.AssetExecutionContext,
+        raw_pulls: pd.DataFrame,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
     ) -> Events:
-        statuses = review_tables.statuses(reviews_recorder.window, raw_pulls)
+        window = reviews_recorder.window
+        statuses = review_tables.statuses(window, reviews_mirror.histories(raw_pulls, window.place_ids))
         counts = {name: int((statuses.rows["status"] == name).sum()) for name in ("live", "missing", "removed")}
         yield from reviews_recorder.store(statuses, **counts)
 
     @dg.asset(**layout.weekly(tables.REVIEW_EVENTS, "python"), ins=pulls)
     @recorded
     def review_events(
-        context: dg.AssetExecutionContext, raw_pulls: pd.DataFrame, reviews_recorder: RecorderParam
+        context: dg.AssetExecutionContext,
+        raw_pulls: pd.DataFrame,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
     ) -> Events:
-        yield from reviews_recorder.store(review_tables.events(reviews_recorder.window, raw_pulls))
+        window = reviews_recorder.window
+        yield from reviews_recorder.store(
+            review_tables.events(window, reviews_mirror.histories(raw_pulls, window.place_ids))
+        )
 
     @dg.asset(**layout.weekly(tables.PLACE_SNAPSHOTS, "python"), ins=pulls)
     @recorded
     def place_snapshots(
-        context: dg.AssetExecutionContext, raw_pulls: pd.DataFrame, reviews_recorder: RecorderParam
+        context: dg.AssetExecutionContext,
+        raw_pulls: pd.DataFrame,
+        reviews_mirror: MirrorParam,
+        reviews_recorder: RecorderParam,
     ) -> Events:
-        yield from reviews_recorder.store(review_tables.snapshots(reviews_recorder.window, raw_pulls))
+        window = reviews_recorder.window
+        yield from reviews_recorder.store(
+            review_tables.snapshots(window, reviews_mirror.histories(raw_pulls, window.place_ids))
+        )
 
     @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls, deps=layout.keys("place_list"))
     @recorded
     def places(
         context: dg.AssetExecutionContext,
         raw_pulls: pd.DataFrame,
+        reviews_mirror: MirrorParam,
         reviews_home: HomeParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        derived = review_tables.places(reviews_recorder.window, raw_pulls, reviews_home.settings)
+        window = reviews_recorder.window
+        derived = review_tables.places(
+            window, reviews_mirror.histories(raw_pulls, window.place_ids), reviews_home.settings
+        )
         known = [{"place_id": each, "place_name": name} for each, name in reviews_recorder.directory.names.items()]
         directory = Directory(reviews_home.settings, [*known, *to_rows(derived.rows)])
         reviews_recorder.rename(directory)

@@ -8,10 +8,10 @@ import dagster as dg
 from pydantic import Field
 
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.archive.pulls import Holdings, read_holdings
+from review_pipeline.archive.pulls import Holdings
 from review_pipeline.archive.raw_rows import billed_count, row_from_answer
-from review_pipeline.archive.replays import answer_of, history_of
-from review_pipeline.defs.checks import PULLS_SUCCEEDED, PULLS_WERE_WHOLE
+from review_pipeline.archive.replays import answer_of, history_of, read_family
+from review_pipeline.defs.checks import record_health
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import partition_key
 from review_pipeline.defs.recorder import Events, Figures, recorded
@@ -23,7 +23,6 @@ from review_pipeline.warehouse.schema import Slice
 from review_pipeline.warehouse.tables import RAW_PULLS
 
 _NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS = 10, 120
-_NOT_TRACKED = "It is not tracked. Add it with `review-pipeline add`, then run again."
 
 
 class PullConfig(dg.Config):
@@ -58,26 +57,22 @@ def pull_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         if is_unattended and any(receipt.is_worth_retrying for receipt in receipts):
             raise dg.RetryRequested(_NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS)
         held, new = _gather(reviews_mirror, window)
-        errors = [(receipt.place_id, error) for receipt in receipts for error in receipt.errors]
-        errors += ((p, _NOT_TRACKED) for p in held if not held[p].pulls and p not in reviews_home.settings.tracked)
-        if len(dict(errors)) == len(held):
-            label = reviews_recorder.directory.label
-            raise dg.Failure("\n".join(f"{label(place_id)}: {why}" for place_id, why in errors), allow_retries=False)
-        rows = RAW_PULLS.frame(map(row_from_answer, new))
-        bought = _not_yet_recorded(context, window, held, new)
-        yield from reviews_recorder.output(rows, RAW_PULLS, rows, _figures(reviews_home, window, held, new, bought))
-        errors += ((place_id, str(damage)) for place_id in held for damage in held[place_id].damage)
-        warnings = [(receipt.place_id, warning) for receipt in receipts for warning in receipt.warnings]
-        yield from reviews_recorder.check({PULLS_SUCCEEDED: errors, PULLS_WERE_WHOLE: warnings})
+        rows, bought = RAW_PULLS.frame(map(row_from_answer, new)), _not_yet_recorded(context, window, held, new)
+        yield from reviews_recorder.output(rows, RAW_PULLS, rows, _figures(reviews_home, window, held, bought, new))
+        label = reviews_recorder.directory.label
+        errors = [f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors]
+        offenders = record_health(reviews_home.settings, reviews_mirror.warehouse, reviews_recorder.health)
+        yield from reviews_recorder.check(offenders, errors)
 
     return [raw_pulls]
 
 
 def _gather(mirror: Mirror, window: Window) -> tuple[dict[str, Holdings], list[Answer]]:
     """Each place's pulls, and those of them that the table lacks."""
-    loaded = mirror.loaded_ids(Slice.of_places(window.place_ids))
-    held = {place_id: read_holdings(mirror.archive, place_id) for place_id in window.place_ids}
-    return held, [answer_of(pull) for p in held for pull in held[p].pulls if pull.pull_id not in loaded[p]]
+    held = {place_id: read_family(mirror.archive, place_id) for place_id in window.place_ids}
+    pulls = [pull for holdings in held.values() for pull in holdings.pulls]
+    loaded = mirror.loaded_ids(Slice.of_places({pull.place_id for pull in pulls}))
+    return held, [answer_of(pull) for pull in pulls if pull.pull_id not in loaded[pull.place_id]]
 
 
 def _not_yet_recorded(
@@ -86,7 +81,7 @@ def _not_yet_recorded(
     """A lost table is loaded again whole, but what its pulls cost is on record already."""
     recorded_at: defaultdict[str, float] = defaultdict(float)
     for place_id, count in Counter(answer.pull.place_id for answer in new).items():
-        if count == len(held[place_id].pulls):
+        if place_id in held and count == len(held[place_id].pulls):
             weeks = window.calendar.weeks(window.calendar.first_week, window.open_week)
             keys = [partition_key(place_id, week) for week in weeks]
             earlier = dg.AssetRecordsFilter(context.asset_key, asset_partitions=keys)
@@ -96,20 +91,24 @@ def _not_yet_recorded(
 
 
 def _figures(
-    home: Home, window: Window, held: dict[str, Holdings], new: Sequence[Answer], bought: Sequence[Answer]
+    home: Home, window: Window, held: dict[str, Holdings], bought: Sequence[Answer], new: Sequence[Answer]
 ) -> Figures:
-    """A pull counts once: in the week in which it was made, or the nearest of the run's."""
+    """A pull counts once: in the week in which it was made, or the nearest that the run turns green."""
+    histories = {place_id: history_of(place_id, holdings.pulls) for place_id, holdings in held.items()}
+    covered = {place_id: window.covered_weeks(history.covered_spans) for place_id, history in histories.items()}
 
     def partition_of(answer: Answer) -> tuple[str, date]:
-        return answer.pull.place_id, window.partition_of(window.calendar.week_of(answer.pull.observed_at))
+        week = window.partition_of(window.calendar.week_of(answer.pull.observed_at))
+        shown = covered.get(answer.pull.place_id) or [week]
+        return answer.pull.place_id, min(shown, key=lambda each: abs(each - week))
 
     added, billed = Counter(map(partition_of, new)), Counter[tuple[str, date]]()
     for answer in bought:
         billed[partition_of(answer)] += billed_count(answer)
     dated = Counter(
         (place_id, window.partition_of(window.calendar.week_of(version.review.reviewed_at)))
-        for place_id, holdings in held.items()
-        for version in history_of(place_id, holdings.pulls).versions
+        for place_id, history in histories.items()
+        for version in history.versions
         if window.holds(version.review.reviewed_at.replace(tzinfo=None))
     )
     return {

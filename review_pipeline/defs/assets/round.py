@@ -3,11 +3,17 @@
 Each imports its libraries as it runs, to spare every other run the time.
 """
 
+from contextlib import suppress
+
 import dagster as dg
 
+from review_pipeline.defs.checks import TEXTS_ARE_SCORED, record_health, unscored_texts
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
+from review_pipeline.defs.samples import as_table
+from review_pipeline.errors import UserError
+from review_pipeline.text.reader import SENTIMENT
 from review_pipeline.warehouse import tables
 
 
@@ -41,9 +47,34 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         rows = all_phrases(reviews_mirror.warehouse, reviews_text)
         yield from reviews_recorder.output(rows, tables.KEY_PHRASES, rows)
 
+    @dg.asset(**layout.plain("python"), deps=layout.keys("raw_pulls", "place_list"))
+    @recorded
+    def place_health(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        """Whether all is well at each place. It brings the checks up to date too, whatever order runs ended in."""
+        settings, health, directory = reviews_home.settings, reviews_recorder.health, reviews_recorder.directory
+        found = {"raw_pulls": record_health(settings, reviews_mirror.warehouse, health)}
+        with suppress(UserError):  # A broken aspect list is reported by the assets that need it.
+            waiting = unscored_texts(reviews_mirror.warehouse, reviews_text.scorer(SENTIMENT))
+            found["review_sentiment"] = {TEXTS_ARE_SCORED: waiting}
+        for name, offenders_of in found.items():
+            for check, offenders in offenders_of.items():
+                context.instance.report_runless_asset_event(check.evaluation(layout.key(name), offenders, directory))
+        rows = [
+            {"place": directory.label(p), "state": health[p].state, "problem": health[p].text} for p in settings.tracked
+        ]
+        unwell = [row for row in rows if row["problem"]]
+        table = as_table(unwell, ["place", "state", "problem"], 2000)
+        yield reviews_recorder.done(f"{len(unwell):,} of {len(rows):,} tracked places are not fine.", not_fine=table)
+
     every_table = layout.keys(*(name for name in public if name != "keyword_mentions"), "mention_labels")
 
-    @dg.asset(**layout.plain("html"), deps=every_table)
+    @dg.asset(**layout.plain("html"), deps=[*every_table, layout.key("place_health")])
     @recorded
     def report(
         context: dg.AssetExecutionContext,
@@ -55,12 +86,12 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         """The owner's report, reports/index.html."""
         from review_pipeline.outputs.report.build import build_report
 
-        path = build_report(reviews_home, reviews_mirror.warehouse, reviews_text)
+        path = build_report(reviews_home, reviews_mirror.warehouse, reviews_text, reviews_recorder.health)
         yield reviews_recorder.done(f"Wrote {path}.", path=dg.MetadataValue.path(path))
 
     @dg.asset(
         **layout.plain("python"),
-        deps=layout.keys("raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots"),
+        deps=layout.keys("raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots", "place_health"),
     )
     @recorded
     def alerts(
@@ -72,8 +103,19 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         """One digest of what the owner has not yet been told. Off until an address is set."""
         from review_pipeline.outputs.messages.alerts import send_alerts
 
-        sent = send_alerts(reviews_home, reviews_mirror)
+        sent = send_alerts(reviews_home, reviews_mirror, reviews_recorder.health)
         yield reviews_recorder.done(f"Sent {sent:,} items.", items_sent=sent)
+
+    @dg.asset(**layout.plain("python"), deps=layout.keys("place_health", "report", "alerts"))
+    @recorded
+    def heartbeat(
+        context: dg.AssetExecutionContext, reviews_home: HomeParam, reviews_recorder: RecorderParam
+    ) -> Events:
+        """Calls an outside monitor if all is well, so that it notices silence. Off until an address is set."""
+        from review_pipeline.outputs.messages.heartbeat import send_heartbeat
+
+        outcome = send_heartbeat(reviews_home, reviews_recorder.health)
+        yield reviews_recorder.done(outcome, outcome=outcome)
 
     @dg.asset(**layout.plain("parquet"), deps=every_table)
     @recorded
@@ -106,4 +148,4 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         copied = reviews_mirror.warehouse.read(tables.ARCHIVE_RECORDS, columns=["path"])["path"].nunique()
         yield reviews_recorder.done(f"The archive and its copy agree on {copied:,} files.", files=copied)
 
-    return [place_insights, key_phrases, report, alerts, parquet_copy, archive_records]
+    return [place_insights, key_phrases, place_health, report, alerts, heartbeat, parquet_copy, archive_records]

@@ -41,7 +41,7 @@ def text_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         scores = text_tables.sentiment(reviews_text, reviews_recorder.window, parsed_reviews)
         yield from reviews_recorder.output(scores, scores.table, scores.rows)
         waiting = unscored_texts(reviews_mirror.warehouse, reviews_text.scorer(SENTIMENT))
-        yield from reviews_recorder.check({TEXTS_ARE_SCORED: waiting}, scores.error)
+        yield from reviews_recorder.check({TEXTS_ARE_SCORED: waiting}, scores.errors)
 
     @dg.asset(**layout.weekly(tables.REVIEW_ASPECTS, scorer), ins=texts, deps=layout.keys("aspect_list"))
     @recorded
@@ -71,5 +71,6 @@ def text_assets(layout: Layout) -> list[dg.AssetsDefinition]:
             yield from reviews_recorder.store(labelled)
         else:
             yield from reviews_recorder.output(None, tables.KEYWORD_MENTIONS, keyword_mentions)
+            yield from reviews_recorder.check()
 
     return [keyword_mentions, review_sentiment, review_aspects, mention_labels]

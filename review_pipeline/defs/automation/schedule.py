@@ -1,11 +1,12 @@
 """The Friday pull."""
 
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import datetime
 
 import dagster as dg
 
 from review_pipeline.archive.pulls import last_pull_time
+from review_pipeline.archive.store import Archive
 from review_pipeline.defs.partitions import CRON_FRIDAY, range_tags, register_places
 from review_pipeline.defs.resources import HomeParam, MirrorParam
 from review_pipeline.defs.runs import BUSINESS_TAG, PIPELINE_JOB
@@ -35,14 +36,20 @@ def build_schedule(timezone: str) -> dg.ScheduleDefinition:
         # Dagster's "test" button offers future ticks, whose weeks have not begun.
         tick = min(context.scheduled_execution_time, reviews_home.clock())
         for place_id in settings.tracked:
-            first, last = _weeks_to_pull(settings.calendar, last_pull_time(archive, place_id), tick)
-            tags = range_tags([place_id], first, last) | {BUSINESS_TAG: directory.label(place_id)}
-            yield dg.RunRequest(run_key=f"{place_id} {last}", tags=tags)
+            yield pull_request(settings.calendar, archive, directory, place_id, tick, is_first_try=True)
 
     return friday_pull
 
 
-def _weeks_to_pull(calendar: Calendar, pulled_at: datetime | None, tick: datetime) -> tuple[date, date]:
-    last = max(calendar.week_of(tick), calendar.first_week)
+def pull_request(
+    calendar: Calendar, archive: Archive, directory: Directory, place_id: str, tick: datetime, *, is_first_try: bool
+) -> dg.RunRequest:
+    last, pulled_at = max(calendar.week_of(tick), calendar.first_week), last_pull_time(archive, place_id)
     first = min(last - WEEK * _WEEKS_BACK, calendar.week_of(pulled_at) if pulled_at else calendar.first_week)
-    return max(first, calendar.first_week), last
+    tags = range_tags([place_id], max(first, calendar.first_week), last) | {BUSINESS_TAG: directory.label(place_id)}
+    return dg.RunRequest(f"{place_id} {last}" if is_first_try else None, tags=tags, job_name=PIPELINE_JOB)
+
+
+def is_stopped(instance: dg.DagsterInstance) -> bool:
+    states = [state for state in instance.all_instigator_state() if state.name == SCHEDULE_NAME]
+    return bool(states) and not any(state.is_running for state in states)

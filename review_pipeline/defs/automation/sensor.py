@@ -1,7 +1,7 @@
-"""Keeps the tables in step with their inputs, then has the report and alerts made. It never buys a pull."""
+"""Keeps the tables in step with their inputs, makes up a Friday pull that failed, then has the report made."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -9,9 +9,13 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel
 
+from review_pipeline.archive.hindrances import hindrances_folder
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import open_orders, orders_folder
 from review_pipeline.archive.pulls import pull_paths
+from review_pipeline.archive.store import Archive
+from review_pipeline.defs.automation.schedule import is_stopped, pull_request
 from review_pipeline.defs.automation.work import CatchUp, Work, batches
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import register_places
@@ -19,11 +23,18 @@ from review_pipeline.defs.runs import REPORT_JOB, OurRuns
 from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.outputs.messages.alerts import read_settings_or_alert
+from review_pipeline.reviews.health import overdue_at
+from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.sources.outscraper.due import next_try_at
 from review_pipeline.warehouse import tables
 
 _TICK_SECONDS = 30  # Dagster gives a tick a minute; places that are not reached wait for the next.
 # Before each new try at work that will not finish, such as texts that wait for budget.
 _PAUSES = [timedelta(0), timedelta(minutes=10), timedelta(hours=1), timedelta(hours=24)]
+_SCHEDULES_TURN, _AFTER_A_SILENT_TRY = timedelta(minutes=15), timedelta(hours=2)
+_OF_RUNS = {"reviews_recorder", "reviews_outscraper"}
+_TIME_TO_EDIT = timedelta(minutes=10)
 
 
 class Backoff(BaseModel):
@@ -31,6 +42,8 @@ class Backoff(BaseModel):
     attempts: int = 0
     next_try: float = 0
     is_settled: bool = False
+    tracked_since: float | None = None
+    pull_at: float | None = None  # When its weekly pull is tried again.
 
     def is_due(self, now: float) -> bool:
         return not self.is_settled and self.next_try <= now
@@ -46,60 +59,74 @@ class Cursor(BaseModel):
     shared_inputs: str = ""  # As the last report had them.
 
 
-def build_sensor(layout: Layout, jobs: Sequence[Any], asset_keys: Collection[dg.AssetKey]) -> dg.SensorDefinition:
-    @dg.sensor(
-        jobs=jobs,
-        minimum_interval_seconds=30,
-        default_status=dg.DefaultSensorStatus.RUNNING,
-        required_resource_keys={"reviews_home", "reviews_mirror", "reviews_text"},
-    )
+def build_sensor(
+    layout: Layout, jobs: Sequence[Any], asset_keys: Collection[dg.AssetKey], resources: Mapping[str, Any]
+) -> dg.SensorDefinition:
+    @dg.sensor(jobs=jobs, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        """Runs the partitions whose inputs changed, and the report once they have settled. Never buys a pull."""
+        """Runs the partitions whose inputs changed, then the report. It buys only a Friday pull that is lacking."""
         cursor, origin = Cursor.model_validate_json(context.cursor or "{}"), context.code_location_origin
         runs = OurRuns(context.instance, asset_keys, origin.location_name if origin else None)
         try:
-            _refuse_outdated(layout.home)
-            home, mirror = context.resources.reviews_home, context.resources.reviews_mirror
-            place_ids = register_places(context.instance, home.settings, mirror.archive)
-            if runs.are_under_way(mirror.archive.locks):
-                return dg.SkipReason("Runs are under way.")
-            now, shared = home.clock().timestamp(), _shared_inputs(home, mirror)
-            due = _due_places(home, mirror, place_ids, shared, cursor)
-            work = CatchUp(replace(layout, home=home), context.instance, mirror, context.resources.reviews_text)
-            requests = list(_catch_up_requests(work, place_ids, due, cursor))
+            _check_settings(layout.home)
+            # Built only now, since Dagster would fail the tick on broken settings before anyone could be told.
+            with dg.build_resources(
+                {key: resources[key] for key in resources.keys() - _OF_RUNS}, context.instance
+            ) as built:
+                current = replace(layout, home=built.reviews_home)
+                return _tick(CatchUp(current, context.instance, built.reviews_mirror, built.reviews_text), runs, cursor)
         except UserError as error:
             return dg.SkipReason(str(error))
-        is_settled = not any(cursor.places[place_id].is_due(now) for place_id in due)
-        if not requests and is_settled and _report_is_due(runs.latest(), shared, now, cursor):
-            requests = [dg.RunRequest(job_name=REPORT_JOB)]
-        return dg.SensorResult(requests, cursor=cursor.model_dump_json(exclude_defaults=True))
 
     return catch_up
 
 
-def _refuse_outdated(loaded: Home) -> None:
-    if loaded.reread().settings.warehouse != loaded.settings.warehouse:
+def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult | dg.SkipReason:
+    home, mirror = catch_up.layout.home, catch_up.mirror
+    place_ids = register_places(catch_up.instance, home.settings, mirror.archive)
+    if runs.are_under_way(mirror.archive.locks):
+        return dg.SkipReason("Runs are under way.")
+    now, shared = home.clock().timestamp(), _shared_inputs(home, mirror)
+    due = _due_places(home, mirror, place_ids, shared, cursor)
+    requests = list(_catch_up_requests(catch_up, place_ids, due, cursor)) or list(_retries(catch_up, cursor))
+    is_settled = not any(cursor.places[place_id].is_due(now) for place_id in due)
+    if not requests and is_settled and _report_is_due(runs.latest(), shared, now, cursor):
+        requests = [catch_up.report_request(is_healthy=all(cursor.places[each].is_settled for each in place_ids))]
+    return dg.SensorResult(requests, cursor=cursor.model_dump_json(exclude_defaults=True))
+
+
+def _check_settings(loaded: Home) -> None:
+    if read_settings_or_alert(Home(loaded.root), time_to_edit=_TIME_TO_EDIT).warehouse != loaded.settings.warehouse:
         raise UserError("The setting warehouse has changed. Reload the definitions, or restart `review-pipeline ui`.")
 
 
 def _shared_inputs(home: Home, mirror: Mirror) -> str:
+    calendar, now = home.settings.calendar, home.clock()
     return fingerprint(
         home.settings.model_dump(exclude={"places"}),
         home.keywords_file.read_bytes(),
         home.aspects_file.read_bytes(),
         mirror.warehouse.identity,
-        home.settings.calendar.week_of(home.clock()),
+        calendar.week_of(now),
+        now > overdue_at(calendar, now - WEEK),  # Then a place that was not pulled is overdue, and the owner is told.
+        mirror.archive.names("merges"),
         [code_version(table) for table in tables.PUBLIC],
     )
 
 
 def _due_places(home: Home, mirror: Mirror, place_ids: Sequence[str], shared: str, cursor: Cursor) -> set[str]:
     """From file names and settings alone, so that an idle tick wakes no warehouse."""
+    merges = Merges(mirror.archive)
     for place_id in place_ids:
-        files = [*pull_paths(mirror.archive, place_id), *mirror.archive.names(orders_folder(place_id))]
-        inputs = fingerprint(shared, home.settings.tracked.get(place_id), files)
-        if cursor.places.get(place_id, Backoff()).inputs != inputs:
-            cursor.places[place_id] = Backoff(inputs=inputs)
+        folders = (orders_folder(place_id), hindrances_folder(place_id))
+        files = [
+            *map(mirror.archive.names, folders),
+            *(list(pull_paths(mirror.archive, p)) for p in merges.family(place_id)),
+        ]
+        chosen, before = home.settings.tracked.get(place_id), cursor.places.get(place_id, Backoff())
+        if before.inputs != (inputs := fingerprint(shared, chosen, files)):
+            tracked_since = (before.tracked_since or home.clock().timestamp()) if chosen else None
+            cursor.places[place_id] = Backoff(inputs=inputs, tracked_since=tracked_since)
     return {place_id for place_id in place_ids if cursor.places[place_id].is_due(home.clock().timestamp())}
 
 
@@ -121,9 +148,33 @@ def _catch_up_requests(
                 cursor.places[place_id].note_attempt(home.clock().timestamp())
             else:
                 cursor.places[place_id].is_settled = True
+        for place_id in pulled:
+            cursor.places[place_id].pull_at = _retry_time(home, catch_up.mirror.archive, place_id, cursor)
         yield from map(catch_up.request, runs)
         for place_id in uncollected:
             yield catch_up.request(Work((place_id,), week, week, frozenset({"raw_pulls"})), collect=True)
+
+
+def _retry_time(home: Home, archive: Archive, place_id: str, cursor: Cursor) -> float | None:
+    calendar = home.settings.calendar
+    close = calendar.start_of(calendar.week_of(home.clock()))
+    is_new = (cursor.places[place_id].tracked_since or 0) > close.timestamp()
+    # Adding a place buys nothing: its first pull is Friday's, unless someone has asked for it.
+    if is_new and not (archive.names(orders_folder(place_id)) or archive.names(hindrances_folder(place_id))):
+        return None
+    at = next_try_at(home, archive, place_id)
+    return max(at, close + _SCHEDULES_TURN).timestamp() if at else None
+
+
+def _retries(catch_up: CatchUp, cursor: Cursor) -> Iterator[dg.RunRequest]:
+    """Whoever stops the schedule wants nothing bought."""
+    home, archive = catch_up.layout.home, catch_up.mirror.archive
+    now = home.clock()
+    due = [p for p, state in cursor.places.items() if state.pull_at is not None and state.pull_at <= now.timestamp()]
+    for place_id in due if due and not is_stopped(catch_up.instance) else ():
+        # Replaced as soon as the run leaves anything in the archive.
+        cursor.places[place_id].pull_at = (now + _AFTER_A_SILENT_TRY).timestamp()
+        yield pull_request(home.settings.calendar, archive, catch_up.directory, place_id, now, is_first_try=False)
 
 
 def _report_is_due(latest: dg.DagsterRun | None, shared: str, now: float, cursor: Cursor) -> bool:

@@ -8,10 +8,11 @@ from itertools import groupby
 
 import dagster as dg
 
+from review_pipeline.actions.outages import mark_outages
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import partition_key, range_tags
-from review_pipeline.defs.runs import BUSINESS_TAG, PIPELINE_JOB, name_places
+from review_pipeline.defs.runs import BUSINESS_TAG, CATCH_UP_TAG, PIPELINE_JOB, REPORT_JOB, name_places
 from review_pipeline.derive.staleness import PlaceState, examine_places
 from review_pipeline.queries.directory import Directory
 from review_pipeline.text.reader import TextReader
@@ -21,6 +22,16 @@ PLACES_PER_RUN = 10
 _PARTITIONS_WORTH_A_RUN = 30
 _OF_HISTORY = ("parsed_reviews", "review_status", "review_events", "place_snapshots", "places", "reviews_local")
 WEEKLY_ASSETS = ("raw_pulls", *_OF_HISTORY, "keyword_mentions", "review_sentiment", "review_aspects", "mention_labels")
+ROUND_ASSETS = (
+    "place_insights",
+    "key_phrases",
+    "place_health",
+    "report",
+    "alerts",
+    "heartbeat",
+    "parquet_copy",
+    "archive_records",
+)
 # What must run along with an asset whose table is out of date.
 _FOLLOWERS = {"raw_pulls": WEEKLY_ASSETS, "parsed_reviews": WEEKLY_ASSETS, "keyword_mentions": ("mention_labels",)}
 
@@ -55,6 +66,7 @@ class CatchUp:
 
     def find_work(self, place_ids: Sequence[str]) -> list[Work]:
         """A run covers a range of places, so only neighbours in `place_ids` share one."""
+        mark_outages(self.layout.home, self.mirror.archive, place_ids)
         runs: list[Work] = []
         follows_a_run = False
         for state in examine_places(self.layout.home, self.mirror, self.reader, place_ids):
@@ -74,12 +86,17 @@ class CatchUp:
             job_name=PIPELINE_JOB,
             asset_selection=self.layout.keys(*sorted(work.assets)),
             tags=range_tags(work.place_ids, work.first_week, work.last_week)
-            | {BUSINESS_TAG: name_places(self._directory, work.place_ids)},
+            | {BUSINESS_TAG: name_places(self.directory, work.place_ids), CATCH_UP_TAG: "true"},
             run_config=config if "raw_pulls" in work.assets else None,
         )
 
+    def report_request(self, *, is_healthy: bool) -> dg.RunRequest:
+        """A round in which work failed sends no heartbeat."""
+        names = [name for name in ROUND_ASSETS if is_healthy or name != "heartbeat"]
+        return dg.RunRequest(job_name=REPORT_JOB, asset_selection=None if is_healthy else self.layout.keys(*names))
+
     @cached_property
-    def _directory(self) -> Directory:
+    def directory(self) -> Directory:
         return Directory.read(self.layout.home.settings, self.mirror.warehouse)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -18,7 +18,7 @@ from review_pipeline.outputs.formats import FILTERS
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report import bundle
 from review_pipeline.outputs.report.incident_notices import incident_notices, read_incidents, recent
-from review_pipeline.outputs.report.notices import fault_of, place_notices
+from review_pipeline.outputs.report.notices import place_notices
 from review_pipeline.outputs.report.overview import Overview
 from review_pipeline.outputs.report.records import PlaceRecords, read_records
 from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects, compare
@@ -30,6 +30,7 @@ from review_pipeline.outputs.report.sections.vanished import find_vanished
 from review_pipeline.outputs.report.sections.volume import summarise_volume
 from review_pipeline.outputs.report.sections.week import this_week
 from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.reviews.health import Health, State
 from review_pipeline.reviews.incidents import Incident
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
@@ -38,13 +39,19 @@ _COMPETITORS_ON_A_LOCATION_PAGE = 8
 
 
 def build_report(
-    home: Home, warehouse: Warehouse, reader: TextReader, *, place_ids: Sequence[str] = (), since: date | None = None
+    home: Home,
+    warehouse: Warehouse,
+    reader: TextReader,
+    health: Mapping[str, Health],
+    *,
+    place_ids: Sequence[str] = (),
+    since: date | None = None,
 ) -> Path:
     """Returns the first page. A filtered report gets a folder of its own, and leaves the full one alone."""
     folder = home.reports
     home.data.mkdir(parents=True, exist_ok=True)
     with FileLock(home.data / "report.lock"):
-        report = _Report(home, warehouse, reader, place_ids, since)
+        report = _Report(home, warehouse, reader, health, place_ids, since)
         if place_ids or since:
             folder = folder / "filtered" / report.filter_name
         written = set()
@@ -68,11 +75,18 @@ def _write(path: Path, content: str) -> None:
 
 class _Report:
     def __init__(
-        self, home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Sequence[str], since: date | None
+        self,
+        home: Home,
+        warehouse: Warehouse,
+        reader: TextReader,
+        health: Mapping[str, Health],
+        place_ids: Sequence[str],
+        since: date | None,
     ) -> None:
         self.warehouse, self.reader, self.since = warehouse, reader, since
         now = home.clock()
-        self.now = now.replace(tzinfo=None)
+        # The tables may hold a place that the archive has lost.
+        self.health = defaultdict(lambda: Health(State.NEVER_PULLED), health)
         places = list_places(home.settings, warehouse)
         self.chosen = [place for place in places if place.place_id in place_ids]
         own = [place for place in self.chosen or places if not place.is_competitor]
@@ -101,7 +115,6 @@ class _Report:
             style_sheet=bundle.style_sheet(),
             script=bundle.script(),
             common_aspects=common_aspects,
-            fault_of=fault_of,
             is_edited_since_reply=is_edited_since_reply,
         )
 
@@ -130,7 +143,7 @@ class _Report:
         busiest = sorted(self.comparison.competitors if self.comparison else (), key=lambda s: -s.review_count)
         for records in all_records:
             sections, comparison, rank = self._sections(records), None, None
-            overview.add(records, sections["week"], sections["replies"], sections["notices"])
+            overview.add(records, sections["health"], sections["week"], sections["replies"], sections["notices"])
             if self.comparison:
                 position, standing = standings[records.place]
                 rank = position if standing.is_ranked else None
@@ -143,7 +156,7 @@ class _Report:
 
     def _sections(self, records: PlaceRecords) -> dict[str, Any]:
         place: ReportPlace = records.place
-        insights, phrases = records.insights, records.phrases
+        health, insights, phrases = self.health[place.place_id], records.insights, records.phrases
         if self.since:
             insights = insight_rows(records.current)
             phrases = phrase_rows(records.current, place.name, self.reader)
@@ -152,10 +165,11 @@ class _Report:
         return {
             "place": place,
             "records": records,
-            "notices": place_notices(records, self.now, is_scorer_on=self.reader.is_scoring),
+            "health": health,
+            "notices": place_notices(records, health, is_scorer_on=self.reader.is_scoring),
             "incidents": incident_notices(news, place.place_id),
             "past_incidents": incident_notices([one for one in incidents if one not in news], place.place_id),
-            "week": this_week(records, self.now),
+            "week": this_week(records, health),
             "replies": summarise_replies(records.current),
             "vanished": find_vanished(records),
             "opinions": summarise_opinions(records, insights),

@@ -12,6 +12,7 @@ from review_pipeline.outputs.report.sections.volume import monthly_chart, monthl
 from review_pipeline.outputs.report.sections.week import Week
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.places import ReportPlace
+from review_pipeline.reviews.health import Health, State
 
 _URGENT_SHOWN = 6
 
@@ -22,12 +23,21 @@ class Overview:
     counts: dict[str, Counter[str]] = field(default_factory=dict)  # By place id.
     totals: Counter[str] = field(default_factory=Counter)
     troubles: dict[str, list[ReportPlace]] = field(default_factory=dict)  # By the title of a notice.
+    emptied: list[tuple[ReportPlace, Notice]] = field(default_factory=list)
+    overdue_at: datetime | None = None  # When the page stops being current.
     _urgent: list[tuple[LatestReview, ReportPlace]] = field(default_factory=list)
     _months: Counter[tuple[int, int]] = field(default_factory=Counter)
 
-    def add(self, records: PlaceRecords, week: Week | None, replies: Replies, notices: list[Notice]) -> None:
+    def add(
+        self, records: PlaceRecords, health: Health, week: Week | None, replies: Replies, notices: list[Notice]
+    ) -> None:
         place = records.place
         counts = Counter(reviews=len(records.current), waiting=len(replies.queue), critical=replies.critical_count)
+        counts.update(fine=int(health.is_fine), missing=sum(r.status == "missing" for r in records.reviews))
+        if health.state is State.EMPTIED:
+            self.emptied.append((place, notices[0]))
+        if health.is_fine and health.overdue_at:
+            self.overdue_at = min(health.overdue_at, self.overdue_at or health.overdue_at)
         # A location's last checked week is not this week.
         if week and not week.is_old:
             counts.update(fresh=1, new=len(week.new), edited=len(week.edited), removed=len(week.removed))
@@ -38,7 +48,7 @@ class Overview:
         self.counts[place.place_id] = counts
         self.totals.update(counts)
         self._months.update(monthly_tally(records.current))
-        for notice in notices:
+        for notice in notices[health.state is State.EMPTIED :]:
             self.troubles.setdefault(notice.summary, []).append(place)
 
     @property

@@ -11,7 +11,7 @@ from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, 
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice, Table
+from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
 
 _SNAPSHOT_COLUMNS = [name for name in tables.PLACE_SNAPSHOTS.names if name not in ("place_id", "details")]
 
@@ -81,7 +81,10 @@ def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: dat
         review_id=edited_ids,
     )
     snapshots = read(tables.PLACE_SNAPSHOTS, _SNAPSHOT_COLUMNS)
-    pulls = read(tables.RAW_PULLS, ["pull_id", "source", "message", "header"])
+    # By id, since a merged place's older pulls stand under its old id.
+    of_checks = Slice({"pull_id": [row["pull_id"] for rows in snapshots.values() for row in rows]})
+    pulls = to_rows(warehouse.read(tables.RAW_PULLS, of_checks, ["pull_id", "source", "message", "header"]))
+    pull_of = {pull["pull_id"]: pull for pull in pulls}
     events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
     absences = read(
         tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at"], status=["missing", "removed"]
@@ -92,7 +95,6 @@ def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: dat
     insights = read(tables.PLACE_INSIGHTS, tables.PLACE_INSIGHTS.names[1:])
     phrases = read(tables.KEY_PHRASES, tables.KEY_PHRASES.names[1:])
     for place_id, place in places.items():
-        pull_of = {pull["pull_id"]: pull for pull in pulls[place_id]}
         checks = [row | pull_of[row["pull_id"]] for row in snapshots[place_id] if row["pull_id"] in pull_of]
         yield PlaceRecords(
             place=place,

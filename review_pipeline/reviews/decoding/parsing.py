@@ -85,7 +85,7 @@ def read_elements(pull: Pull, elements: list[Element]) -> Answer:
         other = next(filter(None, (element.place_id or element.derived_place_id for element in found)))
         message = (
             f"Outscraper answered for another place ({other}) than {pull.place_id}, so the answer was not used. "
-            "If Google merged or moved the listing, add the new id."
+            f"If Google merged or moved the listing, run `review-pipeline merge {pull.place_id} {other}`."
         )
         return Answer(pull, Outcome.WRONG_PLACE, returned_count=count, message=message)
     reader = RecordReader(pull, ours)

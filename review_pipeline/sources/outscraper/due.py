@@ -6,15 +6,14 @@ from itertools import pairwise
 
 from review_pipeline.archive.hindrances import count_bought, standing_hindrances
 from review_pipeline.archive.orders import open_orders
-from review_pipeline.archive.pulls import read_holdings
-from review_pipeline.archive.replays import history_of
+from review_pipeline.archive.replays import history_of, read_family
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.sources.outscraper.planner import RETRY_PAUSE, next_request
 
-# A little under the hour, so that an hourly timer that runs a moment early does not wait for two.
-_FIRST_PAUSE, _LONGEST_PAUSE = timedelta(minutes=55), timedelta(hours=23, minutes=55)
+_PAUSE_HOURS = (1, 2, 4, 8, 16, 24)
+_EARLY = timedelta(minutes=5)  # Or an hourly timer that runs a moment early would wait another hour.
 _BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)  # Billed, and no better an hour later.
 
 
@@ -29,7 +28,7 @@ def due_places(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[s
 def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     """None once this week's pull is made. The pause doubles with each try that fails, up to a day."""
     now, calendar = home.clock(), home.settings.calendar
-    close, pulls = calendar.start_of(calendar.week_of(now)), read_holdings(archive, place_id).pulls
+    close, pulls = calendar.start_of(calendar.week_of(now)), read_family(archive, place_id).pulls
     history = history_of(place_id, pulls)
     plan, bought_ids = history.tracker.progress.plan, {pull.pull_id for pull in pulls if pull.request}
     of_week = [each for each in history.snapshots if each.pull_id in bought_ids and close <= each.observed_at <= now]
@@ -44,7 +43,7 @@ def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     if of_week and of_week[-1].fault in _BAD_ID:
         return None
     tries = _apart(sorted([*(each.observed_at for each in of_week if each.fault), *hindered]))
-    return tries[-1] + min(_FIRST_PAUSE * 2 ** min(len(tries) - 1, 5), _LONGEST_PAUSE) if tries else close
+    return tries[-1] + timedelta(hours=_PAUSE_HOURS[: len(tries)][-1]) - _EARLY if tries else close
 
 
 def _apart(moments: Sequence[datetime]) -> list[datetime]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from review_pipeline.outputs.formats import day
 from review_pipeline.outputs.report.records import current_reviews, place_batches
 from review_pipeline.outputs.report.sections.opinions import LabelCounts, count_aspects
+from review_pipeline.outputs.report.sections.week import NEWS_SPAN
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse.base import Warehouse
@@ -17,6 +18,7 @@ from review_pipeline.warehouse.base import Warehouse
 RANKED_FROM_REVIEWS = 5
 _YEAR = timedelta(days=365)
 _MONTH = timedelta(days=30.44)
+_ONE_MISSED_CHECK = timedelta(days=8)
 _Z = 1.96
 
 
@@ -92,9 +94,9 @@ def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | N
     pulled = [(place.last_pulled_at, place) for place in places if place.last_pulled_at]
     if not pulled:
         return None
-    # The period ends where the data of every recently checked place still reaches. One left far behind is flagged.
+    # The period ends with the latest round of checks. A place that was left behind is flagged, and holds back no other.
     newest, anchor = max(pulled, key=lambda pair: (not pair[1].is_competitor, pair[0]))
-    end = min(at for at, _ in pulled if at >= newest - _MONTH)
+    end = min(at for at, _ in pulled if at >= newest - NEWS_SPAN)
     start = datetime.combine(since, time.min) - (anchor.local(end) - end) if since else end - _YEAR
     if start >= end:
         return None
@@ -123,7 +125,7 @@ def _standing(
     caveat = None
     if not place.last_pulled_at:
         caveat = "Not checked yet"
-    elif place.last_pulled_at < end:
+    elif place.last_pulled_at < end - _ONE_MISSED_CHECK:
         caveat = f"Data ends {day(place.local(place.last_pulled_at))}"
     elif place.lacks_reviews(len(held)) and not place.is_covered:
         caveat = f"Only {len(held):,} of {place.review_count:,} reviews held"

@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime
 from itertools import pairwise
 
 from review_pipeline.outputs.report.charts import Chart, chart
-from review_pipeline.outputs.report.notices import fault_of
 from review_pipeline.outputs.report.records import PlaceRecords, grouped
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.warehouse.schema import Row
@@ -74,7 +73,7 @@ def _counts(records: PlaceRecords, checks: Sequence[Row]) -> Chart | None:
     """One point a day, as that day's last sound check left it."""
     days: dict[date, tuple[int | None, int]] = {}
     for check in checks:
-        if not fault_of(check):
+        if not check["fault"]:
             day = records.place.local(check["observed_at"]).date()
             total = check["place_review_count"]
             days[day] = (days[day][0] if total is None and day in days else total, check["live_count"])

@@ -6,11 +6,12 @@ from datetime import datetime, timedelta
 
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.reviews.health import Health
+from review_pipeline.reviews.influx import find_influx
 from review_pipeline.warehouse.schema import Row
 
 # Half a day short of a week, so that last Friday's pull stays out even if it ran later than today's.
 NEWS_SPAN = timedelta(days=6, hours=12)
-OLD_AFTER = timedelta(days=8)
 _NEWS = ("new", "edited", "removed", "restored")
 _ONE_CHECK = timedelta(hours=1)
 
@@ -27,6 +28,7 @@ class Week:
     edited: Sequence[LatestReview] = ()
     removed: Sequence[LatestReview] = ()
     restored: Sequence[LatestReview] = ()
+    influx_count: int = 0  # Old reviews that turned up together, and are not counted as new.
     rating_before: float | None = None
     rating_change: float | None = None
 
@@ -41,12 +43,12 @@ class Week:
         return sorted(changes.values(), key=lambda change: (change[0] != "removed", change[1].review_rating))
 
 
-def this_week(records: PlaceRecords, now: datetime) -> Week | None:
+def this_week(records: PlaceRecords, health: Health) -> Week | None:
     """Anchored on the latest check, so it reads the same all week. None until there has been one."""
     end = records.place.last_pulled_at
     if end is None:
         return None
-    is_old = now - end > OLD_AFTER
+    is_old = health.is_stale
     checks = [check for check in records.checks if check["returned_count"] or check["place_review_count"] is not None]
     earlier = [check for check in checks if check["observed_at"] <= end - NEWS_SPAN]
     news = [
@@ -63,6 +65,11 @@ def this_week(records: PlaceRecords, now: datetime) -> Week | None:
         changed = {event["review_id"] for event in news if event["kind"] == kind}
         return [review for review in records.reviews if review.review_id in changed]
 
+    arrivals = (event for event in news if event["kind"] == "new" and event["review_id"] in records.by_id)
+    influx = find_influx(
+        (e["review_id"], records.by_id[e["review_id"]].reviewed_at, e["observed_at"]) for e in arrivals
+    )
+    older = set[str]().union(*influx.values())
     baseline = earlier or checks[:1]
     before = next((check["place_rating"] for check in reversed(baseline) if check["place_rating"]), None)
     rating = records.place.rating
@@ -71,7 +78,8 @@ def this_week(records: PlaceRecords, now: datetime) -> Week | None:
         end=end,
         is_old=is_old,
         is_compared=True,
-        new=having("new"),
+        new=[review for review in having("new") if review.review_id not in older],
+        influx_count=len(older),
         edited=having("edited"),
         removed=[review for review in having("removed") if not review.is_current],
         restored=[review for review in having("restored") if review.is_current],

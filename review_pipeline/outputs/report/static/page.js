@@ -1,5 +1,16 @@
-// Marks the section in view, shortens long reviews in the summaries, and unfolds their lists for printing.
+// Says when the page is out of date, marks the section in view, shortens long reviews in the summaries, and unfolds their lists for printing.
 (() => {
+  const age = document.getElementById("age");
+  if (age && Date.now() > Date.parse(age.dataset.overdueAt)) {
+    const days = Math.floor((Date.now() - Date.parse(age.dataset.builtAt)) / 86_400_000);
+    if (days > 1) age.querySelector("span").textContent = `, ${days} days ago`;
+    age.hidden = false;
+    for (const element of document.querySelectorAll("[data-when-old]")) {
+      element.textContent = element.dataset.whenOld;
+      element.classList.replace("positive", "mixed");
+    }
+  }
+
   const rail = document.querySelector(".rail");
   const links = [...rail.querySelectorAll('a[href^="#"]')];
 

@@ -1,0 +1,46 @@
+"""Which ids the owner has joined into one business. Undoing a merge is one more record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from review_pipeline.archive.store import Archive, Record
+
+_FOLDER = "merges"
+
+
+@dataclass(frozen=True)
+class Merge:
+    old_id: str
+    new_id: str
+    at: datetime
+    settings_before: Sequence[Mapping[str, Any]] = ()  # The entries that it changed, for undoing it.
+
+
+class Merges:
+    """Those that stand."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive, self.names = archive, archive.names(_FOLDER)
+        self.by_old_id: dict[str, Merge] = {}
+        for name in self.names:
+            header = dict(archive.read(f"{_FOLDER}/{name}").header)
+            if header.pop("is_undone"):
+                self.by_old_id.pop(header["old_id"], None)
+            else:
+                self.by_old_id[header["old_id"]] = Merge(at=datetime.fromisoformat(header.pop("at")), **header)
+
+    def successor(self, place_id: str) -> str:
+        """The id that holds the place's history now."""
+        while place_id in self.by_old_id:
+            place_id = self.by_old_id[place_id].new_id
+        return place_id
+
+    def family(self, place_id: str) -> list[str]:
+        """The ids whose pulls make up the place's history: none, if it was merged into another."""
+        return [each for each in (*self.by_old_id, place_id) if self.successor(each) == place_id]
+
+    def record(self, merge: Merge, *, is_undone: bool = False) -> None:
+        header = {**vars(merge), "at": merge.at.isoformat(), "is_undone": is_undone}
+        self._archive.write(f"{_FOLDER}/{len(self.names):06}", Record(header))
