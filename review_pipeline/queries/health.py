@@ -12,6 +12,8 @@ from review_pipeline.home import Home
 from review_pipeline.reviews.health import GRACE, Health, State, is_informative, overdue_at
 from review_pipeline.reviews.history import SHORT, Snapshot
 from review_pipeline.reviews.models import Outcome
+from review_pipeline.reviews.presence.shortfall import falls_short
+from review_pipeline.sources.outscraper.planner import latest_total
 
 DAMAGE = "damage"
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -122,7 +124,7 @@ class _Examination:
             return Health(State.FINE, self.pulled_at)
         calendar = self._settings.calendar
         day, days = self.pulled_at.astimezone(calendar.zone), (self._now - self.pulled_at).days
-        problem = f"Its data ends on {day:%Y-%m-%d}, {days:,} day{'s' * (days != 1)} ago."
+        problem = f"Its data ends on {day:%b} {day.day}, {day.year}, {days:,} day{'s' * (days != 1)} ago."
         return Health(State.OVERDUE, calendar.next_close(self.pulled_at), problem, how)
 
     def _failures(self) -> list[Snapshot]:
@@ -130,12 +132,14 @@ class _Examination:
         if not self._is_pulled:
             return []
         covered_until, plan = self._history.covered_until, self._history.tracker.progress.plan
-        if plan and covered_until and covered_until >= plan.began_at and self.pulled_at:
+        if plan and plan.has_sound_head and covered_until and covered_until >= plan.began_at:
             # A deeper page that failed is a note. A refusal opens no plan, so it goes by the week.
             of_plan = {request.plan_id for request in plan.requests}
             later = [each for each in self._bought if each.observed_at >= plan.began_at]
             return [each for each in later if each.fault and self._plan_id(each) not in of_plan]
-        return [each for each in self._bought if each.fault and (not covered_until or each.observed_at > covered_until)]
+        covered = [newest for _, newest in self._history.covered_spans if newest <= self._now and covered_until]
+        since = min(max(covered), covered_until) if covered and covered_until else _LONG_AGO
+        return [each for each in self._bought if each.fault and each.observed_at > since]
 
     def _notes(self) -> Iterable[str]:
         latest = self._plan_id(self._bought[-1]) if self._bought else None
@@ -144,6 +148,9 @@ class _Examination:
             was_sent_again = each.fault in (Outcome.REFUSED, Outcome.INTERRUPTED) and each is not self._bought[-1]
             if (each.fault and not was_sent_again) or answer.problems:
                 yield self._message(each)
+        held, total = self._history.tracker.ledger.live_count, latest_total(self._history)
+        if self._is_pulled and held and not self._history.tracker.progress.is_loaded and falls_short(held, total):
+            yield f"Only {held:,} of Google's {total:,} reviews are loaded so far."
         for pull in self._misdated:
             yield f"A pull is dated {pull.observed_at:%Y-%m-%d}, which is in the future. Check this machine's clock."
 

@@ -9,12 +9,12 @@ import pytest
 from review_pipeline import build_definitions
 from review_pipeline.defs.automation.work import ROUND_ASSETS, WEEKLY_ASSETS
 from review_pipeline.defs.partitions import PLACES, partition_key, range_tags
-from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB, OurRuns
+from review_pipeline.defs.runs import CATCH_UP_TAG, PIPELINE_JOB, REPORT_JOB, OurRuns
 from review_pipeline.local.instance import open_instance
 from review_pipeline.local.rounds import failure_messages
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient
 from review_pipeline.warehouse import tables
-from review_pipeline_tests.support.deployment import failed_checks, figures
+from review_pipeline_tests.support.deployment import NO_BUYING, failed_checks, figures
 from review_pipeline_tests.support.fake_outscraper import review
 from review_pipeline_tests.support.homes import (
     QUIET,
@@ -107,7 +107,10 @@ def test_checks_fail_on_bad_rows_outside_the_run_and_on_a_short_pull(deploy, out
     with deployment.opened.warehouse._connect() as connection:
         connection.register("stray", tables.PARSED_REVIEWS.frame([stray, stray]))
         connection.execute("insert into parsed_reviews by name from stray")
-    assert failed_checks(deployment.backfill("A", 1)) == {
+    pull(deployment.opened)
+    tags = range_tags("A", deployment.weeks[1], deployment.weeks[-1]) | {CATCH_UP_TAG: "true"}
+    assert failed_checks(deployment.execute(config=NO_BUYING, tags=tags)) == {
+        "pulls_succeeded",
         "key_is_unique",
         "rating_in_range",
         "complete_against_google",

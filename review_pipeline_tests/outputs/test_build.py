@@ -37,7 +37,9 @@ def test_this_week_is_what_the_last_check_found_and_stays_so_all_week(story):
     assert figure(thursday, "new") == "2"
     assert "Up to date" in words_of(thursday)
     story.clock.advance(days=10)
-    assert "This data is 16 days old" in words_of(report_of(story.opened))
+    assert "Check overdue since Mar 20, 2026. Its data ends on Mar 13, 2026, 16 days ago" in words_of(
+        report_of(story.opened)
+    )
 
 
 def test_a_failed_check_is_shown_and_loses_nothing(story):
@@ -45,7 +47,7 @@ def test_a_failed_check_is_shown_and_loses_nothing(story):
     story.outscraper.broken_places["own"] = lambda body: (200, body | {"status": "Failure", "data": []})
     story.check()
     path = story.report()
-    assert "The check of Mar 13, 2026 failed" in words_of(path)
+    assert "Checks failing since Mar 13, 2026" in words_of(path)
     assert "Up to date" not in words_of(path)
     assert figure(path, "reviews") == "12 reviews"
 
@@ -133,8 +135,8 @@ def test_a_chain_groups_its_troubles_and_leaves_no_stale_page(tmp_path):
     ("places", "words"),
     [
         ([], "Add your own business to begin"),
-        (["own"], "No reviews have been collected yet"),
-        (["one", "two"], "Not checked yet at 2 locations"),
+        (["own"], "Its reviews have not been pulled yet"),
+        (["one", "two"], "Never pulled at 2 locations"),
         ([{"place_id": "rival", "competitor": True}], "No reviews to compare yet"),
     ],
 )
@@ -153,7 +155,7 @@ def test_an_old_export_is_the_owners_own_and_says_that_it_is_old(samples, tmp_pa
         "976 reviews",
         "63%",
     ]
-    assert "It ends on Mar 17, 2025" in words_of(path)
+    assert "Its data ends on Mar 17, 2025" in words_of(path)
     assert "This week" not in words_of(path)
 
 
