@@ -2,8 +2,9 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -12,12 +13,14 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.groups import group_key, group_name, group_variable_suffix
 from review_pipeline.reviews.place_ids import to_place_id
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.tabular import decode_text
 
 ENV_PREFIX = "REVIEW_PIPELINE_"
 MAX_SETTINGS_BYTES = 2_000_000
+_GROUPS_LISTED = 10
 
 
 def _zone(name: str) -> str:
@@ -40,6 +43,19 @@ def _plausible_start(day: date) -> date:
     return day
 
 
+def _as_list(value: object) -> object:
+    if not isinstance(value, str | list | tuple):
+        raise ValueError('write a list in brackets, such as ["one", "another"]')
+    return [value] if isinstance(value, str) else value
+
+
+def _each_group_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(group_key(name), name)
+    return tuple(spellings.values())
+
+
 def default_start_date() -> date:
     return date.today() - timedelta(weeks=52)
 
@@ -47,6 +63,11 @@ def default_start_date() -> date:
 Zone = Annotated[str, AfterValidator(_zone)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
+PlaceId = Annotated[str, AfterValidator(to_place_id)]
+GroupNames = Annotated[
+    tuple[Annotated[str, AfterValidator(group_name)], ...], BeforeValidator(_as_list), AfterValidator(_each_group_once)
+]
+PlaceIds = Annotated[tuple[PlaceId, ...], BeforeValidator(_as_list), AfterValidator(lambda ids: (*dict.fromkeys(ids),))]
 
 
 class _Strict(BaseModel):
@@ -55,11 +76,27 @@ class _Strict(BaseModel):
 
 
 class Place(_Strict):
-    place_id: Annotated[str, AfterValidator(to_place_id)]
+    place_id: PlaceId
     name: str | None = None
     competitor: bool = False
     timezone: Zone | None = None
     always_full: bool = False
+    groups: GroupNames = ()
+    # It may name a place that is no longer listed: were that dropped, the competitor would appear beside everyone.
+    competitor_of: PlaceIds = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_competitor(cls, fields: object) -> object:
+        return {"competitor": True, **fields} if isinstance(fields, dict) and fields.get("competitor_of") else fields
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.competitor_of and not self.competitor:
+            raise ValueError("a place with competitor_of is a competitor; drop that or competitor = false")
+        if self.place_id in self.competitor_of:
+            raise ValueError(f"{self.place_id} cannot be its own competitor")
+        return self
 
 
 class Settings(_Strict):
@@ -100,11 +137,37 @@ class Settings(_Strict):
             if place.place_id in seen:
                 raise ValueError(f"the place {place.place_id} is listed twice")
             seen.add(place.place_id)
+        if clashes := [*group_clashes(self.places).values(), *competitor_clashes(self.places).values()]:
+            raise ValueError("\n  ".join(dict.fromkeys(clashes)))
         return self
 
     @cached_property
     def tracked(self) -> Mapping[str, Place]:
         return {place.place_id: place for place in self.places}
+
+    @cached_property
+    def groups(self) -> Mapping[str, tuple[str, ...]]:
+        """By name, as first spelt: the places that name the group, and the competitors of those."""
+        spellings: dict[str, str] = {}
+        for place in self.places:
+            for name in place.groups:
+                spellings.setdefault(group_key(name), name)
+        members: dict[str, list[str]] = {key: [] for key in sorted(spellings)}
+        for place in self.places:
+            rivals = [self.tracked[place_id] for place_id in place.competitor_of if place_id in self.tracked]
+            for key in {group_key(name) for each in (place, *rivals) for name in each.groups}:
+                members[key].append(place.place_id)
+        return {spellings[key]: tuple(place_ids) for key, place_ids in members.items()}
+
+    def find_group(self, text: str) -> str:
+        """Its name as `groups` spells it."""
+        for name in self.groups:
+            if group_key(name) == group_key(text):
+                return name
+        if not self.groups:
+            raise UserError(f"There is no group {text!r}, nor any other. Make one with `add PLACE --group NAME`.")
+        closest = get_close_matches(text, self.groups, n=_GROUPS_LISTED, cutoff=0)
+        raise UserError(f"There is no group {text!r}. Try one of:" + "".join(f"\n  {name}" for name in closest))
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -121,6 +184,38 @@ class Settings(_Strict):
     @property
     def uses_cortex(self) -> bool:
         return self.warehouse == "snowflake" and self.scorer in ("auto", "cortex")
+
+
+def group_clashes(places: Sequence[Place]) -> dict[str, str]:
+    """By place id, where a group would get the alerts and the folder of an earlier one."""
+    first_names: dict[str, str] = {}
+    clashes = {}
+    for place in places:
+        for name in place.groups:
+            suffix = group_variable_suffix(name)
+            if group_key(first := first_names.setdefault(suffix, name)) != group_key(name):
+                clashes[place.place_id] = (
+                    f"the groups {first!r} and {name!r} would share a folder and the variable "
+                    f"{ENV_PREFIX}ALERT_URLS_{suffix}; spell them alike, or rename one"
+                )
+    return clashes
+
+
+def competitor_clashes(places: Sequence[Place]) -> dict[str, str]:
+    """By place id, where `competitor_of` holds what cannot have competitors."""
+    by_id = {place.place_id: place for place in places}
+    ids_by_name = {place.name.casefold(): place.place_id for place in places if place.name}
+    clashes = {}
+    for place in places:
+        for rival in place.competitor_of:
+            if rival in by_id and by_id[rival].competitor:
+                clashes[place.place_id] = (
+                    f"{place.place_id} is a competitor of {rival}, which is a competitor itself; "
+                    "only your own places have competitors"
+                )
+            elif rival not in by_id and (meant := ids_by_name.get(rival.casefold())):
+                clashes[place.place_id] = f"competitor_of holds ids: write {meant} for {rival!r}"
+    return clashes
 
 
 def read_settings_text(path: Path) -> str:
@@ -158,4 +253,6 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides
     if kind == "extra_forbidden":
         is_misplaced = len(location) > 1 and location[-1] in Settings.model_fields
         message = "move it above the first [[places]]" if is_misplaced else "no such setting; secrets go in .env"
+        if location[-1] == "group":
+            message = 'write groups = ["a name"] under the place'
     return f"  {name}{': ' if name else ''}{message.removeprefix('Value error, ')}"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.reviews.groups import group_folder_name, group_variable_suffix
 from review_pipeline.settings import Place, Settings
 
 
@@ -42,6 +43,14 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ("scorer = off", "line 1"),
         ('[[places]]\nplace_id = "A"\nmonthly_budget_usd = 1', "above the first"),
         ('[[places]]\nplace_id = "A"\n[[places]]\nplace_id = "A"', "listed twice"),
+        ('[[places]]\nplace_id = "A"\ngroup = "North"', "write groups ="),
+        ('[[places]]\nplace_id = "A"\ngroups = 5', "a list in brackets"),
+        ('[[places]]\nplace_id = "A"\ngroups = ["../"]', "needs a letter or a digit"),
+        ('[[places]]\nplace_id = "A"\ngroups = ["North East", "north-east"]', "ALERT_URLS_NORTH_EAST"),
+        ('[[places]]\nplace_id = "A"\ncompetitor_of = ["A"]', "its own competitor"),
+        ('[[places]]\nplace_id = "A"\ncompetitor_of = ["B"]\ncompetitor = false', "is a competitor"),
+        ('places = [{place_id = "A", competitor = true}, {place_id = "B", competitor_of = "A"}]', "competitor itself"),
+        ('places = [{place_id = "A", name = "Main"}, {place_id = "B", competitor_of = "main"}]', "write A for"),
         ("a = " + "[" * 5000, "not valid TOML"),
     ],
 )
@@ -66,6 +75,30 @@ def test_tracking_keeps_comments_and_pins_the_start_date(tmp_path, places):
     ]
     assert "# my note" in home.settings_file.read_text()
     assert "start_date" in home.settings.model_fields_set
+
+
+def test_a_group_holds_the_places_that_name_it_and_their_competitors():
+    settings = Settings(
+        places=[
+            Place(place_id="R", competitor_of=["A", "gone"]),
+            Place(place_id="A", groups=["North", "Acme", "NORTH"]),
+            Place(place_id="B", groups=" north "),
+            Place(place_id="S", competitor=True),
+        ]
+    )
+    assert settings.groups == {"Acme": ("R", "A"), "North": ("R", "A", "B")}
+    assert settings.tracked["R"].competitor
+    assert settings.find_group("nORTH") == "North"
+    with pytest.raises(UserError, match="Try one of:\n  North"):
+        settings.find_group("Nort")
+
+
+@pytest.mark.parametrize(
+    ("name", "suffix", "folder"),
+    [("Côte-Nord", "COTE_NORD", "cote-nord"), ("東京 2", "U6771U4EAC_2", "u6771u4eac-2"), ("../Aux", "AUX", "aux_")],
+)
+def test_a_group_names_a_variable_and_a_folder(name, suffix, folder):
+    assert (group_variable_suffix(name), group_folder_name(name)) == (suffix, folder)
 
 
 VALUES = st.recursive(

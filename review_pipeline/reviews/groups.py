@@ -1,0 +1,39 @@
+"""The names of groups of places, and what a name becomes in a variable or a path."""
+
+import re
+import unicodedata
+
+MAX_NAME_LENGTH = 60
+
+
+def group_name(text: str) -> str:
+    """As it is stored. Raises ValueError if it could not name a variable and a folder."""
+    name = " ".join(unicodedata.normalize("NFC", text).split())
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise ValueError(f"the group {name[:MAX_NAME_LENGTH]!r} holds a control character; type its name again")
+    if not group_variable_suffix(name):
+        raise ValueError(f"a group's name needs a letter or a digit, and {name[:MAX_NAME_LENGTH]!r} has none")
+    if len(name) > MAX_NAME_LENGTH or len(group_folder_name(name)) > 3 * MAX_NAME_LENGTH:
+        raise ValueError(f"the group {name[:MAX_NAME_LENGTH]!r} needs a shorter name")
+    return name
+
+
+def group_key(name: str) -> str:
+    """Equal for two spellings of one group."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def group_variable_suffix(name: str) -> str:
+    """`Côte-Nord` gives COTE_NORD. Shells take only ASCII, so a letter of another script gives its code: U6771."""
+    letters = (letter for letter in unicodedata.normalize("NFKD", group_key(name)) if not unicodedata.combining(letter))
+    spelt = "".join(
+        f"U{ord(letter):04X}" if letter.isalnum() and not letter.isascii() else letter for letter in letters
+    )
+    return "_".join(re.findall(r"[A-Za-z0-9]+", spelt)).upper()
+
+
+def group_folder_name(name: str) -> str:
+    """Two groups share one exactly when they share a variable, which the settings refuse."""
+    folder = group_variable_suffix(name).lower().replace("_", "-")
+    is_a_windows_device = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", folder)
+    return f"{folder}_" if is_a_windows_device else folder
