@@ -14,13 +14,23 @@ from filelock import FileLock
 
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
-from review_pipeline.settings import ENV_PREFIX, Place, Settings, default_start_date, load_settings, read_settings_text
+from review_pipeline.place_entries import with_places
+from review_pipeline.settings import (
+    ENV_PREFIX,
+    MAX_SETTINGS_BYTES,
+    Place,
+    Settings,
+    default_start_date,
+    parse_settings,
+    read_settings_text,
+)
+from review_pipeline.variables import refuse_near_misses
 
 HOME_VARIABLE = "REVIEW_PIPELINE_HOME"
 
 _NEW_SETTINGS = """\
 # Settings of this review-pipeline home. Secrets go in .env, never here.
-# `review-pipeline add PLACE_ID` lists a place at the end of this file.
+# `review-pipeline add PLACE` lists a place at the end of this file.
 
 # The first weekly partition. It also holds every older review.
 start_date = {start_date}
@@ -87,14 +97,20 @@ class Home:
         return self.root / "reports"
 
     @cached_property
+    def _dotenv_text(self) -> str:
+        return read_settings_text(self.root / ".env")
+
+    @cached_property
     def environment(self) -> Mapping[str, str]:
         """The process's variables over those of `.env`."""
-        stored = dotenv_values(stream=StringIO(read_settings_text(self.root / ".env")), interpolate=False)
+        stored = dotenv_values(stream=StringIO(self._dotenv_text), interpolate=False)
         return {name: value for name, value in (*stored.items(), *os.environ.items(), *self.overrides.items()) if value}
 
     @cached_property
     def settings(self) -> Settings:
-        return load_settings(self.settings_file, self.environment)
+        # Not in `environment`, which must give the alert addresses while the settings are broken.
+        refuse_near_misses(self.root / ".env", self._dotenv_text, os.environ)
+        return parse_settings(read_settings_text(self.settings_file), self.environment, self.settings_file)
 
     def existing(self) -> "Home":
         """For commands that only read, which must not leave a new home in the wrong folder."""
@@ -123,25 +139,16 @@ class Home:
         return self.reread()
 
     def track(self, places: Sequence[Place]) -> "Home":
-        """Add places to the settings, or update the fields that were given. The user's comments stay."""
+        """Add places to the settings, or update the fields that were given: all or none. The user's comments stay."""
         self.create()
         with self._settings_lock():
-            document = tomlkit.parse(read_settings_text(self.settings_file))
-            known = self.reread().settings.places
-            if not known:
-                document.pop("places", None)
-                document["places"] = tomlkit.aot()
-            entries = document["places"]
-            assert isinstance(entries, list)
-            positions = {place.place_id: position for position, place in enumerate(known)}
-            for place in places:
-                fields = place.model_dump(exclude_unset=True, exclude_none=True)
-                if place.place_id in positions:
-                    entries[positions[place.place_id]].update(fields)
-                else:
-                    positions[place.place_id] = len(entries)
-                    entries.append(fields)
-            write_atomically(self.settings_file, tomlkit.dumps(document).encode())
+            text = with_places(read_settings_text(self.settings_file), places)
+            if len(content := text.encode()) > MAX_SETTINGS_BYTES:
+                raise UserError(
+                    f"These places would take the settings past {MAX_SETTINGS_BYTES:,} bytes. Use two homes."
+                )
+            parse_settings(text, self.environment, self.settings_file, heading="Nothing was changed, because:")
+            write_atomically(self.settings_file, content)
         return self.reread()
 
     def _settings_lock(self) -> FileLock:

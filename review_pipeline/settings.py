@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 
 from review_pipeline.errors import UserError
 from review_pipeline.reviews.groups import group_key, group_name, group_variable_suffix
@@ -84,6 +93,7 @@ class Place(_Strict):
     groups: GroupNames = ()
     # It may name a place that is no longer listed: were that dropped, the competitor would appear beside everyone.
     competitor_of: PlaceIds = ()
+    removed: bool = False  # The entry stays, so that the place comes back as it was.
 
     @model_validator(mode="before")
     @classmethod
@@ -114,6 +124,7 @@ class Settings(_Strict):
     dagster_home: Path | None = None
 
     usd_per_1000_reviews: Positive = 3
+    usd_per_1000_places: Positive = 3
     outscraper_path: str = Field(default="/maps/reviews-v3", pattern=r"^/[\w/.-]*$")
     outscraper_language: str = "en"
     outscraper_timeout_seconds: Positive = 120
@@ -126,7 +137,8 @@ class Settings(_Strict):
     cortex_model_credits_per_million_tokens: Positive | None = None
     snowflake_connection: str | None = None
 
-    places: tuple[Place, ...] = ()
+    places: tuple[Place, ...] = ()  # Those marked as removed are moved to `removed`.
+    _removed: dict[str, Place] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -137,6 +149,9 @@ class Settings(_Strict):
             if place.place_id in seen:
                 raise ValueError(f"the place {place.place_id} is listed twice")
             seen.add(place.place_id)
+        self._removed.update({place.place_id: place for place in self.places if place.removed})
+        # Whatever reads `places` may then pay for each. The model is frozen, hence the detour.
+        object.__setattr__(self, "places", tuple(place for place in self.places if not place.removed))
         if clashes := [*group_clashes(self.places).values(), *competitor_clashes(self.places).values()]:
             raise ValueError("\n  ".join(dict.fromkeys(clashes)))
         return self
@@ -144,6 +159,15 @@ class Settings(_Strict):
     @cached_property
     def tracked(self) -> Mapping[str, Place]:
         return {place.place_id: place for place in self.places}
+
+    @property
+    def removed(self) -> Mapping[str, Place]:
+        """Those marked so. `Directory.shown` also leaves out the places whose entries were deleted."""
+        return self._removed
+
+    def entry_of(self, place_id: str) -> Place | None:
+        """Tracked or removed."""
+        return self.tracked.get(place_id) or self._removed.get(place_id)
 
     @cached_property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
@@ -158,6 +182,15 @@ class Settings(_Strict):
             for key in {group_key(name) for each in (place, *rivals) for name in each.groups}:
                 members[key].append(place.place_id)
         return {spellings[key]: tuple(place_ids) for key, place_ids in members.items()}
+
+    @cached_property
+    def groups_by_place(self) -> Mapping[str, Sequence[str]]:
+        """`groups` the other way round, for each tracked place."""
+        names: dict[str, list[str]] = {place_id: [] for place_id in self.tracked}
+        for name, place_ids in self.groups.items():
+            for place_id in place_ids:
+                names[place_id].append(name)
+        return names
 
     def find_group(self, text: str) -> str:
         """Its name as `groups` spells it."""
@@ -178,7 +211,7 @@ class Settings(_Strict):
         return self.usd_per_1000_reviews / 1000
 
     def name_of(self, place_id: str, googles_name: str | None) -> str:
-        chosen = self.tracked.get(place_id)
+        chosen = self.entry_of(place_id)
         return (chosen and chosen.name) or googles_name or place_id
 
     @property
@@ -229,9 +262,9 @@ def read_settings_text(path: Path) -> str:
         raise UserError(f"{path}: {error}") from None
 
 
-def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
+def parse_settings(text: str, environment: Mapping[str, str], path: Path, heading: str | None = None) -> Settings:
     try:
-        values: dict[str, Any] = tomllib.loads(read_settings_text(path))
+        values: dict[str, Any] = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Text needs straight double quotes.") from None
     overrides = {
@@ -243,7 +276,7 @@ def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
         return Settings.model_validate(values | overrides)
     except ValidationError as error:
         lines = [_explain(problem["loc"], problem["type"], problem["msg"], overrides) for problem in error.errors()]
-        raise UserError(f"Fix the settings in {path}:\n" + "\n".join(lines)) from None
+        raise UserError("\n".join([heading or f"Fix the settings in {path}:", *lines])) from None
 
 
 def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides: Mapping[str, str]) -> str:

@@ -1,3 +1,4 @@
+import tomllib
 from contextlib import suppress
 from datetime import date
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.place_entries import with_places
 from review_pipeline.reviews.groups import group_folder_name, group_variable_suffix
 from review_pipeline.settings import Place, Settings
 
@@ -99,6 +101,71 @@ def test_a_group_holds_the_places_that_name_it_and_their_competitors():
 )
 def test_a_group_names_a_variable_and_a_folder(name, suffix, folder):
     assert (group_variable_suffix(name), group_folder_name(name)) == (suffix, folder)
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("REVIEW_PIPELINE_MONTHLY_BUDGET=271828", "to REVIEW_PIPELINE_MONTHLY_BUDGET_USD"),
+        ("monthly_budget_usd = 271828", "rename monthly_budget_usd to REVIEW_PIPELINE_MONTHLY_BUDGET_USD"),
+        ("export BUDGET=271828", "to REVIEW_PIPELINE_MONTHLY_BUDGET_USD"),
+        ("review_pipeline_offline=271828", "to REVIEW_PIPELINE_OFFLINE"),
+        ("REVIEW_PIPLINE_SCORER=271828", "to REVIEW_PIPELINE_SCORER"),
+        ("REVIEW_PIPELINE_ALERT_URL=json://271828", "to REVIEW_PIPELINE_ALERT_URLS"),
+        ("REVIEW_PIPELINE_ALERT_URLS_North=json://271828", "to REVIEW_PIPELINE_ALERT_URLS_NORTH"),
+        ("REVIEW_PIPELINE_ALERT_URLS:json://271828", "as REVIEW_PIPELINE_ALERT_URLS=value"),
+        ("REVIEW_PIPELINE_MONTHLY_BUDGET_USD: 271828", "as REVIEW_PIPELINE_MONTHLY_BUDGET_USD=value"),
+        ("REVIEW_PIPELINE_COLOUR=271828", "REVIEW_PIPELINE_COLOUR is no setting"),
+    ],
+)
+def test_a_near_miss_in_dotenv_is_refused_by_name_and_alerts_can_still_be_sent(tmp_path, line, advice):
+    (tmp_path / ".env").write_text(f"# A note\nREVIEW_PIPELINE_ALERT_URLS=json://hook\n\n{line}\n")
+    home = Home(tmp_path)
+    with pytest.raises(UserError, match=advice) as error:
+        home.settings  # noqa: B018
+    assert "271828" not in str(error.value).replace(str(tmp_path), "")
+    assert home.environment["REVIEW_PIPELINE_ALERT_URLS"] == "json://hook"
+
+
+@pytest.mark.parametrize("name", ["MONTHLY_BUDGET", "BUDGET", "MAX_SPEND", "MONTLY_BUDGET_USD"])
+def test_a_near_miss_in_the_environment_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setenv(f"REVIEW_PIPELINE_{name}", "2")
+    with pytest.raises(UserError, match=f"REVIEW_PIPELINE_{name} to REVIEW_PIPELINE_MONTHLY_BUDGET_USD"):
+        Home(tmp_path).settings  # noqa: B018
+
+
+def test_other_variables_stop_nothing(tmp_path, monkeypatch):
+    injected = "PORT SERVICE_HOST SERVICE_PORT_HTTP PORT_3000_TCP_ADDR WAREHOUSE_SERVICE_HOST VERSION URL"
+    for name in injected.split():
+        monkeypatch.setenv(f"REVIEW_PIPELINE_{name}", "x")
+    monkeypatch.setenv("TIMEZONE", "x")
+    ours = "HOME LOCK_DATABASE_URL HEARTBEAT_URL ALERT_URLS ALERT_URLS_NORTH_2"
+    others = "DAGSTER_HOME SNOWFLAKE_WAREHOUSE OUTSCRAPER_API_KEY OUTSCRAPER_API_URL DATABASE_URL TZ ADS_BUDGET"
+    names = [*(f"REVIEW_PIPELINE_{name}" for name in ours.split()), *others.split()]
+    (tmp_path / ".env").write_text("# monthly_budget_usd=2\n" + "".join(f"{name}=x\n" for name in names))
+    assert Home(tmp_path).settings.monthly_budget_usd == 10
+
+
+def test_a_comment_stays_beside_what_it_is_about(tmp_path):
+    text = '[[places]]\nplace_id = "A"\ngroups = ["x"] # why\n\n# The new one\n[[places]]\nplace_id = "B"\n'
+    home = home_with(tmp_path, text).track([Place(place_id="A", groups=["y"], removed=True)])
+    assert 'groups = ["y"] # why\nremoved = true\n\n# The new one\n[[places]]' in home.settings_file.read_text()
+    assert (list(home.settings.tracked), list(home.settings.removed)) == (["B"], ["A"])
+    home = home.track([Place(place_id="A", groups=["x"])])
+    assert home.settings_file.read_text().endswith(text)
+
+
+def test_a_change_that_would_break_the_settings_is_not_written(tmp_path):
+    home = Home(tmp_path).track([Place(place_id="A", groups=["a b"])])
+    with pytest.raises(UserError, match="Nothing was changed"):
+        home.track([Place(place_id="B"), Place(place_id="C", groups=["a-b"])])
+    assert list(home.reread().settings.tracked) == ["A"]
+
+
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from('"\\\n\x1b\x7f#]')))
+def test_any_name_stays_text(name):
+    text = with_places("", [Place(place_id="A", name=name)])
+    assert tomllib.loads(text) == {"places": [{"place_id": "A", "name": name}]}
 
 
 VALUES = st.recursive(

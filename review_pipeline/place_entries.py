@@ -1,0 +1,44 @@
+"""Editing the `[[places]]` of a settings file's text, around the user's comments."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable, Table
+
+from review_pipeline.reviews.place_ids import to_place_id
+from review_pipeline.settings import Place
+
+
+def with_places(text: str, places: Sequence[Place]) -> str:
+    """Each place is appended, or has the fields that were given changed. It is removed only if it says so."""
+    document = tomlkit.parse(text)
+    if not document.get("places"):
+        document.pop("places", None)
+        document["places"] = tomlkit.aot()
+    entries = document["places"]
+    assert isinstance(entries, list)
+    by_id = {to_place_id(entry["place_id"]): entry for entry in entries}
+    for place in places:
+        if place.place_id not in by_id:
+            entries.append({"place_id": place.place_id})
+            by_id[place.place_id] = entries[-1]
+        entry = by_id[place.place_id]
+        if not place.removed:
+            entry.pop("removed", None)
+        for name, value in place.model_dump(mode="json", exclude_unset=True, exclude_none=True).items():
+            if name != "place_id" and entry.get(name, []) != value:
+                _set(entry, name, value)
+    return tomlkit.dumps(document)
+
+
+def _set(entry: Table | InlineTable, name: str, value: Any) -> None:
+    # JSON's escapes are TOML 1.0's. Left alone, tomlkit writes some that only TOML 1.1 has.
+    item = tomlkit.value(json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f"))
+    # The comments that end a table are about the next one, so a new key goes above them.
+    body, tail = entry.value.body, []
+    while name not in entry and isinstance(entry, Table) and body[-1][0] is None:
+        tail.append(body.pop())
+    entry[name] = item
+    body.extend(reversed(tail))

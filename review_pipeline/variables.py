@@ -1,0 +1,93 @@
+"""Variables that look meant for us but would be ignored, such as a misspelt budget. No value is ever shown."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from difflib import SequenceMatcher, get_close_matches
+from io import StringIO
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from review_pipeline.errors import UserError
+from review_pipeline.settings import ENV_PREFIX, Settings
+
+_BUDGET = "MONTHLY_BUDGET_USD"
+_NOT_SETTINGS = ("HOME", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
+_KNOWN = (*(name.upper() for name in Settings.model_fields if name != "places"), *_NOT_SETTINGS)
+_GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
+# Kubernetes sets these for each service whose name starts with review-pipeline.
+_INJECTED = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\d+_(TCP|UDP|SCTP)(_.+)?)?)")
+_OF_OTHER_PROGRAMS = re.compile(r"HOME|DAGSTER_.+|SNOWFLAKE_(?!CONNECTION$).+")
+_ALIKE = 0.85
+
+
+def refuse_near_misses(dotenv_path: Path, dotenv_text: str, process_variables: Mapping[str, str]) -> None:
+    problems = [f"  {dotenv_path}: {problem}" for problem in _in_dotenv(dotenv_text)]
+    problems += (
+        f"  The environment: rename {name} to {ENV_PREFIX}{meant}"
+        for name, value in process_variables.items()
+        if value and (rest := _after_prefix(name)) and not _is_expected(name) and (meant := _meant_by(rest))
+    )
+    if problems:
+        raise UserError("These variables would be ignored:\n" + "\n".join(problems))
+
+
+def _in_dotenv(text: str) -> Iterator[str]:
+    for binding in parse_stream(StringIO(text)):
+        # In a line without its = the value is part of the key, and must be cut off.
+        start = re.match(r"\s*(?:(?:export|set)\s+|\$env:)?['\"]?([\w.-]+)", binding.original.string, re.IGNORECASE)
+        if not start or binding.value == "":
+            continue
+        name, rest = start[1], _after_prefix(start[1])
+        if _is_expected(name):
+            if binding.key != name or binding.value is None:
+                yield f"write the line of {name} as {name}=value"
+        elif meant := _meant_by(rest) if rest else _meant_without_prefix(_plain(name)):
+            yield f"rename {name} to {ENV_PREFIX}{meant}"
+        elif rest:
+            yield f"{name} is no setting; correct or delete it"
+
+
+def _plain(name: str) -> str:
+    return "_".join(re.findall(r"[A-Z0-9]+", name.upper()))
+
+
+def _after_prefix(name: str) -> str | None:
+    """The prefix may be misspelt too."""
+    words = _plain(name).split("_")
+    for count in (2, 1):
+        if SequenceMatcher(None, "_".join(words[:count]), ENV_PREFIX[:-1]).ratio() >= _ALIKE:
+            return "_".join(words[count:])
+    return None
+
+
+def _is_expected(name: str) -> bool:
+    rest = name.removeprefix(ENV_PREFIX)
+    return rest != name and bool(rest in _KNOWN or _GROUP_ALERTS.fullmatch(rest) or _INJECTED.fullmatch(rest))
+
+
+def _meant_by(rest: str) -> str | None:
+    if group := re.fullmatch(r"ALERTS?_URLS?_(.+)", rest):
+        return f"ALERT_URLS_{group[1]}"
+    if closest := _closest(rest, _KNOWN):
+        return closest
+    words = set(rest.split("_"))
+    if _closest("BUDGET", words) or words & {"SPEND", "CAP"}:
+        return _BUDGET
+    if rest in ("URL", "PATH", "MODEL"):  # Too common a word to point at one setting.
+        return None
+    return next((known for known in _KNOWN if words <= set(known.split("_")) or rest.startswith(f"{known}_")), None)
+
+
+def _meant_without_prefix(name: str) -> str | None:
+    """Other programs may share the file, so only a close likeness counts."""
+    if _OF_OTHER_PROGRAMS.fullmatch(name):
+        return None
+    if _GROUP_ALERTS.fullmatch(name):
+        return name
+    words = set(name.split("_"))
+    return _BUDGET if "BUDGET" in words and words <= {*_BUDGET.split("_"), "MAX"} else _closest(name, _KNOWN)
+
+
+def _closest(name: str, known: Collection[str]) -> str | None:
+    return next(iter(get_close_matches(name, known, n=1, cutoff=_ALIKE)), None)
