@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -32,10 +32,17 @@ MAX_SETTINGS_BYTES = 2_000_000
 _GROUPS_LISTED = 10
 
 
-def _zone(name: str) -> str:
+@cache
+def _zones_by_lower_case() -> Mapping[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
+def zone_name(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
+        if spelt := _zones_by_lower_case().get("_".join(name.lower().split())):
+            return spelt
         raise ValueError(f"{name!r} is not a time zone; use a name such as America/New_York") from None
     return name
 
@@ -69,7 +76,7 @@ def default_start_date() -> date:
     return date.today() - timedelta(weeks=52)
 
 
-Zone = Annotated[str, AfterValidator(_zone)]
+Zone = Annotated[str, AfterValidator(zone_name)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
 PlaceId = Annotated[str, AfterValidator(to_place_id)]
@@ -168,6 +175,10 @@ class Settings(_Strict):
     def entry_of(self, place_id: str) -> Place | None:
         """Tracked or removed."""
         return self.tracked.get(place_id) or self._removed.get(place_id)
+
+    def inputs_of(self, place_id: str) -> object:
+        """All that the settings say of one place, for fingerprints. A competitor's groups come from other entries."""
+        return self.entry_of(place_id), self.groups_by_place.get(place_id)
 
     @cached_property
     def groups(self) -> Mapping[str, tuple[str, ...]]:

@@ -38,6 +38,7 @@ def import_files(
     from review_pipeline.cli.places import find_places
     from review_pipeline.cli.terminal import say, warn
     from review_pipeline.outputs.formats import counted
+    from review_pipeline.queries.directory import Directory
     from review_pipeline.services import prepare_home
 
     # `location-123=PLACE` picks one location of a Takeout ZIP.
@@ -70,6 +71,8 @@ def import_files(
     if len(results) > _PLACES_LISTED:
         say(f"And {len(results) - _PLACES_LISTED} more.")
     warn(warning for file in read for warning in file.export.warnings)
+    known = Directory.read(home.settings, mirror.warehouse)
+    warn(f"{known.label(key)} was removed, so it stays hidden until you `add` it." for key in place_ids & known.removed)
     finish(home, mirror, troubles, place_ids)
 
 

@@ -9,9 +9,10 @@ import click
 from review_pipeline.cli.demo import demo
 from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
+from review_pipeline.cli.find import find
 from review_pipeline.cli.imports import import_files
 from review_pipeline.cli.options import FOLDER, HOME_HELP
-from review_pipeline.cli.places import add, status
+from review_pipeline.cli.places import add, remove, status
 from review_pipeline.cli.report import export, report
 from review_pipeline.cli.run import run
 from review_pipeline.cli.sql import sql
@@ -40,5 +41,5 @@ def main(home: object) -> None:
         sys.stdout.reconfigure(errors="replace")  # Redirected on Windows, it cannot spell every name.
 
 
-for command in (demo, add, run, import_files, status, report, evidence, export, sql, doctor, ui):
+for command in (demo, find, add, remove, run, import_files, status, report, evidence, export, sql, doctor, ui):
     main.add_command(command)

@@ -1,57 +1,90 @@
-"""`add` and `status`: the tracked places, and what they cost."""
+"""`add`, `remove` and `status`: the tracked places, and what they cost."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from review_pipeline.cli.options import home_option
-from review_pipeline.errors import UserError
 
 if TYPE_CHECKING:
     from review_pipeline.home import Home
 
 
-def find_places(home: "Home", given: Sequence[str]) -> list[str]:
-    """Known or new ones, each once."""
-    from review_pipeline.queries.directory import Directory
-    from review_pipeline.services import open_warehouse
+def find_places(home: "Home", given: Sequence[str], *, may_buy: bool = True) -> list[str]:
+    """Known or new ones, each once. A link without an id may need a search."""
+    if not given:
+        return []
+    from review_pipeline.cli.picking import finding_in
 
-    directory = Directory.read(home.settings, open_warehouse(home)) if given else Directory(home.settings)
-    return list(dict.fromkeys(directory.find(text, may_be_new=True) for text in given))
+    with finding_in(home) as finder:
+        return list(dict.fromkeys(finder.identify(text, may_buy=may_buy) for text in given))
+
+
+@click.command()
+@click.argument("places", metavar="[PLACE]...", nargs=-1)
+@click.option("--name", help="What to call the place. Default: Google's name for it.")
+@click.option("--competitor/--own", default=None, help="Whose place it is. Default: your own.")
+@click.option("--competitor-of", metavar="PLACE", multiple=True, help="Show it only beside this place. Repeatable.")
+@click.option("--not-competitor-of", metavar="PLACE", multiple=True, help="Undo --competitor-of.")
+@click.option("--group", "groups", metavar="NAME", multiple=True, help="Put it in a group. Repeatable.")
+@click.option("--leave-group", "left_groups", metavar="NAME", multiple=True, help="Take it out of a group.")
+@click.option("--timezone", help="The zone of its local times, such as America/New_York. Default: the home's.")
+@click.option("--always-full/--planned", default=None, help="Pull every review each week, or only what is needed.")
+@click.option(
+    "--from",
+    "file",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A CSV or XLSX with the columns place_id, name, group, competitor_of, competitor and timezone.",
+)
+@home_option
+def add(home: "Home", places: Sequence[str], file: Path | None, **chosen: Any) -> None:
+    """Track a place, change how one is tracked, or bring a removed one back. Buys no pull until the next run.
+
+    PLACE is Google's place id (it starts with ChIJ) or any of Google's links to the place. On a terminal it can be a
+    name and a town, and you pick from what a search finds.
+    """
+    from review_pipeline.actions.places import Change
+    from review_pipeline.cli.adding import add_from_file, add_given
+    from review_pipeline.cli.plan import budget_advice
+    from review_pipeline.cli.terminal import say
+    from review_pipeline.services import open_archive
+
+    change = Change(**chosen)
+    if bool(places) == bool(file):
+        raise click.UsageError("Give either PLACE or --from FILE.")
+    if file and change != Change(groups=change.groups):
+        raise click.UsageError("--from goes only with --group. Put the rest in the file's columns.")
+    if change.name and len(set(places)) > 1:
+        raise click.UsageError("--name fits one place at a time.")
+    updated = add_from_file(home, file, change.groups) if file else add_given(home, places, change)
+    say(budget_advice(updated, open_archive(updated)))
 
 
 @click.command()
 @click.argument("places", metavar="PLACE...", nargs=-1, required=True)
-@click.option("--name", help="What to call the place. Default: Google's name for it.")
-@click.option("--competitor/--own", default=None, help="Whose place it is. Default: your own.")
-@click.option("--timezone", help="The zone of its local times, such as America/New_York. Default: the home's.")
-@click.option("--always-full/--planned", default=None, help="Pull every review each week, or only what is needed.")
 @home_option
-def add(home: "Home", places: Sequence[str], **chosen: object) -> None:
-    """Track a place, or change how one is tracked. Buys nothing until the next run.
+@click.pass_context
+def remove(context: click.Context, home: "Home", places: Sequence[str]) -> None:
+    """Stop pulling and showing a place. Its archive stays, and `add` brings it back."""
+    from review_pipeline.actions.places import remove_places, stranded_competitors
+    from review_pipeline.cli.report import report
+    from review_pipeline.cli.terminal import say, warn
+    from review_pipeline.queries.directory import Directory
+    from review_pipeline.services import open_warehouse
 
-    PLACE is Google's place id (it starts with ChIJ), or the place's full Google Maps address.
-    """
-    from pydantic import ValidationError
-
-    from review_pipeline.cli.plan import budget_advice
-    from review_pipeline.cli.terminal import say
-    from review_pipeline.services import open_archive, prepare_home
-    from review_pipeline.settings import Place
-
-    place_ids = find_places(home, places)
-    if chosen["name"] and len(place_ids) > 1:
-        raise click.UsageError("--name fits one place at a time.")
-    fields = {name: value for name, value in chosen.items() if value is not None}
-    try:
-        entries = [Place.model_validate({"place_id": place_id, **fields}) for place_id in place_ids]
-    except ValidationError as error:
-        raise UserError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    updated = prepare_home(home).track(entries)
+    directory = Directory.read(home.existing().settings, open_warehouse(home))
+    place_ids = list(dict.fromkeys(directory.find(text, may_be_removed=True) for text in places))
+    updated = remove_places(home, place_ids)
     for place_id in place_ids:
-        say(f"{'Still tracking' if place_id in home.settings.tracked else 'Tracking'} {place_id}.")
-    say(budget_advice(updated, open_archive(updated)))
+        say(f"{'Already removed' if place_id in directory.removed else 'Removed'} {directory.label(place_id)}.")
+    say("Nothing was deleted: `review-pipeline add` brings a place back with its history.")
+    if stranded := stranded_competitors(updated.settings, place_ids):
+        command = f"review-pipeline remove {' '.join(stranded)}"
+        warn([f"Its competitors are still pulled, though they are now beside no place. To stop that: {command}"])
+    if (updated.reports / "index.html").exists():
+        context.invoke(report, home=updated)
 
 
 @click.command()

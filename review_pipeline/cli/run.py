@@ -28,7 +28,7 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
     if full and (offline or if_due):
         raise click.UsageError("--full goes with neither --offline nor --if-due.")
-    place_ids = find_places(home, places)
+    place_ids = find_places(home, places, may_buy=not (offline or dry_run))
     if home.settings.offline and not offline:
         if full:
             raise UserError(

@@ -36,9 +36,14 @@ def code_version(table: Table) -> str:
     return f"{LOGIC_VERSION}.{fingerprint(table.key, [(c.name, c.kind.value) for c in table.columns])[:6]}"
 
 
-def of_pulls(table: Table, place_id: str, pull_ids: Collection[str], settings: Settings | None) -> Fingerprints:
+def of_pulls(
+    table: Table, place_id: str, pull_ids: Collection[str], settings: Settings | None, once_listed: Collection[str] = ()
+) -> Fingerprints:
     """For a table that holds a place whole."""
-    chosen = (settings.timezone, settings.tracked.get(place_id)) if settings and table is tables.PLACES else ()
+    chosen: object = ()
+    if settings and table is tables.PLACES:
+        is_listed = bool(settings.entry_of(place_id)) or place_id in once_listed
+        chosen = settings.timezone, settings.inputs_of(place_id), is_listed, [*map(code_version, tables.PLACE_LINKS)]
     return {(place_id, WHOLE_PLACE): fingerprint(code_version(table), sorted(pull_ids), chosen)}
 
 

@@ -1,9 +1,10 @@
 """The tables that come from replaying a place's pulls."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from review_pipeline.archive.replays import histories_in
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.windows import Derived, Fingerprints, Window
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import Outcome, PlaceFacts, Review
+from review_pipeline.reviews.models import Outcome, PlaceFacts, Review, Source
 from review_pipeline.settings import Settings
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table
@@ -44,8 +45,13 @@ def snapshots(window: Window, raw_pulls: pd.DataFrame) -> Derived:
     return _whole_places(tables.PLACE_SNAPSHOTS, window, raw_pulls, _snapshots)
 
 
-def places(window: Window, raw_pulls: pd.DataFrame, settings: Settings) -> Derived:
-    return _whole_places(tables.PLACES, window, raw_pulls, lambda history: _place(settings, history), settings)
+def places(window: Window, raw_pulls: pd.DataFrame, settings: Settings, once_listed: set[str]) -> Derived:
+    listed = once_listed | bought_places(raw_pulls)
+    return _whole_places(tables.PLACES, window, raw_pulls, partial(_place, settings, listed), settings, once_listed)
+
+
+def bought_places(raw_pulls: pd.DataFrame) -> set[str]:
+    return set(raw_pulls["place_id"][raw_pulls["source"] == Source.API.value].tolist())
 
 
 def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:
@@ -72,12 +78,13 @@ def _whole_places(
     raw_pulls: pd.DataFrame,
     rows_of: Callable[[PlaceHistory], Iterable[Row]],
     settings: Settings | None = None,
+    once_listed: Collection[str] = (),
 ) -> Derived:
     rows: list[Row] = []
     done: Fingerprints = {}
     for place_id, pull_ids, history in histories_in(raw_pulls, window.place_ids):
         rows += ({**row, "place_id": place_id} for row in rows_of(history))
-        done |= fingerprints.of_pulls(table, place_id, pull_ids, settings)
+        done |= fingerprints.of_pulls(table, place_id, pull_ids, settings, once_listed)
     return Derived(table, window, table.frame(rows), done)
 
 
@@ -104,8 +111,8 @@ def _snapshots(history: PlaceHistory) -> Iterator[Row]:
         }
 
 
-def _place(settings: Settings, history: PlaceHistory) -> Iterator[Row]:
-    chosen = settings.tracked.get(history.place_id)
+def _place(settings: Settings, once_listed: set[str], history: PlaceHistory) -> Iterator[Row]:
+    chosen = settings.entry_of(history.place_id)
     if not chosen and not history.snapshots:
         return
     newest_first = list(reversed(history.snapshots))
@@ -117,7 +124,8 @@ def _place(settings: Settings, history: PlaceHistory) -> Iterator[Row]:
         "place_review_count": next((f.review_count for f in facts if f.review_count is not None), None),
         "timezone": (chosen and chosen.timezone) or settings.timezone,
         "is_competitor": bool(chosen and chosen.competitor),
-        "is_tracked": bool(chosen),
+        "is_tracked": history.place_id in settings.tracked,
+        "is_removed": chosen.removed if chosen else history.place_id in once_listed,
         "last_pulled_at": next((snapshot.observed_at for snapshot in useful), None),
         "covered_until": history.covered_until,
     }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from review_pipeline.archive.listed import once_listed
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.pulls import read_holdings
 from review_pipeline.archive.replays import history_of
@@ -32,13 +33,14 @@ def examine_places(home: Home, mirror: Mirror, reader: TextReader, place_ids: Se
     for row in to_rows(mirror.warehouse.read(tables.SLICE_INPUTS, where)):
         stored[row["table_name"], row["place_id"]][row["place_id"], row["week_start"]] = row["fingerprint"]
     loaded_ids = mirror.loaded_ids(where)
+    listed = once_listed(mirror.archive, place_ids)
     for place_id in place_ids:
         holdings = read_holdings(mirror.archive, place_id)
         window = Window.whole([place_id], home.settings.calendar, home.clock())
         covered = frozenset(window.week_starts if holdings.pulls else ())
         weeks = {start: week for week, start in window.week_starts.items()} | {WHOLE_PLACE: window.open_week}
         stale: dict[str, set[date]] = {}
-        for name, expected in _expected(home, reader, window, holdings.pulls).items():
+        for name, expected in _expected(home, reader, window, holdings.pulls, listed).items():
             known = stored[name, place_id]
             stale[name] = {
                 weeks[key[1]]
@@ -53,13 +55,15 @@ def examine_places(home: Home, mirror: Mirror, reader: TextReader, place_ids: Se
         yield PlaceState(place_id, {name: weeks for name, weeks in stale.items() if weeks}, covered)
 
 
-def _expected(home: Home, reader: TextReader, window: Window, pulls: Sequence[Pull]) -> dict[str, Fingerprints]:
+def _expected(
+    home: Home, reader: TextReader, window: Window, pulls: Sequence[Pull], listed: set[str]
+) -> dict[str, Fingerprints]:
     (place_id,), pull_ids = window.place_ids, [pull.pull_id for pull in pulls]
     versions = list(version_rows(window, place_id, history_of(place_id, pulls)))
     whole = (tables.REVIEW_STATUS, tables.REVIEW_EVENTS, tables.PLACE_SNAPSHOTS, tables.PLACES)
     of_texts = (tables.KEYWORD_MENTIONS, tables.REVIEW_SENTIMENT, tables.REVIEW_ASPECTS)
     return {
         tables.PARSED_REVIEWS.name: fingerprints.of_versions(window, versions),
-        **{table.name: fingerprints.of_pulls(table, place_id, pull_ids, home.settings) for table in whole},
+        **{table.name: fingerprints.of_pulls(table, place_id, pull_ids, home.settings, listed) for table in whole},
         **{table.name: fingerprints.of_texts(table, reader, window, versions) for table in of_texts},
     }

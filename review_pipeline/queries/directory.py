@@ -1,38 +1,66 @@
-"""What each place is called, and which place a user means."""
+"""What each place is called, which ones are shown, and which one a user means."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from review_pipeline.errors import UserError
-from review_pipeline.reviews.place_ids import to_place_id
+from review_pipeline.reviews.place_ids import cid_of, to_place_id
 from review_pipeline.settings import Settings
+from review_pipeline.sources.links import ADVICE, Clue, clues_in, is_link
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, to_rows
 
 _NAMES_LISTED = 10
 # Outscraper would search for a word, and bill for the reviews of whatever business it found.
 _SEARCH_WORD = re.compile(r"(?!ChIJ)[A-Za-z]{3,26}")
+_WITH_DETAIL = "SELECT DISTINCT place_id FROM place_snapshots WHERE CONTAINS(CAST(details AS VARCHAR), ?)"
+
+
+class UnknownName(UserError):
+    """The text is no id, link or known name. A search might find what it means."""
+
+
+class UnknownLink(UserError):
+    """The link is to one place, but holds no id and fits no place that we know."""
+
+    def __init__(self, text: str, clue: Clue) -> None:
+        super().__init__(f"{text[:80]!r} holds no place id, and is not a link to one of your places. {ADVICE}")
+        self.clue = clue
 
 
 def label(name: str, place_id: str) -> str:
     return place_id if name == place_id else f"{name} ({place_id})"
 
 
+def new_place_id(text: str) -> str | None:
+    """The id in the text, unless it could as well be a word."""
+    with suppress(ValueError):
+        return None if _SEARCH_WORD.fullmatch(place_id := to_place_id(text)) else place_id
+    return None
+
+
 class Directory:
     """The places of the settings and of the table `places`, which lags behind them until the next run."""
 
-    def __init__(self, settings: Settings, rows: Iterable[Row] = ()) -> None:
-        listed = {row["place_id"]: row["place_name"] for row in rows}
+    def __init__(self, settings: Settings, rows: Iterable[Row] = (), warehouse: Warehouse | None = None) -> None:
+        self._warehouse = warehouse
+        self.rows: Mapping[str, Row] = {row["place_id"]: row for row in rows}
         self.names: Mapping[str, str] = {
-            place_id: settings.name_of(place_id, listed.get(place_id)) for place_id in (*settings.tracked, *listed)
+            place_id: settings.name_of(place_id, self.rows.get(place_id, {}).get("place_name"))
+            for place_id in (*settings.tracked, *self.rows, *settings.removed)
         }
+        # A row that still says tracked, of a place that the settings lack, was deleted from them since the last run.
+        once_listed = {key for key, row in self.rows.items() if row.get("is_tracked") or row.get("is_removed")}
+        self.removed = frozenset({*once_listed, *settings.removed} - settings.tracked.keys())
+        self.shown: Mapping[str, str] = {key: name for key, name in self.names.items() if key not in self.removed}
 
     @classmethod
     def read(cls, settings: Settings, warehouse: Warehouse) -> "Directory":
         """Ids and the settings' names must work while the warehouse does not, or its failure would cost a pull."""
         with suppress(UserError):
-            return cls(settings, to_rows(warehouse.query("SELECT place_id, place_name FROM places")))
+            return cls(settings, to_rows(warehouse.query("SELECT * FROM places")), warehouse)
         return cls(settings)
 
     def name(self, place_id: str) -> str:
@@ -41,25 +69,65 @@ class Directory:
     def label(self, place_id: str) -> str:
         return label(self.name(place_id), place_id)
 
-    def find(self, text: str, *, may_be_new: bool = False) -> str:
-        """By id or Maps address, else by name, else by a part of a name that only one place has."""
-        place_id, name = None, text.strip().casefold()
+    def find(self, text: str, *, may_be_new: bool = False, may_be_removed: bool = False) -> str:
+        """By id or link, else by name, else by a part of a name that only one place has. It buys nothing."""
+        place_id = self._find(text, may_be_new)
+        if place_id in self.removed and not (may_be_new or may_be_removed):
+            raise UserError(f"{self.label(place_id)} was removed. `review-pipeline add {place_id}` brings it back.")
+        return place_id
+
+    def follow(self, link: str) -> str:
+        """The id in a link, or that of the known place which it is to. A short link is followed as far as needed."""
+        best = Clue()
+        try:
+            for clue in clues_in(link):
+                if place_id := clue.place_id or self._known_by(clue):
+                    return place_id
+                best = best if best.cid else clue
+        except UserError:
+            if not best:
+                raise
+        if not best:
+            raise UserError(f"{link[:80]!r} is not a link to one place. {ADVICE}")
+        raise UnknownLink(link, best)
+
+    def _find(self, text: str, may_be_new: bool) -> str:
+        name = text.strip().casefold()
         with suppress(ValueError):
-            place_id = to_place_id(text)
-        if place_id in self.names:
-            return str(place_id)
+            if (known := to_place_id(text)) in self.names:
+                return known
         matches = [known for known, its_name in self.names.items() if its_name.casefold() == name]
-        if not matches and may_be_new and place_id and not _SEARCH_WORD.fullmatch(place_id):
-            return place_id
+        if not matches:
+            place_id = self.follow(text) if is_link(text) else new_place_id(text)
+            if place_id and (may_be_new or place_id in self.names):
+                return place_id
         matches = matches or [known for known, its_name in self.names.items() if name and name in its_name.casefold()]
+        matches = [known for known in matches if known in self.shown] or matches
         if len(matches) == 1:
             return matches[0]
-        listed = "".join(f"\n  {known}  {self.names[known]}" for known in (matches or [*self.names])[:_NAMES_LISTED])
         if matches:
-            raise UserError(f"{len(matches)} places match {text!r}. Give one's id, such as:{listed}")
+            raise UserError(f"{len(matches)} places match {text!r}. Give one's id, such as:{self._listed(matches)}")
         if may_be_new:
-            raise UserError(
-                f"{text[:80]!r} is not a place id, nor the name of one of your places. Give the id that starts with "
-                "ChIJ, or the place's full Google Maps address in quotes."
+            raise UnknownName(
+                f"{text[:80]!r} is not a place id, a link, or the name of one of your places. "
+                '`review-pipeline find "name, town"` lists businesses with their ids.'
             )
-        raise UserError(f"No place has the id or name {text!r}. " + (f"Try one of:{listed}" if listed else "Add one."))
+        hint = f"Try one of:{self._listed([*self.shown])}" if self.shown else "Add one."
+        raise UserError(f"No place has the id or name {text!r}. {hint}")
+
+    def _listed(self, place_ids: Sequence[str]) -> str:
+        return "".join(f"\n  {place_id}  {self.names[place_id]}" for place_id in place_ids[:_NAMES_LISTED])
+
+    @cached_property
+    def _by_cid(self) -> Mapping[int, str]:
+        """A listing that moves keeps its cid under a new id, so the tracked one comes last and wins."""
+        place_ids = (*sorted(self.removed), *reversed([*self.shown]))
+        return {cid: place_id for place_id in place_ids if (cid := cid_of(place_id))}
+
+    def _known_by(self, clue: Clue) -> str | None:
+        if clue.cid:
+            return self._by_cid.get(clue.cid)
+        if not clue.kgmid or not self._warehouse:
+            return None
+        found = self._warehouse.query(_WITH_DETAIL, [f'"{clue.kgmid}"'])["place_id"].tolist()
+        return str(found[0]) if len(found) == 1 else None

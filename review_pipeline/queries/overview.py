@@ -48,10 +48,10 @@ class PlaceOverview:
 
 def place_overviews(settings: Settings, warehouse: Warehouse, budget: Budget) -> list[PlaceOverview]:
     rows = to_rows(warehouse.read(tables.PLACES).sort_values("place_id"))
-    places = {place_id: PlaceOverview(place_id, name) for place_id, name in Directory(settings, rows).names.items()}
+    places = {place_id: PlaceOverview(place_id, name) for place_id, name in Directory(settings, rows).shown.items()}
     for row in rows:
-        known = places[row["place_id"]]
-        known.google_total, known.last_pulled_at = row["place_review_count"], row["last_pulled_at"]
+        if known := places.get(row["place_id"]):
+            known.google_total, known.last_pulled_at = row["place_review_count"], row["last_pulled_at"]
     for row in warehouse.select(_COUNTS):
         if place := places.get(row.pop("place_id")):
             for name, number in row.items():

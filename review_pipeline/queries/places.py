@@ -43,11 +43,11 @@ class ReportPlace:
 
 
 def list_places(settings: Settings, warehouse: Warehouse) -> list[ReportPlace]:
-    """By name. The settings win over the table, which lags behind them until the next run."""
+    """By name, without the removed ones. The settings win over the table, which lags behind them until the next run."""
     rows = {row["place_id"]: row for row in to_rows(warehouse.read(PLACES))}
     file_ends = _file_ends(warehouse)
     places = []
-    for place_id, name in Directory(settings, rows.values()).names.items():
+    for place_id, name in Directory(settings, rows.values()).shown.items():
         row, chosen = rows.get(place_id, {}), settings.tracked.get(place_id)
         pulled_at = row.get("last_pulled_at")
         places.append(

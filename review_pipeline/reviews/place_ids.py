@@ -5,24 +5,48 @@ import re
 import struct
 from urllib.parse import unquote
 
+# A place id is the two halves of the google_id in a protobuf message, in Base64. The second half is the cid.
+_MESSAGE = struct.Struct("<3sQcQ")
 _GOOGLE_ID = re.compile(r"0x([0-9a-f]{1,16}):0x([0-9a-f]{1,16})\b", re.IGNORECASE)
 _IN_ADDRESS = re.compile(r"place_?id[=:]([\w-]+)", re.ASCII)
+_IN_MAPS_DATA = re.compile(r"!\d+s(ChIJ[\w-]{23})(?![\w-])", re.ASCII)
 _PLACE_ID = re.compile(r"(?!\d+$|__)\w[\w-]{0,199}", re.ASCII)
+_CID = re.compile(r"[?&#](?:ludo)?cid=(\d{1,20})(?!\w)|^(\d{15,20})$", re.ASCII)
 
 
 def to_place_id(text: str) -> str:
     """The place id in a place id, a `google_id` or a Google Maps address. Raises ValueError for anything else."""
     text = unquote(text.strip())
+    cell, cid = _halves(text)
     if named := _IN_ADDRESS.search(text):
         text = named[1]
-    elif halves := _GOOGLE_ID.findall(text):
-        # A place id is the two halves of the google_id in a protobuf message, in Base64.
-        cell, feature = (int(half, 16) for half in halves[-1])
-        message = struct.pack("<3sQcQ", b"\x0a\x12\x09", cell, b"\x11", feature)
-        return base64.urlsafe_b64encode(message).decode().rstrip("=")
+    elif cell and cid:  # A review's link has 0x0 for the first half, which leaves the id unknown.
+        return base64.urlsafe_b64encode(_MESSAGE.pack(b"\x0a\x12\x09", cell, b"\x11", cid)).decode().rstrip("=")
+    elif inside := _IN_MAPS_DATA.findall(text):
+        text = inside[-1]
     if not _PLACE_ID.fullmatch(text):
         raise ValueError(
-            f"{text[:80]!r} is not a place id. Give the id that starts with ChIJ, or the place's full Google Maps "
-            "address in quotes"
+            f"{text[:80]!r} is not a place id. Give the id that starts with ChIJ, which `review-pipeline find` shows"
         )
     return text
+
+
+def cid_in(text: str) -> int | None:
+    """Google's number for a listing, in an address or by itself."""
+    text = unquote(text.strip())
+    stated = _CID.search(text)
+    cid = int(stated[1] or stated[2]) if stated else _halves(text)[1]
+    return cid if 0 < cid < 2**64 else None
+
+
+def cid_of(place_id: str) -> int | None:
+    if not re.fullmatch(r"ChIJ[\w-]{23}", place_id, re.ASCII):
+        return None
+    _, cell, _, cid = _MESSAGE.unpack(base64.urlsafe_b64decode(place_id + "="))
+    return int(cid) if cell else None
+
+
+def _halves(text: str) -> tuple[int, int]:
+    """Of the last `google_id`: earlier ones name the building, or the search that led there."""
+    cell, cid = (_GOOGLE_ID.findall(text) or [("0", "0")])[-1]
+    return int(cell, 16), int(cid, 16)

@@ -91,7 +91,22 @@ PLACES = Table(
         Column("is_tracked", BOOLEAN, "Whether it is in the settings, and so is pulled."),
         Column("last_pulled_at", TIMESTAMP, "The latest pull or import that held reviews or totals, in UTC."),
         Column("covered_until", TIMESTAMP, "The history is known without gaps up to here, in UTC."),
+        Column("is_removed", BOOLEAN, "Whether you removed it or deleted it from the settings. No page shows it."),
     ),
+)
+
+PLACE_GROUPS = Table(
+    "place_groups",
+    "One row per tracked place and group that holds it. A competitor is in the groups of its places.",
+    key=("place_id", "group_name"),
+    columns=(PLACE_ID, Column("group_name", TEXT, "The group, as the settings first spell it.")),
+)
+
+PLACE_COMPETITORS = Table(
+    "place_competitors",
+    "One row per tracked competitor and place that it belongs to. One without rows is beside every place.",
+    key=("place_id", "competitor_of"),
+    columns=(PLACE_ID, Column("competitor_of", TEXT, "The id of the place that it competes with.")),
 )
 
 REVIEWS_LOCAL = Table(
@@ -318,14 +333,16 @@ PUBLIC = (
     PLACE_INSIGHTS,
     KEY_PHRASES,
 )
+# Public too, but no assets of their own: `places` writes them.
+PLACE_LINKS = (PLACE_GROUPS, PLACE_COMPETITORS)
 BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, CORTEX_ANSWERS)
-STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
+STORED = tuple(table for table in (*PUBLIC, *PLACE_LINKS, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
 # These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
-DERIVED = tuple(table for table in PUBLIC if table not in (RAW_PULLS, REVIEWS_LOCAL))
+DERIVED = tuple(table for table in (*PUBLIC, *PLACE_LINKS) if table not in (RAW_PULLS, REVIEWS_LOCAL))
 
 
 def public_table(name: str) -> Table:
-    public = {table.name: table for table in PUBLIC}
+    public = {table.name: table for table in (*PUBLIC, *PLACE_LINKS)}
     if not (table := public.get(name.strip().lower())):
         raise UserError(f"There is no table named {name}. Choose from: {', '.join(public)}.")
     return table

@@ -1,4 +1,4 @@
-"""A loopback stand-in for Outscraper's reviews API, which counts what it would bill."""
+"""A loopback stand-in for Outscraper's reviews API and place search, which counts what it would bill."""
 
 import json
 import random
@@ -9,6 +9,8 @@ from collections import Counter, deque
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from review_pipeline.reviews.place_ids import to_place_id
 
 API_KEY = "test-key-5f1c9e0b7a"
 TEXTS = [
@@ -60,10 +62,35 @@ def place_element(place_id, reviews, shown=None):
     }
 
 
+def listing(number, name, kind="Dentist", km_north=0.0, town="Springfield", **more):
+    """A business as the place search gives it, with ids that fit each other as Google's do."""
+    cid = 0x8FED_0000_0000_0000 + number
+    google_id = f"0x1234567890abcdef:{cid:#x}"
+    return {
+        "name": name,
+        "place_id": to_place_id(google_id),
+        "google_id": google_id,
+        "cid": str(cid),
+        "kgmid": f"/g/11invented{number}",
+        "full_address": f"{number} Elm Street, {town}",
+        "latitude": 42 + km_north / 111.2,
+        "longitude": -72.5,
+        "type": kind,
+        "rating": 4.5,
+        "reviews": 12,
+        "time_zone": "America/New_York",
+        "business_status": "OPERATIONAL",
+        **more,
+    }
+
+
 class FakeOutscraper:
     def __init__(self, path="/maps/reviews-v3"):
         self.path = path
         self.places = {}
+        self.listings = {}  # What the search finds, by place id. A pull of the place carries the same details.
+        self.searches = []  # The parameters of each search.
+        self.next_searches = deque()  # Replies: (status, body).
         self.purchases = []  # The parameters of each request that was billed.
         self.calls = []  # The path of every GET.
         self.billed = Counter()
@@ -96,6 +123,23 @@ class FakeOutscraper:
         self.places[place_id] = make_reviews(place_id, count, newest or datetime.now(UTC) - timedelta(hours=1), every)
         return self.places[place_id]
 
+    def add_listing(self, *arguments, **more):
+        found = listing(len(self.listings) + 1, *arguments, **more)
+        self.listings[found["place_id"]] = found
+        self.add_place(found["place_id"], found["reviews"])
+        return found
+
+    def _search(self, query):
+        self.searches.append(query)
+        if self.next_searches:
+            return self.next_searches.popleft()
+        words = query["query"].lower().replace(",", " ").split()
+        fields = ("name", "full_address", "type", "place_id", "cid")
+        texts = {key: " ".join(str(each[name]) for name in fields).lower() for key, each in self.listings.items()}
+        found = [self.listings[key] for key, text in texts.items() if all(word in text for word in words)]
+        nothing = [{"query": query["query"], "place_id": "__NO_PLACE_FOUND__", "google_id": "__NO_PLACE_FOUND__"}]
+        return 200, {"id": "a-search", "status": "Success", "data": [found[: int(query.get("limit", 500))] or nothing]}
+
     def _order(self, query):
         place_id = query["query"]
         with self._lock:
@@ -126,7 +170,9 @@ class FakeOutscraper:
             shown = shown[cursors.index(cursor) + 1 :] if cursor in cursors else []
         oldest, newest = int(query.get("cutoff", 0)), int(query.get("start", 2**40))
         shown = [each for each in shown if oldest <= each["review_timestamp"] <= newest]
-        return place_element(place_id, self.places[place_id], shown[: int(query.get("reviewsLimit", 100)) or None])
+        element = place_element(place_id, self.places[place_id], shown[: int(query.get("reviewsLimit", 100)) or None])
+        details = self.listings.get(place_id, {})
+        return element | {name: value for name, value in details.items() if name not in ("rating", "reviews")}
 
     def _poll(self, request_id):
         if self.next_polls:
@@ -143,6 +189,8 @@ class FakeOutscraper:
             return 401, {"error": True, "errorMessage": f"Invalid API key: {key}"}
         if path == self.path:
             return self._order(query)
+        if path == "/google-maps-search":
+            return self._search(query)
         if path.startswith("/requests/"):
             return self._poll(path.rpartition("/")[2])
         if path == "/profile/balance":

@@ -7,12 +7,14 @@ unpartitioned asset silently skips what follows it.
 import dagster as dg
 import pandas as pd
 
+from review_pipeline.archive.listed import mark_listed, once_listed
 from review_pipeline.archive.raw_rows import PULL_COLUMNS
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam
 from review_pipeline.defs.samples import as_table
 from review_pipeline.derive import review_tables
+from review_pipeline.derive.place_links import link_writes
 from review_pipeline.queries.directory import Directory
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
@@ -51,19 +53,24 @@ def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     ) -> Events:
         yield from reviews_recorder.store(review_tables.snapshots(reviews_recorder.window, raw_pulls))
 
-    @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls, deps=layout.keys("place_list"))
+    pulls_with_source = layout.reading(tables.RAW_PULLS, (*PULL_COLUMNS, "source"))
+
+    @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls_with_source, deps=layout.keys("place_list"))
     @recorded
     def places(
         context: dg.AssetExecutionContext,
         raw_pulls: pd.DataFrame,
         reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        derived = review_tables.places(reviews_recorder.window, raw_pulls, reviews_home.settings)
-        known = [{"place_id": each, "place_name": name} for each, name in reviews_recorder.directory.names.items()]
-        directory = Directory(reviews_home.settings, [*known, *to_rows(derived.rows)])
+        window, settings, archive = reviews_recorder.window, reviews_home.settings, reviews_mirror.archive
+        mark_listed(archive, filter(settings.entry_of, set(window.place_ids) - review_tables.bought_places(raw_pulls)))
+        derived = review_tables.places(window, raw_pulls, settings, once_listed(archive, window.place_ids))
+        reviews_mirror.warehouse.replace(*link_writes(settings, window.place_ids))
+        directory = Directory(settings, [*reviews_recorder.directory.rows.values(), *to_rows(derived.rows)])
         reviews_recorder.rename(directory)
-        listed = [{"name": name, "place_id": each} for each, name in directory.names.items()]
+        listed = [{"name": name, "place_id": each} for each, name in directory.shown.items()]
         listed.sort(key=lambda place: place["name"].casefold())
         yield from reviews_recorder.store(derived, all_places=as_table(listed, ["name", "place_id"]))
 

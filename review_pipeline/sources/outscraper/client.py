@@ -19,6 +19,7 @@ from review_pipeline.reviews.models import Request
 from review_pipeline.settings import Settings
 
 DEFAULT_URL = "https://api.app.outscraper.com"
+SEARCH_PATH = "/google-maps-search"
 FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 60
 _LONGEST_POLL_PAUSE_SECONDS = 10
@@ -105,6 +106,19 @@ class OutscraperClient:
         }
         return self._get_with_backoff(self._settings.outscraper_path, parameters)
 
+    def search(self, query: str, limit: int, near: tuple[float, float] | None = None) -> Reply:
+        """Not async: that takes minutes, and a search that is lost costs a few cents."""
+        if limit < 1:
+            raise ValueError("Without a limit, Outscraper bills for up to 500 places")
+        parameters = {
+            "query": query,
+            "limit": limit,
+            "coordinates": f"{near[0]:.7f},{near[1]:.7f}" if near else None,
+            "language": self._settings.outscraper_language,
+            "async": "false",
+        }
+        return self._get_with_backoff(SEARCH_PATH, parameters)
+
     def collect(self, request_id: str, deadline_seconds: float) -> Reply | None:
         """The finished answer, or None if it is pending at the deadline. An expired request reads as pending too."""
         deadline = time.monotonic() + deadline_seconds
@@ -129,10 +143,7 @@ class OutscraperClient:
 
     def balance(self) -> float:
         reply = self._get_with_backoff("/profile/balance")
-        if reply.status == 401:
-            raise UserError("Outscraper rejected the key (HTTP 401). Check OUTSCRAPER_API_KEY.")
-        if reply.status == 402:
-            raise UserError("Outscraper wants payment (HTTP 402). Pay the invoice or add a card at outscraper.com.")
+        refuse_account_trouble(reply)
         balance = reply.envelope.get("balance")
         if not isinstance(balance, int | float):
             raise UserError(f"Outscraper gave no balance (HTTP {reply.status}). Check OUTSCRAPER_API_URL.")
@@ -140,7 +151,7 @@ class OutscraperClient:
 
     def _get_with_backoff(self, path: str, parameters: dict[str, Any] | None = None) -> Reply:
         def may_resend(reply: Reply) -> bool:
-            may_be_billed = path == self._settings.outscraper_path and reply.is_gateway_error
+            may_be_billed = path in (self._settings.outscraper_path, SEARCH_PATH) and reply.is_gateway_error
             return reply.is_transient and not may_be_billed and not self._stop.is_set()
 
         retrying = Retrying(
@@ -173,6 +184,13 @@ class OutscraperClient:
         if not response.ok:
             body = body.replace(self._api_key.encode(), b"[key]")  # An error may quote the request.
         return Reply(response.status_code, body, response.headers.get("Retry-After", ""))
+
+
+def refuse_account_trouble(reply: Reply) -> None:
+    if reply.status == 401:
+        raise UserError("Outscraper rejected the key (HTTP 401). Check OUTSCRAPER_API_KEY.")
+    if reply.status == 402:
+        raise UserError("Outscraper wants payment (HTTP 402). Pay the invoice or add a card at outscraper.com.")
 
 
 def _last_reply(state: RetryCallState) -> Reply:

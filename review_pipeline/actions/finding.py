@@ -1,0 +1,93 @@
+"""Finding businesses on Google: by words, by a link, or near a place."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+from review_pipeline.archive.replays import read_history
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.queries.directory import Directory, UnknownLink
+from review_pipeline.services import open_archive, open_warehouse
+from review_pipeline.sources.links import Clue
+from review_pipeline.sources.outscraper.search import Listing, PlaceSearch
+
+BY_NAME_LIMIT = 5
+NEARBY_LIMIT = 12
+FARTHEST_KM = 50  # The search has no radius, and fills its list from other towns.
+
+
+class Finder:
+    """It buys a search only for what the home does not know, and `purchases` says what those cost."""
+
+    def __init__(self, home: Home) -> None:
+        self._home, self._archive = home, open_archive(home)
+        self.purchases = PlaceSearch(home, self._archive)
+        self.seen: dict[str, Listing] = {}  # Whatever its searches found, by id.
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory.read(self._home.settings, open_warehouse(self._home))
+
+    def identify(self, text: str, *, may_buy: bool = True) -> str:
+        """The id of a known or new place. It never guesses: for a name that no place has, it raises UnknownName."""
+        try:
+            return self.directory.find(text, may_be_new=True)
+        except UnknownLink as unknown:
+            if not may_buy:
+                raise
+            try:
+                listing = self._look_up(unknown.clue)
+            except UserError as error:
+                raise UserError(f"{unknown}\nIt could not be looked up either: {error}") from None
+            if not listing:
+                raise
+            return listing.place_id
+
+    def by_words(self, words: str, limit: int = BY_NAME_LIMIT, near: Listing | None = None) -> list[Listing]:
+        listings = self.purchases.search(words, limit, near.point if near else None)
+        self.seen |= {listing.place_id: listing for listing in listings}
+        return listings
+
+    def locate(self, place_id: str) -> Listing:
+        """With its coordinates and type: from its pulls, else from a search for its id."""
+        listing = self.seen.get(place_id) or self._from_pulls(place_id)
+        if place_id not in self.seen and not (listing.point and listing.types):
+            self.by_words(place_id, 1)
+            listing = self.seen.get(place_id, listing)
+        if not listing.point:
+            raise UserError(
+                f"Outscraper gives no coordinates for {self.directory.label(place_id)}. Search by trade and town "
+                'instead: `review-pipeline find "dentist, Boston"`.'
+            )
+        return listing if place_id not in self.directory.rows else replace(listing, name=self.directory.name(place_id))
+
+    def nearby(self, centre: Listing, words: str = "", limit: int = NEARBY_LIMIT) -> list[Listing]:
+        """Open businesses that are not the user's own, nearest first. Without `words`, of the centre's type."""
+        if not words and not centre.types:
+            raise UserError(f"Google gives {centre.name} no type. Name one: `review-pipeline find dentist --near …`.")
+        own = {place.place_id for place in self._home.settings.places if not place.competitor} | {centre.place_id}
+        found = [
+            listing
+            for listing in self.by_words(words or centre.types[0], limit, centre)
+            if listing.place_id not in own and not listing.is_closed and (centre.km_to(listing) or 0) <= FARTHEST_KM
+        ]
+        if not words:
+            types = set(map(str.casefold, centre.types))
+            found = [each for each in found if not each.types or types.intersection(map(str.casefold, each.types))]
+        return sorted(found, key=lambda listing: math.inf if (km := centre.km_to(listing)) is None else km)
+
+    def _from_pulls(self, place_id: str) -> Listing:
+        fields: dict[str, object] = {}
+        for snapshot in read_history(self._archive, place_id).snapshots:
+            if snapshot.facts:
+                fields |= {**snapshot.facts.details, "name": snapshot.facts.name}
+        return Listing.read(place_id, fields)
+
+    def _look_up(self, clue: Clue) -> Listing | None:
+        """Outscraper answers any query with its best guess, so only a listing with the link's own id counts."""
+        if clue.cid:
+            return next((each for each in self.by_words(str(clue.cid), 1) if each.cid == clue.cid), None)
+        return (
+            next((each for each in self.by_words(clue.name) if each.kgmid == clue.kgmid), None) if clue.name else None
+        )

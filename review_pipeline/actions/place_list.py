@@ -1,0 +1,170 @@
+"""Turning a sheet of places into entries of the settings: all of them, or an error that names every bad row."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from review_pipeline.actions.places import checked_place
+from review_pipeline.errors import UserError
+from review_pipeline.queries.directory import Directory, new_place_id
+from review_pipeline.reviews.groups import group_key
+from review_pipeline.settings import Place, Settings, competitor_clashes, group_clashes
+from review_pipeline.sources.files.place_list import PlaceRow, read_place_list, read_yes_or_no, split_cell
+from review_pipeline.sources.links import Unreachable, is_link
+
+MAX_FILE_BYTES = 10_000_000
+
+
+@dataclass(frozen=True)
+class ListedPlaces:
+    places: list[Place]  # For `save_places`.
+    warnings: list[str]
+
+
+def read_places(
+    content: bytes, file_name: str, settings: Settings, directory: Directory, groups: Sequence[str] = ()
+) -> ListedPlaces:
+    """Every place also joins `groups`. Short links are followed, but nothing is bought or written."""
+    try:
+        if len(content) > MAX_FILE_BYTES:
+            raise UserError(f"It is larger than {MAX_FILE_BYTES:,} bytes, which no list of places needs.")
+        sheet = read_place_list(content)
+    except UserError as error:
+        raise UserError(f"{file_name}: {error}") from None
+    reading = _Reading(settings, directory, sheet.rows)
+    places = reading.places(groups)
+    if problems := reading.problems():
+        raise UserError("\n  ".join([f"Nothing was changed. Fix these in {file_name}:", *problems]))
+    warnings = list(_departures(settings, directory, places))
+    if sheet.unread_columns:
+        warnings.append(f"These columns are not read: {', '.join(dict.fromkeys(sheet.unread_columns))[:200]}.")
+    return ListedPlaces(places, warnings)
+
+
+class _Reading:
+    def __init__(self, settings: Settings, directory: Directory, rows: Sequence[PlaceRow]) -> None:
+        self._settings, self._directory = settings, directory
+        self._problems: dict[str, list[str]] = {row.where: [] for row in rows}
+        self._followed: dict[str, str] = {}
+        self._is_google_down = False
+        self._group_keys = set(map(group_key, settings.groups))
+        self._rows: dict[str, list[PlaceRow]] = defaultdict(list)
+        self._rows_without_id: list[PlaceRow] = []
+        self._ids_by_name: dict[str, set[str]] = defaultdict(set)
+        for place_id, name in directory.shown.items():
+            self._ids_by_name[group_key(name)].add(place_id)
+        for row in rows:
+            with self._blaming(row):
+                place_id = self._id_of(row)
+                self._rows[place_id].append(row)
+                if "name" in row.cells:
+                    self._ids_by_name[group_key(row.cells["name"])].add(place_id)
+            if self._problems[row.where]:
+                self._rows_without_id.append(row)
+        self._names_without_id = {group_key(row.cells.get("name", "")) for row in self._rows_without_id}
+
+    def places(self, groups: Sequence[str]) -> list[Place]:
+        for row in self._rows_without_id:
+            self._fields_of(row, "unknown")  # For its other mistakes.
+        places = {}
+        for place_id, rows in self._rows.items():
+            fields = self._joined(place_id, rows)
+            before = self._settings.entry_of(place_id) or Place(place_id=place_id)
+            fields["groups"] = [*fields.get("groups", before.groups), *groups]
+            fields.setdefault("competitor_of", () if fields.get("competitor") is False else before.competitor_of)
+            with self._blaming(rows[-1]):
+                place = checked_place(place_id=place_id, **fields)
+                places[place_id] = before.model_copy(update=place.model_dump(exclude_unset=True) | {"removed": False})
+        self._check_together(places)
+        return [checked_place(**place.model_dump(exclude_unset=True, exclude={"removed"})) for place in places.values()]
+
+    def problems(self) -> list[str]:
+        return [f"{where}: {problem}" for where, found in self._problems.items() for problem in dict.fromkeys(found)]
+
+    @contextmanager
+    def _blaming(self, row: PlaceRow) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            self._problems[row.where].append(str(error))
+
+    def _joined(self, place_id: str, rows: Sequence[PlaceRow]) -> dict[str, Any]:
+        """Lists add up over a place's rows, and single values must agree."""
+        joined: dict[str, Any] = {}
+        for row in rows:
+            for name, value in self._fields_of(row, place_id).items():
+                if isinstance(value, tuple):
+                    joined.setdefault(name, []).extend(value)
+                elif joined.setdefault(name, value) != value:
+                    self._problems[row.where].append(f"an earlier row gives this place another {name}")
+        return joined
+
+    def _fields_of(self, row: PlaceRow, place_id: str) -> dict[str, Any]:
+        """Each cell by itself, so that one mistake hides no other."""
+        fields: dict[str, Any] = {}
+        for column, text in row.cells.items():
+            if column != "place_id":
+                with self._blaming(row):
+                    name = "groups" if column == "group" else column
+                    fields[name] = getattr(checked_place(place_id=place_id, **{name: self._value(name, text)}), name)
+        return fields
+
+    def _value(self, name: str, text: str) -> object:
+        if name == "groups":
+            return split_cell(text, self._group_keys)
+        if name == "competitor_of":
+            parts = split_cell(text, self._ids_by_name)
+            # A place whose own row is bad has been reported already.
+            return [self._rival(part) for part in parts if group_key(part) not in self._names_without_id]
+        return read_yes_or_no(text) if name == "competitor" else " ".join(text.split())
+
+    def _id_of(self, row: PlaceRow) -> str:
+        if not (text := row.cells.get("place_id")):
+            raise UserError('place_id is empty; `review-pipeline find "name, town"` shows it')
+        if not (place_id := self._id_in(text)):
+            raise UserError(f"{text[:80]!r} is neither a place id nor a link")
+        return place_id
+
+    def _id_in(self, text: str) -> str | None:
+        if text in self._directory.names:
+            return text
+        if (place_id := new_place_id(text)) or not is_link(text):
+            return place_id
+        if text not in self._followed:
+            if self._is_google_down:  # Each of hundreds of links would wait for its own timeout.
+                raise UserError("its link was not tried, since Google did not answer an earlier one")
+            try:
+                self._followed[text] = self._directory.follow(text)
+            except Unreachable:
+                self._is_google_down = True
+                raise
+        return self._followed[text]
+
+    def _rival(self, text: str) -> str:
+        named = self._ids_by_name.get(group_key(text), set())
+        if len(named) > 1:
+            raise UserError(f"competitor_of: {len(named)} places are called {text[:80]!r}; give one's id")
+        place_id = next(iter(named), None) or self._id_in(text)
+        if not place_id or (place_id not in self._rows and place_id not in self._directory.names):
+            raise UserError(f"competitor_of: {text[:80]!r} is neither in this file nor one of your places")
+        return place_id
+
+    def _check_together(self, places: dict[str, Place]) -> None:
+        untouched = [place for place in self._settings.places if place.place_id not in places]
+        everyone = [*untouched, *places.values()]
+        for place_id, problem in (*group_clashes(everyone).items(), *competitor_clashes(everyone).items()):
+            # An entry that the file does not touch can only clash through a place that it belongs to.
+            culprits = [place_id] if place_id in places else self._settings.tracked[place_id].competitor_of
+            for culprit in culprits:
+                if culprit in places and (culprit == place_id or places[culprit].competitor):
+                    self._problems[self._rows[culprit][0].where].append(problem)
+
+
+def _departures(settings: Settings, directory: Directory, places: Sequence[Place]) -> Iterator[str]:
+    for place in places:
+        if before := settings.tracked.get(place.place_id):
+            kept = set(map(group_key, place.groups))
+            if left := [name for name in before.groups if group_key(name) not in kept]:
+                yield f"{directory.label(place.place_id)} leaves {', '.join(left)}, which the file does not give it."

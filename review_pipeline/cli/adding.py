@@ -1,0 +1,73 @@
+"""The two ways of `add`: places on the command line, and a file of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from review_pipeline.actions.finding import Finder
+from review_pipeline.actions.place_list import MAX_FILE_BYTES, read_places
+from review_pipeline.actions.places import Change, changed_place, checked_place, save_places
+from review_pipeline.cli import picking
+from review_pipeline.cli.terminal import say, warn
+from review_pipeline.home import Home
+from review_pipeline.outputs.formats import counted
+from review_pipeline.queries.directory import Directory
+from review_pipeline.services import open_warehouse
+from review_pipeline.settings import Place
+
+
+def add_given(home: Home, given: Sequence[str], change: Change) -> Home:
+    # A mistyped option must not cost a search.
+    checked_place(place_id="unknown", name=change.name, timezone=change.timezone, groups=change.groups)
+    with picking.finding_in(home) as finder:
+        directory = finder.directory
+        change = replace(
+            change,
+            competitor_of=[directory.find(text) for text in change.competitor_of],
+            not_competitor_of=[directory.find(text, may_be_new=True) for text in change.not_competitor_of],
+        )
+        place_ids = list(dict.fromkeys(picking.identify(home, finder, text) for text in given))
+        zones = {place_id: listing.timezone for place_id, listing in finder.seen.items()}
+        updated = save_places(home, [changed_place(home.settings, key, change, zones.get(key)) for key in place_ids])
+        places = [updated.settings.tracked[place_id] for place_id in place_ids]
+        for place in places:
+            say(_tracking(home, finder, place))
+        first = places[0]
+        was_found = first.place_id in finder.seen and first.place_id not in directory.names
+        if len(places) == 1 and was_found and not first.competitor and picking.is_interactive():
+            return picking.ask_for_competitors(updated, finder, first.place_id)
+    return updated
+
+
+def add_from_file(home: Home, path: Path, groups: Sequence[str]) -> Home:
+    checked_place(place_id="unknown", groups=groups)
+    directory = Directory.read(home.settings, open_warehouse(home))
+    with path.open("rb") as file:
+        listed = read_places(file.read(MAX_FILE_BYTES + 1), path.name, home.settings, directory, groups)
+    updated = save_places(home, listed.places)
+    before, after = home.settings.tracked, updated.settings.tracked
+    place_ids = {place.place_id for place in listed.places}
+    kept, back = place_ids & before.keys(), place_ids & directory.removed
+    changed_count = sum(before[place_id] != after[place_id] for place_id in kept)
+    say(
+        f"{counted(len(place_ids), 'place')}: {len(place_ids - kept - back):,} added, {changed_count:,} changed, "
+        f"{len(kept) - changed_count:,} unchanged{f', {len(back):,} brought back' if back else ''}. Nothing was bought."
+    )
+    if sizes := [f"{name} ({len(members):,})" for name, members in updated.settings.groups.items()]:
+        say(f"Groups: {'; '.join(sizes)}.")
+    warn(listed.warnings)
+    return updated
+
+
+def _tracking(before: Home, finder: Finder, place: Place) -> str:
+    place_id, directory = place.place_id, finder.directory
+    name = place.name or (finder.seen[place_id].name if place_id in finder.seen else directory.name(place_id))
+    verb = "Still tracking" if place_id in before.settings.tracked else "Tracking"
+    facts = [f"{verb} {place_id}" + (f" ({name})" if name != place_id else "")]
+    if place.competitor:
+        facts.append(f"a competitor of {' and '.join(map(directory.name, place.competitor_of)) or 'all your places'}")
+    elif place_id in directory.removed:
+        facts.append("as one of your own")
+    if place.groups:
+        facts.append(f"in {' and '.join(place.groups)}")
+    return ", ".join(facts) + "."

@@ -1,0 +1,98 @@
+"""A sheet of places to track, read into rows of text."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from review_pipeline.errors import UserError
+from review_pipeline.sources.files.sheets import Table, read_tables
+from review_pipeline.tabular import NoHeader, bare_key
+
+COLUMNS = ("place_id", "name", "group", "competitor_of", "competitor", "timezone")
+_HEADINGS = {bare_key(name): name for name in COLUMNS} | {
+    "googleplaceid": "place_id",
+    "placename": "name",
+    "businessname": "name",
+    "groups": "group",
+    "iscompetitor": "competitor",
+}
+_BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "null", "nan", "\\n")
+_YES = ("yes", "y", "true", "1", "x", "✓", "✔", "competitor", "ja", "wahr", "oui", "vrai", "si", "sí", "verdadero")
+_NO = ("no", "n", "false", "0", "own", "nein", "falsch", "non", "faux", "falso")
+
+
+@dataclass(frozen=True)
+class PlaceRow:
+    where: str  # Such as "row 7".
+    cells: dict[str, str]  # By column, without the blank ones.
+
+
+@dataclass
+class PlaceList:
+    rows: list[PlaceRow] = field(default_factory=list)
+    unread_columns: list[str] = field(default_factory=list)
+
+
+def read_place_list(content: bytes) -> PlaceList:
+    try:
+        tables = [table for table in read_tables(content, _HEADINGS) if "place_id" in map(_column, table.header)]
+    except NoHeader:
+        tables = []
+    if not tables:
+        raise UserError(f"It needs a header row with the column place_id. The others are {', '.join(COLUMNS[1:])}.")
+    found = PlaceList()
+    for number, table in enumerate(tables, start=1):
+        found.unread_columns += _unread_columns(table)
+        found.rows += _rows(table, f"table {number}, " if len(tables) > 1 else "")
+    if not found.rows:
+        raise UserError("It lists no place below its header.")
+    return found
+
+
+def split_cell(text: str, whole_names: Collection[str]) -> list[str]:
+    """Commas divide it only if nothing else does and it is not a name as it stands. `none` is an empty list."""
+    name = " ".join(text.casefold().split())
+    if name in whole_names:
+        return [text]
+    if name == "none":
+        return []
+    separator = r"[;|\n]" if re.search(r"[;|\n]|://", text) else ","
+    return [part.strip() for part in re.split(separator, text) if part.strip()]
+
+
+def read_yes_or_no(text: str) -> bool:
+    if text.casefold() not in (*_YES, *_NO):
+        raise UserError(f"competitor must be yes or no, not {text[:40]!r}")
+    return text.casefold() in _YES
+
+
+def _column(heading: str) -> str | None:
+    return _HEADINGS.get(bare_key(heading))
+
+
+def _unread_columns(table: Table) -> Iterator[str]:
+    """A misspelt `competitor` would make every competitor one of the user's own places, so that is an error."""
+    present = set(map(_column, table.header))
+    absent = [name for name in COLUMNS if name not in present]
+    for heading in table.header:
+        if heading and not _column(heading):
+            if meant := get_close_matches(heading.lower(), absent, n=1, cutoff=0.8):
+                raise UserError(f"Rename the column {heading[:40]!r} to {meant[0]}, or to something unlike it.")
+            yield heading
+
+
+def _rows(table: Table, sheet: str) -> Iterator[PlaceRow]:
+    names = [_column(heading) or f"unread {position}" for position, heading in enumerate(table.header)]
+    for line, record in table.records(names):
+        texts = {name: _text(record.get(name)) for name in COLUMNS}
+        cells = {name: text for name, text in texts.items() if text.casefold() not in _BLANKS}
+        if cells and _column(texts["place_id"]) != "place_id":  # Joining files repeats the header.
+            yield PlaceRow(f"{sheet}row {line}", cells)
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    text = re.sub("[\u200b\ufeff]", "", "" if cell is None else str(cell))
+    return re.sub(r"[^\S\n]+", " ", re.sub(r"\r\n?", "\n", text)).strip()
