@@ -2,28 +2,47 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from functools import cached_property
+from difflib import get_close_matches
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.groups import group_key, group_name, group_variable_suffix
 from review_pipeline.reviews.place_ids import to_place_id
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.tabular import decode_text
 
 ENV_PREFIX = "REVIEW_PIPELINE_"
 MAX_SETTINGS_BYTES = 2_000_000
+_GROUPS_LISTED = 10
 
 
-def _zone(name: str) -> str:
+@cache
+def _zones_by_lower_case() -> Mapping[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
+def zone_name(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
+        if spelt := _zones_by_lower_case().get("_".join(name.lower().split())):
+            return spelt
         raise ValueError(f"{name!r} is not a time zone; use a name such as America/New_York") from None
     return name
 
@@ -40,13 +59,31 @@ def _plausible_start(day: date) -> date:
     return day
 
 
+def _as_list(value: object) -> object:
+    if not isinstance(value, str | list | tuple):
+        raise ValueError('write a list in brackets, such as ["one", "another"]')
+    return [value] if isinstance(value, str) else value
+
+
+def _each_group_once(names: tuple[str, ...]) -> tuple[str, ...]:
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(group_key(name), name)
+    return tuple(spellings.values())
+
+
 def default_start_date() -> date:
     return date.today() - timedelta(weeks=52)
 
 
-Zone = Annotated[str, AfterValidator(_zone)]
+Zone = Annotated[str, AfterValidator(zone_name)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
+PlaceId = Annotated[str, AfterValidator(to_place_id)]
+GroupNames = Annotated[
+    tuple[Annotated[str, AfterValidator(group_name)], ...], BeforeValidator(_as_list), AfterValidator(_each_group_once)
+]
+PlaceIds = Annotated[tuple[PlaceId, ...], BeforeValidator(_as_list), AfterValidator(lambda ids: (*dict.fromkeys(ids),))]
 
 
 class _Strict(BaseModel):
@@ -55,11 +92,28 @@ class _Strict(BaseModel):
 
 
 class Place(_Strict):
-    place_id: Annotated[str, AfterValidator(to_place_id)]
+    place_id: PlaceId
     name: str | None = None
     competitor: bool = False
     timezone: Zone | None = None
     always_full: bool = False
+    groups: GroupNames = ()
+    # It may name a place that is no longer listed: were that dropped, the competitor would appear beside everyone.
+    competitor_of: PlaceIds = ()
+    removed: bool = False  # The entry stays, so that the place comes back as it was.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _imply_competitor(cls, fields: object) -> object:
+        return {"competitor": True, **fields} if isinstance(fields, dict) and fields.get("competitor_of") else fields
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.competitor_of and not self.competitor:
+            raise ValueError("a place with competitor_of is a competitor; drop that or competitor = false")
+        if self.place_id in self.competitor_of:
+            raise ValueError(f"{self.place_id} cannot be its own competitor")
+        return self
 
 
 class Settings(_Strict):
@@ -77,6 +131,7 @@ class Settings(_Strict):
     dagster_home: Path | None = None
 
     usd_per_1000_reviews: Positive = 3
+    usd_per_1000_places: Positive = 3
     outscraper_path: str = Field(default="/maps/reviews-v3", pattern=r"^/[\w/.-]*$")
     outscraper_language: str = "en"
     outscraper_timeout_seconds: Positive = 120
@@ -89,7 +144,8 @@ class Settings(_Strict):
     cortex_model_credits_per_million_tokens: Positive | None = None
     snowflake_connection: str | None = None
 
-    places: tuple[Place, ...] = ()
+    places: tuple[Place, ...] = ()  # Those marked as removed are moved to `removed`.
+    _removed: dict[str, Place] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
@@ -100,11 +156,62 @@ class Settings(_Strict):
             if place.place_id in seen:
                 raise ValueError(f"the place {place.place_id} is listed twice")
             seen.add(place.place_id)
+        self._removed.update({place.place_id: place for place in self.places if place.removed})
+        # Whatever reads `places` may then pay for each. The model is frozen, hence the detour.
+        object.__setattr__(self, "places", tuple(place for place in self.places if not place.removed))
+        if clashes := [*group_clashes(self.places).values(), *competitor_clashes(self.places).values()]:
+            raise ValueError("\n  ".join(dict.fromkeys(clashes)))
         return self
 
     @cached_property
     def tracked(self) -> Mapping[str, Place]:
         return {place.place_id: place for place in self.places}
+
+    @property
+    def removed(self) -> Mapping[str, Place]:
+        """Those marked so. `Directory.shown` also leaves out the places whose entries were deleted."""
+        return self._removed
+
+    def entry_of(self, place_id: str) -> Place | None:
+        """Tracked or removed."""
+        return self.tracked.get(place_id) or self._removed.get(place_id)
+
+    def inputs_of(self, place_id: str) -> object:
+        """All that the settings say of one place, for fingerprints. A competitor's groups come from other entries."""
+        return self.entry_of(place_id), self.groups_by_place.get(place_id)
+
+    @cached_property
+    def groups(self) -> Mapping[str, tuple[str, ...]]:
+        """By name, as first spelt: the places that name the group, and the competitors of those."""
+        spellings: dict[str, str] = {}
+        for place in self.places:
+            for name in place.groups:
+                spellings.setdefault(group_key(name), name)
+        members: dict[str, list[str]] = {key: [] for key in sorted(spellings)}
+        for place in self.places:
+            rivals = [self.tracked[place_id] for place_id in place.competitor_of if place_id in self.tracked]
+            for key in {group_key(name) for each in (place, *rivals) for name in each.groups}:
+                members[key].append(place.place_id)
+        return {spellings[key]: tuple(place_ids) for key, place_ids in members.items()}
+
+    @cached_property
+    def groups_by_place(self) -> Mapping[str, Sequence[str]]:
+        """`groups` the other way round, for each tracked place."""
+        names: dict[str, list[str]] = {place_id: [] for place_id in self.tracked}
+        for name, place_ids in self.groups.items():
+            for place_id in place_ids:
+                names[place_id].append(name)
+        return names
+
+    def find_group(self, text: str) -> str:
+        """Its name as `groups` spells it."""
+        for name in self.groups:
+            if group_key(name) == group_key(text):
+                return name
+        if not self.groups:
+            raise UserError(f"There is no group {text!r}, nor any other. Make one with `add PLACE --group NAME`.")
+        closest = get_close_matches(text, self.groups, n=_GROUPS_LISTED, cutoff=0)
+        raise UserError(f"There is no group {text!r}. Try one of:" + "".join(f"\n  {name}" for name in closest))
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -115,12 +222,44 @@ class Settings(_Strict):
         return self.usd_per_1000_reviews / 1000
 
     def name_of(self, place_id: str, googles_name: str | None) -> str:
-        chosen = self.tracked.get(place_id)
+        chosen = self.entry_of(place_id)
         return (chosen and chosen.name) or googles_name or place_id
 
     @property
     def uses_cortex(self) -> bool:
         return self.warehouse == "snowflake" and self.scorer in ("auto", "cortex")
+
+
+def group_clashes(places: Sequence[Place]) -> dict[str, str]:
+    """By place id, where a group would get the alerts and the folder of an earlier one."""
+    first_names: dict[str, str] = {}
+    clashes = {}
+    for place in places:
+        for name in place.groups:
+            suffix = group_variable_suffix(name)
+            if group_key(first := first_names.setdefault(suffix, name)) != group_key(name):
+                clashes[place.place_id] = (
+                    f"the groups {first!r} and {name!r} would share a folder and the variable "
+                    f"{ENV_PREFIX}ALERT_URLS_{suffix}; spell them alike, or rename one"
+                )
+    return clashes
+
+
+def competitor_clashes(places: Sequence[Place]) -> dict[str, str]:
+    """By place id, where `competitor_of` holds what cannot have competitors."""
+    by_id = {place.place_id: place for place in places}
+    ids_by_name = {place.name.casefold(): place.place_id for place in places if place.name}
+    clashes = {}
+    for place in places:
+        for rival in place.competitor_of:
+            if rival in by_id and by_id[rival].competitor:
+                clashes[place.place_id] = (
+                    f"{place.place_id} is a competitor of {rival}, which is a competitor itself; "
+                    "only your own places have competitors"
+                )
+            elif rival not in by_id and (meant := ids_by_name.get(rival.casefold())):
+                clashes[place.place_id] = f"competitor_of holds ids: write {meant} for {rival!r}"
+    return clashes
 
 
 def read_settings_text(path: Path) -> str:
@@ -134,9 +273,9 @@ def read_settings_text(path: Path) -> str:
         raise UserError(f"{path}: {error}") from None
 
 
-def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
+def parse_settings(text: str, environment: Mapping[str, str], path: Path, heading: str | None = None) -> Settings:
     try:
-        values: dict[str, Any] = tomllib.loads(read_settings_text(path))
+        values: dict[str, Any] = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}. Text needs straight double quotes.") from None
     overrides = {
@@ -148,7 +287,7 @@ def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
         return Settings.model_validate(values | overrides)
     except ValidationError as error:
         lines = [_explain(problem["loc"], problem["type"], problem["msg"], overrides) for problem in error.errors()]
-        raise UserError(f"Fix the settings in {path}:\n" + "\n".join(lines)) from None
+        raise UserError("\n".join([heading or f"Fix the settings in {path}:", *lines])) from None
 
 
 def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides: Mapping[str, str]) -> str:
@@ -158,4 +297,6 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides
     if kind == "extra_forbidden":
         is_misplaced = len(location) > 1 and location[-1] in Settings.model_fields
         message = "move it above the first [[places]]" if is_misplaced else "no such setting; secrets go in .env"
+        if location[-1] == "group":
+            message = 'write groups = ["a name"] under the place'
     return f"  {name}{': ' if name else ''}{message.removeprefix('Value error, ')}"

@@ -31,7 +31,7 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
         raise click.UsageError("--full goes with neither --offline nor --if-due.")
     if not dry_run:
         read_settings_or_alert(home)
-    place_ids = find_places(home, places)
+    place_ids = find_places(home, places, may_buy=not (offline or dry_run))
     if home.settings.offline and not offline:
         if full:
             raise UserError(

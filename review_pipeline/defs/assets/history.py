@@ -7,12 +7,14 @@ unpartitioned asset silently skips what follows it.
 import dagster as dg
 import pandas as pd
 
+from review_pipeline.archive.listed import mark_listed, once_listed
 from review_pipeline.archive.raw_rows import PULL_COLUMNS
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam
 from review_pipeline.defs.samples import as_table
 from review_pipeline.derive import review_tables
+from review_pipeline.derive.place_links import link_writes
 from review_pipeline.queries.directory import Directory
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
@@ -73,7 +75,9 @@ def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
             review_tables.snapshots(window, reviews_mirror.histories(raw_pulls, window.place_ids))
         )
 
-    @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls, deps=layout.keys("place_list"))
+    pulls_with_source = layout.reading(tables.RAW_PULLS, (*PULL_COLUMNS, "source"))
+
+    @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls_with_source, deps=layout.keys("place_list"))
     @recorded
     def places(
         context: dg.AssetExecutionContext,
@@ -82,14 +86,17 @@ def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         reviews_home: HomeParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        window = reviews_recorder.window
-        derived = review_tables.places(
-            window, reviews_mirror.histories(raw_pulls, window.place_ids), reviews_home.settings
+        window, settings, archive = reviews_recorder.window, reviews_home.settings, reviews_mirror.archive
+        bought, histories = (
+            review_tables.bought_places(raw_pulls),
+            reviews_mirror.histories(raw_pulls, window.place_ids),
         )
-        known = [{"place_id": each, "place_name": name} for each, name in reviews_recorder.directory.names.items()]
-        directory = Directory(reviews_home.settings, [*known, *to_rows(derived.rows)])
+        mark_listed(archive, filter(settings.entry_of, set(window.place_ids) - bought))
+        derived = review_tables.places(window, histories, settings, once_listed(archive, window.place_ids), bought)
+        reviews_mirror.warehouse.replace(*link_writes(settings, window.place_ids))
+        directory = Directory(settings, [*reviews_recorder.directory.rows.values(), *to_rows(derived.rows)])
         reviews_recorder.rename(directory)
-        listed = [{"name": name, "place_id": each} for each, name in directory.names.items()]
+        listed = [{"name": name, "place_id": each} for each, name in directory.shown.items()]
         listed.sort(key=lambda place: place["name"].casefold())
         yield from reviews_recorder.store(derived, all_places=as_table(listed, ["name", "place_id"]))
 
