@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
-from review_pipeline.place_entries import with_places
+from review_pipeline.place_entries import with_id_changed, with_places
 from review_pipeline.settings import (
     ENV_PREFIX,
     MAX_SETTINGS_BYTES,
@@ -140,9 +140,16 @@ class Home:
 
     def track(self, places: Sequence[Place]) -> "Home":
         """Add places to the settings, or update the fields that were given: all or none. The user's comments stay."""
+        return self._edit(lambda text: with_places(text, places))
+
+    def rename_place(self, old_id: str, new_id: str, places: Sequence[Place]) -> "Home":
+        """Give the old id's entry the new id, in place of any entry of that id, then track `places`."""
+        return self._edit(lambda text: with_places(with_id_changed(text, old_id, new_id), places))
+
+    def _edit(self, change: Callable[[str], str]) -> "Home":
         self.create()
         with self._settings_lock():
-            text = with_places(read_settings_text(self.settings_file), places)
+            text = change(read_settings_text(self.settings_file))
             if len(content := text.encode()) > MAX_SETTINGS_BYTES:
                 raise UserError(
                     f"These places would take the settings past {MAX_SETTINGS_BYTES:,} bytes. Use two homes."

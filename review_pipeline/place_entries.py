@@ -33,6 +33,23 @@ def with_places(text: str, places: Sequence[Place]) -> str:
     return tomlkit.dumps(document)
 
 
+def with_id_changed(text: str, old_id: str, new_id: str) -> str:
+    document = tomlkit.parse(text)
+    entries = document.get("places", [])
+    for position in reversed(range(len(entries))):
+        if to_place_id(entries[position]["place_id"]) == new_id:
+            del entries[position]
+    for entry in entries:
+        if to_place_id(entry["place_id"]) == old_id:
+            _set(entry, "place_id", new_id)
+        given = entry.get("competitor_of", [])
+        rivals = [to_place_id(rival) for rival in ([given] if isinstance(given, str) else given)]
+        if old_id in rivals:
+            renamed = (new_id if rival == old_id else rival for rival in rivals)
+            _set(entry, "competitor_of", [rival for rival in dict.fromkeys(renamed) if rival != entry["place_id"]])
+    return tomlkit.dumps(document)
+
+
 def _set(entry: Table | InlineTable, name: str, value: Any) -> None:
     # JSON's escapes are TOML 1.0's. Left alone, tomlkit writes some that only TOML 1.1 has.
     item = tomlkit.value(json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f"))

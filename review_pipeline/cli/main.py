@@ -11,6 +11,7 @@ from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
 from review_pipeline.cli.find import find
 from review_pipeline.cli.imports import import_files
+from review_pipeline.cli.merge import merge
 from review_pipeline.cli.options import FOLDER, HOME_HELP
 from review_pipeline.cli.places import add, remove
 from review_pipeline.cli.report import export, report
@@ -42,5 +43,5 @@ def main(home: object) -> None:
         sys.stdout.reconfigure(errors="replace")  # Redirected on Windows, it cannot spell every name.
 
 
-for command in (demo, find, add, remove, run, import_files, status, report, evidence, export, sql, doctor, ui):
+for command in (demo, find, add, remove, merge, run, import_files, status, report, evidence, export, sql, doctor, ui):
     main.add_command(command)

@@ -37,7 +37,7 @@ def test_this_week_is_what_the_last_check_found_and_stays_so_all_week(story):
     assert figure(thursday, "new") == "2"
     assert "Up to date" in words_of(thursday)
     story.clock.advance(days=10)
-    assert "Check overdue since Mar 20, 2026. Its data ends on Mar 13, 2026, 16 days ago" in words_of(
+    assert "Check overdue since Mar 27, 2026. Its data ends on Mar 20, 2026, 16 days ago" in words_of(
         report_of(story.opened)
     )
 

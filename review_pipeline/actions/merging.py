@@ -1,0 +1,48 @@
+"""Making one history of a business that Google has given another id, and undoing that. No pull is changed."""
+
+from review_pipeline.archive.merges import Merge, Merges
+from review_pipeline.archive.store import Archive
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.settings import Place
+
+
+def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
+    """The record comes first: with it the old id is never bought, and repeating the command finishes the rest."""
+    merges, settings = Merges(archive), home.settings
+    if merges.successor(new_id) != new_id:
+        raise UserError(
+            f"{new_id} was itself merged into {merges.successor(new_id)}. Name that id, or undo that merge."
+        )
+    if old_id == new_id:
+        raise UserError(f"Both are {old_id}. Give the old id, then the one that Google uses now.")
+    if (earlier := merges.by_old_id.get(old_id)) and earlier.new_id != new_id:
+        raise UserError(f"{old_id} is merged into {earlier.new_id}. Undo that first, with `merge --undo`.")
+    old, new = settings.entry_of(old_id), settings.entry_of(new_id)
+    if not earlier:
+        before = [entry.model_dump(mode="json", exclude_defaults=True) for entry in (old, new) if entry]
+        merges.record(Merge(old_id, new_id, home.clock(), before))
+    if not old:
+        return home
+    # A removed old id must not take a tracked new one off the pages.
+    joined = old.model_copy(update={"removed": old.removed and (not new or new.removed)})
+    return home.rename_place(old_id, new_id, [_renamed(joined, new_id)])
+
+
+def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
+    """The two ids get back the settings that they had. Competitors stay with the old one."""
+    merges = Merges(archive)
+    if not (merge := merges.by_old_id.get(old_id)) or merge.new_id != new_id:
+        raise UserError(f"{old_id} is not merged into {new_id}, so there is nothing to undo.")
+    if new_id in merges.by_old_id:
+        raise UserError(f"{new_id} was merged into {merges.by_old_id[new_id].new_id} since. Undo that first.")
+    before = [Place.model_validate(entry) for entry in merge.settings_before]
+    if any(place.place_id == old_id for place in before) and not home.settings.entry_of(old_id):
+        home = home.rename_place(new_id, old_id, before)
+    merges.record(merge, is_undone=True)
+    return home
+
+
+def _renamed(place: Place, new_id: str) -> Place:
+    rivals = tuple(rival for rival in place.competitor_of if rival != new_id)
+    return Place.model_validate(place.model_dump(exclude_defaults=True) | {"place_id": new_id, "competitor_of": rivals})

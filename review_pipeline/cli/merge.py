@@ -1,0 +1,43 @@
+"""`merge`: one history for a business whose listing moved, or was merged with another."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+
+
+@click.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--undo", is_flag=True, help="Make two places of them again, each with the settings that it had.")
+@home_option
+def merge(home: "Home", old: str, new: str, undo: bool) -> None:
+    """Join two ids of one business. It keeps OLD's name and settings, and is pulled by NEW. Buys no pull."""
+    from review_pipeline.actions.merging import merge_places, undo_merge
+    from review_pipeline.archive.merges import Merges
+    from review_pipeline.cli.picking import finding_in
+    from review_pipeline.cli.rounds import finish, working_in
+    from review_pipeline.cli.terminal import say
+    from review_pipeline.local.rounds import run_round
+    from review_pipeline.services import prepare_home
+
+    home = prepare_home(home.existing())
+    with working_in(home) as mirror:
+        mirror.reconcile()
+        merged = Merges(mirror.archive).by_old_id
+        with finding_in(home) as finder:
+            # An id that was merged away is no place any more, so the lookup would lead to its successor.
+            old_id = old.strip() if old.strip() in merged else finder.directory.find(old, may_be_removed=True)
+            new_id = new.strip() if new.strip() in merged else finder.identify(new, may_buy=not undo)
+        home = (undo_merge if undo else merge_places)(home, mirror.archive, old_id, new_id)
+        troubles = run_round(home, mirror)
+    if undo:
+        say(f"{old_id} and {new_id} are two places again.")
+    else:
+        say(f"{old_id} is now part of {new_id}, and is no longer bought.")
+        say(f"To undo this: review-pipeline merge --undo {old_id} {new_id}")
+    finish(home, mirror, troubles, [old_id, new_id])
