@@ -1,22 +1,23 @@
 """The monthly cap. The most that a purchase can cost is reserved in the archive before it is made.
 
 A reservation counts in full until it is settled, so a crash can only overstate the spend. File names carry the
-amounts, so one listing gives the month's total.
+amounts and each place's needs, so one listing gives the month's total and what must be left of it for others.
 """
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
+from functools import cached_property
 from threading import Event
-from typing import Literal
 
+from review_pipeline.archive.needs import Needs, NeedsRecord, latest_records
+from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix
+from review_pipeline.archive.shares import Purpose, Shares
 from review_pipeline.archive.store import Archive, Record
 from review_pipeline.home import Home
 
-# Weekly pulls may use the whole budget; the others leave room for the month's remaining weekly pulls.
-Purpose = Literal["weekly", "deep", "cortex"]
 _MICROS = 1_000_000
-_WEEKLY_REVIEWS = 10
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,15 @@ class _Entry:
 
 class Budget:
     def __init__(self, home: Home, archive: Archive) -> None:
-        settings = home.settings
-        self.monthly_usd = settings.monthly_budget_usd
+        self._settings = home.settings
+        self.monthly_usd = self._settings.monthly_budget_usd
         self._archive = archive
-        self._calendar = settings.calendar
-        self._weekly_round_usd = len(settings.places) * _WEEKLY_REVIEWS * settings.usd_per_review
         self._clock = home.clock
+        self._past_names: dict[str, list[str]] = {}
 
     @property
     def month(self) -> str:
-        return f"{self._clock().astimezone(self._calendar.zone):%Y-%m}"
+        return f"{self._clock().astimezone(self._settings.calendar.zone):%Y-%m}"
 
     @property
     def folder(self) -> str:
@@ -54,16 +54,20 @@ class Budget:
 
     def spent_usd(self, *purposes: Purpose) -> float:
         """This month's spend, open reservations included; on everything unless purposes are given."""
-        return sum(e.micros for e in self._entries() if not purposes or e.purpose in purposes) / _MICROS
+        return sum(e.micros for e in _entries(self._names()) if not purposes or e.purpose in purposes) / _MICROS
 
-    def available_usd(self, purpose: Purpose) -> float:
-        return self._available(purpose, self._entries()) / _MICROS
+    def available_usd(self, purpose: Purpose, place_id: str | None = None) -> float:
+        return self.shares().available(purpose, place_id)
 
     def spent_usd_by_key(self) -> dict[str, float]:
-        return {entry.key: entry.micros / _MICROS for entry in self._entries()}
+        return {entry.key: entry.micros / _MICROS for entry in _entries(self._names())}
 
     def open_keys(self) -> list[str]:
-        return [entry.key for entry in self._entries() if not entry.is_settled]
+        return [entry.key for entry in _entries(self._names()) if not entry.is_settled]
+
+    def shares(self, fresher: Mapping[str, Needs] | None = None) -> Shares:
+        """With `fresher` in place of the recorded needs of those places."""
+        return self._shares(self.month, self._names(), fresher or {})
 
     def reserve(
         self,
@@ -78,18 +82,22 @@ class Budget:
     ) -> Reservation | None:
         """Reserve up to `units` under a new, unique key of letters and digits; None if `at_least` do not fit.
 
-        Purchases under way usually cost less than they reserved, so this waits for those younger than `patience`
-        seconds, or until `stop` is set, before it gives up.
+        A key that is an order id draws on that place's share. Purchases under way usually cost less than they
+        reserved, so this waits for those younger than `patience` seconds, or until `stop` is set, before it gives up.
         """
+        place_id, at_least = self._place_ids.get(key[:PREFIX_LENGTH]), min(units, at_least)
         while True:
             with self._archive.locks.hold("budget"):
-                now, month, entries = self._clock(), self.month, self._entries()
-                granted = min(units, math.floor(self._available(purpose, entries) / (usd_per_unit * _MICROS) + 1e-9))
-                if granted >= min(units, at_least):
+                now, month = self._clock(), self.month
+                names = self._archive.names(f"spend/{month}")
+                usd = self._shares(month, names, {}).available(purpose, place_id, smallest=at_least * usd_per_unit)
+                granted = min(units, math.floor(round(usd * _MICROS) / (usd_per_unit * _MICROS) + 1e-9))
+                if granted >= at_least:
                     name = f"{key}_{purpose}_{int(now.timestamp())}_{_to_micros(granted * usd_per_unit)}.reserved"
                     self._archive.write(f"spend/{month}/{name}", Record({}))
                     return Reservation(key, month, granted)
-            if not any(not e.is_settled and now - e.reserved_at < timedelta(seconds=patience) for e in entries):
+            young = now - timedelta(seconds=patience)
+            if not patience or not any(not e.is_settled and e.reserved_at > young for e in _entries(names)):
                 return None
             if (stop or Event()).wait(0.25):
                 return None
@@ -98,30 +106,76 @@ class Budget:
         """Record what the purchase cost at most. It may be settled again once more is known: the lowest stands."""
         self._archive.write(f"spend/{reservation.month}/{reservation.key}_{_to_micros(usd)}.settled", Record({}))
 
-    def _entries(self) -> list[_Entry]:
-        reserved: list[list[str]] = []
-        settled: dict[str, int] = {}
-        for name in self._archive.names(self.folder):
-            stem, _, state = name.partition(".")
-            parts = stem.split("_")
-            if state == "reserved" and len(parts) == 4 and parts[3].isdigit():
-                reserved.append(parts)
-            elif state == "settled" and len(parts) == 2 and parts[1].isdigit():
-                settled[parts[0]] = min(int(parts[1]), settled.get(parts[0], int(parts[1])))
-        return [
-            _Entry(key, purpose, datetime.fromtimestamp(int(at), UTC), settled.get(key, int(micros)), key in settled)
-            for key, purpose, at, micros in reserved
-        ]
+    def recorded_needs(self) -> dict[str, Needs]:
+        """Of the tracked places that left any this month or last."""
+        return self._needs(self.month, self._names())
 
-    def _available(self, purpose: Purpose, entries: list[_Entry]) -> int:
-        left = round(self.monthly_usd * _MICROS) - sum(entry.micros for entry in entries)
-        if purpose != "weekly":
-            now = self._clock()
-            week_start = self._calendar.start_of(self._calendar.week_of(now))
-            this_round = sum(e.micros for e in entries if e.purpose == "weekly" and e.reserved_at >= week_start)
-            one_round = _to_micros(self._weekly_round_usd)
-            left -= max(one_round - this_round, 0) + one_round * self._calendar.closes_left_in_month(now)
-        return max(left, 0)
+    def record_needs(self, place_id: str, needs: Needs, *, is_stopgap: bool = False) -> None:
+        """Only the holder of the place's lock records them, but for a stopgap, which never outranks its record."""
+        folder, prefix = self.folder, order_prefix(place_id)
+        names = () if is_stopgap else (name for name in self._archive.names(folder) if name.startswith(prefix))
+        latest = latest_records(names).get(prefix)
+        if latest is None or latest.needs != needs:
+            serial = 0 if is_stopgap else latest.serial + 1 if latest else 1
+            self._archive.write(f"{folder}/{NeedsRecord(prefix, serial, needs).name}", Record({}))
+
+    def record_cortex_need(self, usd: float) -> None:
+        """Pulls come before scoring, so they would take all of the rank that they share with Cortex."""
+        month, micros = self.month, _to_micros(usd)
+        if micros > self._cortex_owed(month, self._names()):
+            self._archive.write(f"spend/{month}/cortex_{int(self._clock().timestamp())}_{micros}.owed", Record({}))
+
+    @cached_property
+    def _place_ids(self) -> dict[str, str]:
+        return {order_prefix(place_id): place_id for place_id in self._settings.tracked}
+
+    def _names(self) -> list[str]:
+        return self._archive.names(self.folder)
+
+    def _names_before(self, month: str) -> list[str]:
+        if month not in self._past_names:
+            last_day = date.fromisoformat(f"{month}-01") - timedelta(days=1)
+            self._past_names[month] = self._archive.names(f"spend/{last_day:%Y-%m}")
+        return self._past_names[month]
+
+    def _shares(self, month: str, names: Sequence[str], fresher: Mapping[str, Needs]) -> Shares:
+        spent = ((e.purpose, self._place_ids.get(e.key[:PREFIX_LENGTH]), e.micros / _MICROS) for e in _entries(names))
+        cortex_owed = self._cortex_owed(month, names) / _MICROS if self._settings.uses_cortex else 0
+        return Shares(self._settings, self._clock(), {**self._needs(month, names), **fresher}, spent, cortex_owed)
+
+    def _needs(self, month: str, names: Sequence[str]) -> dict[str, Needs]:
+        records = latest_records(names)
+        if self._place_ids.keys() - records.keys():
+            records = latest_records(self._names_before(month)) | records
+        return {place_id: records[prefix].needs for prefix, place_id in self._place_ids.items() if prefix in records}
+
+    def _cortex_owed(self, month: str, names: Sequence[str]) -> int:
+        """The most that Cortex went without, this month or last, less what it has been given since."""
+        names = [*self._names_before(month), *names]
+        wants = [name.removesuffix(".owed").split("_")[1:] for name in names if name.endswith(".owed")]
+        given = [entry for entry in _entries(names) if entry.purpose == "cortex"] if wants else []
+        owed = (
+            int(want[1]) - sum(entry.micros for entry in given if entry.reserved_at.timestamp() > int(want[0]))
+            for want in wants
+            if len(want) == 2 and all(map(str.isdecimal, want))
+        )
+        return max([0, *owed])
+
+
+def _entries(names: Sequence[str]) -> list[_Entry]:
+    reserved: list[list[str]] = []
+    settled: dict[str, int] = {}
+    for name in names:
+        stem, _, state = name.partition(".")
+        parts = stem.split("_")
+        if state == "reserved" and len(parts) == 4 and parts[3].isdigit():
+            reserved.append(parts)
+        elif state == "settled" and len(parts) == 2 and parts[1].isdigit():
+            settled[parts[0]] = min(int(parts[1]), settled.get(parts[0], int(parts[1])))
+    return [
+        _Entry(key, purpose, datetime.fromtimestamp(int(at), UTC), settled.get(key, int(micros)), key in settled)
+        for key, purpose, at, micros in reserved
+    ]
 
 
 def _to_micros(usd: float) -> int:

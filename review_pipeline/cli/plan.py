@@ -8,7 +8,9 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
+from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places
+from review_pipeline.queries.upkeep import estimate_month
 from review_pipeline.services import open_mirror
 from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline.text.reader import TextReader
@@ -20,7 +22,8 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
     wanted = [] if offline or home.settings.offline else place_ids or list(home.settings.tracked)
     forecasts = forecast_places(home, archive, due_places(home, archive, wanted) if if_due else wanted, full=full)
     if forecasts:
-        print_table(("Place", "Pull", "Reviews", "Price"), map(_row, forecasts))
+        label = Directory.read(home.settings, mirror.warehouse).label
+        print_table(("Place", "Pull", "Reviews", "Price"), [(label(each.place_id), *_row(each)) for each in forecasts])
         say("")
     say(f"Outscraper: about ${sum(forecast.usd for forecast in forecasts):.2f}. A deeper pull follows where needed.")
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
@@ -38,25 +41,41 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
 def budget_advice(home: Home, archive: Archive, forecasts: Sequence[Forecast] | None = None) -> str:
     if forecasts is None:
         forecasts = forecast_places(home, archive, list(home.settings.tracked))
-    monthly, budget = sum(forecast.monthly_usd for forecast in forecasts), home.settings.monthly_budget_usd
+    settings, upkeeps = home.settings, [forecast.upkeep for forecast in forecasts]
+    month, cap = estimate_month(settings, upkeeps), settings.monthly_budget_usd
     lines = [
-        f"Tracking {counted(len(forecasts), 'place')} needs about ${monthly:.2f} a month; the budget is ${budget:.2f}."
+        f"Tracking {counted(len(forecasts), 'place')} needs a budget of ${month.advised_usd:.2f} for the dearest month "
+        f"of the coming year; a usual month costs about ${month.usual_usd:.2f}. The budget is ${cap:.2f}."
     ]
-    if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
-        price = home.settings.usd_per_1000_reviews
+    if month.first_loads_usd:
+        lines.append(f"Finishing the first loads costs about ${month.first_loads_usd:.2f} more, once.")
+    if unknown := sum(upkeep.size is None for upkeep in upkeeps):
         lines.append(
-            f"{counted(unknown, 'place')} not pulled yet will cost ${price:.2f} per 1,000 reviews once, "
-            "and about 40% of that each month."
+            f"For {counted(unknown, 'place')} not pulled yet, this counts only the smallest weekly pull: size and rate "
+            f"of new reviews are unknown. A first load costs ${settings.usd_per_1000_reviews:.2f} per 1,000 reviews. "
+            "Ask `review-pipeline status` again after the first run."
         )
-    if monthly > budget:
-        lines.append(f"Raise monthly_budget_usd in {home.settings_file.name}, or some pulls will wait.")
+    if settings.uses_cortex:
+        lines.append("Cortex is paid from the same budget, and is not counted here; `run --dry-run` estimates it.")
+    if cap < month.own_new_usd:
+        lines.append(
+            f"The budget cannot cover even the new reviews of your own places, which need ${month.own_new_usd:.2f} to "
+            f"${month.own_new_most_usd:.2f} in a month of five Fridays. Some will go unseen until the next month."
+        )
+    elif cap < month.own_new_most_usd:
+        lines.append(
+            "In a busy month the budget may not cover even the new reviews of your own places, which can need "
+            f"${month.own_new_most_usd:.2f}."
+        )
+    if cap < month.advised_usd:
+        lines.append(f"Raise monthly_budget_usd in {home.settings_file.name}, or some pulls may wait.")
     return "\n".join(lines)
 
 
 def _row(forecast: Forecast) -> tuple[object, ...]:
     if not forecast.request:
-        return forecast.place_id, "nothing is due", 0, "$0.00"
+        return "nothing is due", 0, "$0.00"
     reason = forecast.request.reason + (" (the budget holds back all or part)" if forecast.is_held_back else "")
     if forecast.review_count is None:
-        return forecast.place_id, reason, "all", "unknown"
-    return forecast.place_id, reason, forecast.review_count, f"${forecast.usd:.2f}"
+        return reason, "all", "unknown"
+    return reason, forecast.review_count, f"${forecast.usd:.2f}"

@@ -7,23 +7,16 @@ from typing import TYPE_CHECKING
 
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.replays import read_history
+from review_pipeline.archive.shares import Purpose, Shares
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
+from review_pipeline.queries.upkeep import Upkeep, upkeep_of
 from review_pipeline.reviews.models import Request
-from review_pipeline.sources.outscraper.planner import (
-    WEEKLY_PAGE,
-    expected_count,
-    is_weekly,
-    latest_total,
-    next_request,
-)
+from review_pipeline.sources.outscraper.appetite import purpose_of
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, latest_total, next_request
 
 if TYPE_CHECKING:
     from review_pipeline.text.scoring.cortex.scorer import CortexScorer
-
-_MOST_FRIDAYS_A_MONTH = 5
-# A full pull every 13 weeks is a third of the reviews each month; digging for a difference adds a little.
-_SHARE_PULLED_A_MONTH = 0.4
 
 
 @dataclass(frozen=True)
@@ -32,7 +25,7 @@ class Forecast:
     request: Request | None
     review_count: int | None  # None until the place's size is known.
     usd: float
-    monthly_usd: float
+    upkeep: Upkeep
     unseen_count: int  # Of the reviews that it would bring, those that we do not hold yet.
     is_held_back: bool = False
 
@@ -43,14 +36,9 @@ class Forecast:
 
 def forecast_places(home: Home, archive: Archive, place_ids: Sequence[str], *, full: bool = False) -> list[Forecast]:
     forecasts = [_forecast(home, archive, place_id, full) for place_id in place_ids]
-    budget = Budget(home, archive)
-    left = {True: budget.available_usd("weekly"), False: budget.available_usd("deep")}
-    for position, forecast in enumerate(forecasts):
-        if forecast.request:
-            weekly = is_weekly(forecast.request)
-            left[weekly] -= forecast.usd or WEEKLY_PAGE * home.settings.usd_per_review
-            forecasts[position] = replace(forecast, is_held_back=round(left[weekly], 6) < 0)
-    return forecasts
+    shares = Budget(home, archive).shares({each.place_id: each.upkeep.needs for each in forecasts})
+    price = home.settings.usd_per_review
+    return [replace(each, is_held_back=not _fits(each, shares, price)) for each in forecasts]
 
 
 def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:
@@ -73,8 +61,24 @@ def _forecast(home: Home, archive: Archive, place_id: str, full: bool) -> Foreca
     request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
     review_count = expected_count(history, request) if request else 0
     total = max(latest_total(history), len(history.statuses))
-    weekly_count = max(total, WEEKLY_PAGE) if always_full else WEEKLY_PAGE
-    monthly_count = _MOST_FRIDAYS_A_MONTH * weekly_count + (0 if always_full else _SHARE_PULLED_A_MONTH * total)
     price = home.settings.usd_per_review
     unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
-    return Forecast(place_id, request, review_count, (review_count or 0) * price, monthly_count * price, unseen)
+    upkeep = upkeep_of(home.settings, history, now, request)
+    return Forecast(place_id, request, review_count, (review_count or 0) * price, upkeep, unseen)
+
+
+def _fits(forecast: Forecast, shares: Shares, price: float) -> bool:
+    if forecast.request is None:
+        return True
+    purpose, count = purpose_of(forecast.request), forecast.review_count
+    wanted: dict[Purpose, int]
+    if count is None:
+        wanted = {"weekly": WEEKLY_PAGE}  # All that is sure of a place of unknown size.
+    elif purpose == "weekly":
+        wanted = {"weekly": min(count, forecast.request.limit), "deep": count - forecast.request.limit}
+    else:
+        wanted = {purpose: count}
+    return all(
+        reviews * price <= shares.available(each, forecast.place_id, smallest=WEEKLY_PAGE * price) + 1e-9
+        for each, reviews in wanted.items()
+    )

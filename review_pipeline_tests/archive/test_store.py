@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.locks import Locks
+from review_pipeline.archive.needs import Needs
+from review_pipeline.archive.orders import new_order_id
 from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -65,10 +67,15 @@ def test_a_reservation_counts_until_settled_and_months_start_afresh(archive, tmp
 
 
 def test_deep_purchases_leave_room_for_the_months_fridays(archive, tmp_path):
-    budget = budget_of(archive, tmp_path, Clock(), "A")
-    assert budget.available_usd("cortex") == pytest.approx(0.6)  # This Friday and three more.
-    budget.reserve("a", "weekly", 1, 0.1)
-    assert budget.available_usd("deep") == pytest.approx(0.6)
+    clock = Clock()
+    budget = budget_of(archive, tmp_path, clock, "A")
+    budget.record_needs("A", Needs(likely=10, most=10))
+    # This Friday and three more, one bought twice, and a tenth of the cap for a surge.
+    assert budget.available_usd("cortex") == pytest.approx(0.4)
+    budget.reserve(new_order_id("A"), "weekly", 1, 0.1)
+    budget.record_needs("A", Needs(likely=10, most=10, seen_at=int(clock.now.timestamp())))
+    assert budget.available_usd("deep") == pytest.approx(0.4)
+    assert budget.available_usd("weekly") == pytest.approx(0.9)
 
 
 def test_a_lock_shows_as_held_only_while_it_is(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 
 from review_pipeline.archive.pulls import read_holdings
 from review_pipeline.archive.replays import history_of
+from review_pipeline.reviews.presence.routine import next_turn
 from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline.sources.outscraper.pulling import Puller
 from review_pipeline.sources.outscraper.purchase import Purchase
@@ -27,10 +28,10 @@ def clock():
 
 @pytest.fixture
 def home(tmp_path, outscraper, clock):
-    def make(sizes, **settings):
+    def make(sizes, every=timedelta(days=1), **settings):
         for place_id, count in sizes.items():
             if place_id not in outscraper.places and count is not None:
-                outscraper.add_place(place_id, count, clock.now - timedelta(hours=2))
+                outscraper.add_place(place_id, count, clock.now - timedelta(hours=2), every)
         return open_home(write_home(tmp_path, sizes, outscraper, start_date=date(2026, 1, 1), **settings), clock)
 
     return make
@@ -41,14 +42,14 @@ def known(opened, place_id="A"):
 
 
 @pytest.mark.parametrize("answers_at_once", [False, True])
-def test_first_pull_takes_the_whole_history_in_one_request(home, outscraper, answers_at_once):
+def test_first_pull_takes_the_whole_history_once_and_starts_with_a_small_page(home, outscraper, answers_at_once):
     outscraper.answers_at_once = answers_at_once
     opened = home({"A": 973})
     (receipt,) = pull(opened)
     assert (receipt.errors, receipt.warnings, receipt.billed_count) == ([], [], 973)
     assert known(opened) == 973
-    (request,) = outscraper.purchases
-    assert (request["sort"], request["language"]) == ("newest", "en")
+    asked = [(each["reviewsLimit"], each["sort"], each["language"]) for each in outscraper.purchases]
+    assert asked == [("100", "newest", "en"), ("923", "newest", "en")]
     assert opened.budget.spent_usd() == pytest.approx(2.919)
 
 
@@ -72,6 +73,7 @@ def test_covered_weeks_cost_nothing_however_late(home, outscraper, clock):
 
 
 def test_a_later_pull_takes_what_is_new_after_missed_weeks(home, outscraper, clock):
+    clock.now = next_turn("A", clock.now) + timedelta(days=1)  # No routine pull falls due for 13 weeks.
     opened = home({"A": 300})
     pull(opened)
     clock.advance(weeks=9)
@@ -200,7 +202,7 @@ def test_a_timeout_is_not_resent_and_counts_as_spent(home, outscraper):
 
 
 def test_what_the_budget_held_back_is_picked_up_without_buying_it_again(home, outscraper, clock):
-    opened = home({"A": 900}, monthly_budget_usd=1.5)
+    opened = home({"A": 900}, timedelta(weeks=1), monthly_budget_usd=1.5)
     (receipt,) = pull(opened)
     assert "held back" in receipt.warnings[-1]
     assert f"${(900 - known(opened)) * 0.003:.2f}" in receipt.warnings[-1]
@@ -238,13 +240,16 @@ def test_concurrent_runs_buy_each_place_once(home, outscraper):
     assert sorted(request["query"] for request in outscraper.purchases) == list(sizes)
 
 
-def test_concurrent_runs_cannot_pass_the_budget_together(home, outscraper):
+def test_concurrent_runs_cannot_pass_the_budget_together(home, outscraper, clock):
     outscraper.delay_seconds = 0.05
+    clock.advance(weeks=3)  # The month's last Friday, after which nothing is kept in hand.
     sizes = {f"P{n}": 400 for n in range(5)}
     homes = [home(sizes, monthly_budget_usd=3) for _ in sizes]
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(pull, homes, sizes))
-    assert 700 < outscraper.billed.total() <= 1000
+    for _ in range(2):
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(pull, homes, sizes))
+        clock.advance(hours=1)
+    assert 950 < outscraper.billed.total() <= 1000
     assert all(int(request["reviewsLimit"]) > 0 for request in outscraper.purchases)
 
 
@@ -276,7 +281,8 @@ def test_a_gateway_error_may_have_been_billed_so_its_retries_stay_within_the_cap
     outscraper.broken_places["A"] = lambda body: (504, b"")
     opened = home({"A": 900})
     assert "504" in pull(opened)[0].errors[0]
-    assert 900 * 0.003 < outscraper.billed["A"] * 0.003 <= opened.budget.spent_usd() <= 10
+    assert (len(outscraper.purchases), outscraper.billed["A"]) == (4, 130)
+    assert opened.budget.spent_usd() == pytest.approx(130 * 0.003)
 
 
 def test_a_passing_gateway_error_is_retried(home, outscraper):
@@ -313,7 +319,7 @@ def test_an_hourly_timer_buys_once_a_week_for_places_that_cannot_be_covered(home
 
 def test_a_run_that_is_stopped_while_it_waits_for_budget_ends_and_buys_nothing(home, outscraper, clock):
     opened, stop = home({"A": 900}), Event()
-    opened.budget.reserve("another", "deep", 5000, 0.003)
+    opened.budget.reserve("another", "weekly", 5000, 0.003)
     Timer(0.3, stop.set).start()
     receipt = Purchase(opened.home, opened.archive, "A", stop).run(clock.now + timedelta(days=6), full=False)
     assert (outscraper.purchases, receipt.warnings) == ([], [])

@@ -1,8 +1,9 @@
 """Making sure that the archive covers some weeks for many places at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from threading import Event
 
@@ -10,9 +11,12 @@ from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix, orders_folder
 from review_pipeline.archive.pulls import pull_paths
+from review_pipeline.archive.replays import read_history
 from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.home import Home
 from review_pipeline.progress import show_progress
+from review_pipeline.reviews.presence.progress import Reason
+from review_pipeline.sources.outscraper.appetite import needs_of
 from review_pipeline.sources.outscraper.purchase import Purchase, Receipt
 from review_pipeline.warehouse.schema import Slice
 
@@ -45,21 +49,44 @@ class Puller:
             unsure = {place_id for place_id in tracked if not pull_paths(self._archive, place_id)}
             receipts += (Receipt(place_id, errors=[str(error)]) for place_id in unsure)
             tracked = [place_id for place_id in tracked if place_id not in unsure]
-        receipts += self._pull_all(tracked, until, full)
+        if until:
+            self._record_missing_needs()
+        receipts += self._pull_twice(tracked, until, full)
         with suppress(WarehouseError):  # The receipts matter more, and loading the pulls reports the same fault.
             self._mirror.reconcile_folders(folders)
         return sorted(receipts, key=lambda receipt: receipt.place_id)
 
-    def _pull_all(self, place_ids: Sequence[str], until: datetime | None, full: bool) -> list[Receipt]:
+    def _record_missing_needs(self) -> None:
+        """For places with a history but no recent purchase. Once recorded, no other run has to replay them."""
+        for place_id in self._home.settings.tracked.keys() - self._budget.recorded_needs().keys():
+            with suppress(UserError):  # The place's own pull reports it.
+                if pull_paths(self._archive, place_id):
+                    needs = needs_of(read_history(self._archive, place_id), self._home.clock())
+                    self._budget.record_needs(place_id, needs, is_stopgap=True)
+
+    def _pull_twice(self, place_ids: Sequence[str], until: datetime | None, full: bool) -> list[Receipt]:
+        """A place that was held back gets a second turn, at what was kept for the others and not needed."""
+        is_alone = len(place_ids) == 1
+        first = self._pull_all(dict.fromkeys(place_ids, full), until, is_last_try=is_alone)
+        again = {each.place_id: full and each.held_back.reason == Reason.ASKED for each in first if each.held_back}
+        if is_alone or not again:
+            return first
+        second = {each.place_id: each for each in self._pull_all(again, until, is_last_try=True)}
+        return [_joined(each, second[each.place_id]) if each.place_id in second else each for each in first]
+
+    def _pull_all(self, is_full: Mapping[str, bool], until: datetime | None, *, is_last_try: bool) -> list[Receipt]:
         # Places with money reserved go first, since the others may be waiting for it.
         reserved = {key[:PREFIX_LENGTH] for key in self._budget.open_keys()}
-        place_ids = sorted(place_ids, key=lambda place_id: order_prefix(place_id) not in reserved)
+        place_ids = sorted(is_full, key=lambda place_id: order_prefix(place_id) not in reserved)
         stop = Event()
         receipts: list[Receipt] = []
         show_progress("Pulling places", 0, len(place_ids))
         with ThreadPoolExecutor(self._home.settings.concurrent_pulls) as pool:
             try:
-                futures = [pool.submit(self._pull_one, place_id, until, full, stop) for place_id in place_ids]
+                futures = [
+                    pool.submit(self._pull_one, place_id, until, is_full[place_id], is_last_try, stop)
+                    for place_id in place_ids
+                ]
                 for future in as_completed(futures):
                     receipts.append(future.result())
                     show_progress("Pulling places", len(receipts), len(place_ids))
@@ -67,10 +94,21 @@ class Puller:
                 stop.set()
         return receipts
 
-    def _pull_one(self, place_id: str, until: datetime | None, full: bool, stop: Event) -> Receipt:
+    def _pull_one(self, place_id: str, until: datetime | None, full: bool, is_last_try: bool, stop: Event) -> Receipt:
         try:
             # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
             with self._archive.locks.hold(f"place {place_id}"):
-                return Purchase(self._home, self._archive, place_id, stop).run(until, full=full)
+                return Purchase(self._home, self._archive, place_id, stop).run(
+                    until, full=full, is_last_try=is_last_try
+                )
         except UserError as error:
             return Receipt(place_id, errors=[str(error)])
+
+
+def _joined(first: Receipt, second: Receipt) -> Receipt:
+    return replace(
+        second,
+        billed_count=first.billed_count + second.billed_count,
+        errors=first.errors + second.errors,
+        warnings=first.warnings + second.warnings,
+    )

@@ -1,13 +1,13 @@
 """Buying what the planner asks for one place: reserve, record the order, send, collect, archive, settle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from threading import Event
 
 from review_pipeline.archive import orders
-from review_pipeline.archive.budget import Budget, Purpose, Reservation
+from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance
 from review_pipeline.archive.orders import Order
 from review_pipeline.archive.pulls import read_holdings, store_pull
@@ -20,13 +20,11 @@ from review_pipeline.reviews.history import SHORT, replay
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
-from review_pipeline.sources.outscraper.planner import REST, WEEKLY_PAGE, expected_count, is_weekly, next_request
+from review_pipeline.sources.outscraper.funding import Funding
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, next_request
 
 # Outscraper keeps a result for four hours at most, and then calls the request pending again.
 _ORDER_LIFETIME = timedelta(hours=5)
-# How long another run's reservation is waited for, and the smallest part of a page worth buying meanwhile.
-_PATIENCE_SECONDS = 600
-_WORTHWHILE_PART = 250
 _GATEWAY_ATTEMPTS = 4
 
 
@@ -39,6 +37,7 @@ class Receipt:
     errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     is_worth_retrying: bool = False  # The network was down, as it is for a moment after a laptop wakes.
+    held_back: Request | None = None  # What was due when the budget had no more for the place.
 
 
 class Purchase:
@@ -53,14 +52,17 @@ class Purchase:
         self._gateway_errors = 0
         self._answers = {pull.pull_id: answer_of(pull) for pull in read_holdings(archive, place_id).pulls}
         self._history = replay(place_id, self._answers.values())
+        self._funding = Funding(home, self._budget, self._history, self._answers.values(), stop)
 
-    def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
-        """With no `wanted_until`, only collects what is paid for already."""
+    def run(self, wanted_until: datetime | None, *, full: bool, is_last_try: bool = True) -> Receipt:
+        """With no `wanted_until`, only collects what is paid for already. Only a last try reports a short budget."""
         try:
             resumed = self._resume()
             if wanted_until:
                 is_new = full and not self._is_full_pull_under_way(resumed, wanted_until)
                 self._follow_plan(wanted_until, self._after_every_pull() if is_new else None)
+            if self.receipt.held_back and is_last_try:
+                self._report_held_back(self.receipt.held_back)
         except UserError as error:
             self.receipt.is_worth_retrying = isinstance(error, NoResponse)
             self.receipt.errors.append(str(error))
@@ -81,7 +83,7 @@ class Purchase:
         # What is still reserved was either archived just before a crash, or never sent.
         for key in self._budget.open_keys():
             if key.startswith(orders.order_prefix(self._place_id)):
-                self._settle(key, billed_count(self._answers[key]) if key in self._answers else 0)
+                self._funding.settle(key, billed_count(self._answers[key]) if key in self._answers else 0)
         return resumed
 
     def _is_full_pull_under_way(self, resumed: Sequence[Answer], wanted_until: datetime) -> bool:
@@ -119,45 +121,31 @@ class Purchase:
     def _place_order(self, request: Request) -> Order | None:
         self._client  # noqa: B018 - a missing key or network fails before anything is reserved
         order_id = orders.new_order_id(self._place_id)
-        reservation = self._reserve(order_id, request)
-        if not reservation:
+        funded = self._funding.fund(order_id, request)
+        if not funded:
             if not self._stop.is_set():
-                self._hold_back(request)
+                self.receipt.held_back = request
+                self._funding.note_held_back(request)
             return None
-        order = Order(order_id, self._place_id, replace(request, limit=reservation.units), self._clock())
+        order = Order(order_id, self._place_id, funded, self._clock())
         orders.store_order(self._archive, order)
         return order
 
-    def _reserve(self, key: str, request: Request) -> Reservation | None:
-        def reserve(purpose: Purpose, limit: int, at_least: int, patience: float) -> Reservation | None:
-            budget, price = self._budget, self._settings.usd_per_review
-            if self._stop.is_set():
-                return None
-            return budget.reserve(key, purpose, limit, price, at_least=at_least, patience=patience, stop=self._stop)
-
-        if is_weekly(request):
-            return reserve("weekly", request.limit, WEEKLY_PAGE, _PATIENCE_SECONDS)
-        reservation = reserve("deep", request.limit, _WORTHWHILE_PART, _PATIENCE_SECONDS)
-        reservation = reservation or reserve("deep", request.limit, WEEKLY_PAGE, 0)
-        starts_at_newest = not (request.after or request.start or request.cutoff)
-        if not reservation and starts_at_newest and not self._has_fresh_answer():
-            # The newest page of a deep pull is this week's cheap pull, and has the same claim on the budget.
-            return reserve("weekly", WEEKLY_PAGE, WEEKLY_PAGE, 0)
-        return reservation
-
-    def _has_fresh_answer(self) -> bool:
-        since = self._clock() - REST
-        pulls = (answer.pull for answer in self._answers.values())
-        return any(pull.request and pull.delivery is Delivery.ANSWERED and pull.observed_at > since for pull in pulls)
-
-    def _hold_back(self, request: Request) -> None:
-        count = expected_count(self._history, request)
+    def _report_held_back(self, request: Request) -> None:
+        count = request.limit if request.reason == Reason.CATCH_UP else expected_count(self._history, request)
         price = self._settings.usd_per_review
         need = f"about ${count * price:.2f} more" if count else f"at least ${WEEKLY_PAGE * price:.2f} more"
         message = (
             f"The monthly budget of ${self._budget.monthly_usd:.2f} held back a pull ({request.reason}), "
-            f"which needs {need}. It goes on next month, or when you raise monthly_budget_usd."
+            f"which needs {need}. "
         )
+        if (left := self._budget.available_usd("weekly")) >= WEEKLY_PAGE * price:
+            message += (
+                f"The ${left:.2f} that is left is kept for the month's new reviews and other places' shares. "
+                "It goes on with what they leave, next month, or when you raise monthly_budget_usd."
+            )
+        else:
+            message += "It goes on next month, or when you raise monthly_budget_usd."
         self.receipt.warnings.append(message)
         self._leave_hindrance("budget", message)
 
@@ -209,19 +197,9 @@ class Purchase:
         answer = answer_of(pull)
         self._answers[pull.pull_id] = answer
         self._history.add(answer)
-        self._settle(pull.pull_id, billed_count(answer))
-        if answer.facts and answer.facts.review_count and answer.outcome is Outcome.OK:
-            self._lower_unknown_bills(max(answer.facts.review_count, answer.returned_count))
+        self._funding.account_for(answer)
         self._report(answer)
         return answer
-
-    def _lower_unknown_bills(self, total: int) -> None:
-        """A lost answer counts at its limit, but cannot have held many more reviews than the place has."""
-        since = self._clock() - timedelta(days=31)
-        for key, answer in self._answers.items():
-            is_unknown = answer.outcome in (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)
-            if is_unknown and answer.pull.observed_at > since and billed_count(answer) > total + WEEKLY_PAGE:
-                self._settle(key, total + WEEKLY_PAGE)
 
     def _report(self, answer: Answer) -> None:
         self.receipt.billed_count += billed_count(answer)
@@ -233,10 +211,6 @@ class Purchase:
             (self.receipt.errors if is_failure else self.receipt.warnings).append(trouble)
         elif fault == SHORT:
             self.receipt.warnings.append(SHORT_MESSAGE)
-
-    def _settle(self, key: str, count: int) -> None:
-        budget = self._budget
-        budget.settle(Reservation(key, budget.month, count), count * self._settings.usd_per_review)
 
     def _leave_hindrance(self, kind: Kind, message: str) -> None:
         bought_count = count_bought(answer.pull for answer in self._answers.values())

@@ -1,0 +1,129 @@
+"""Who may spend what is left of a month: higher ranks first, and equal shares within a rank. Amounts are dollars."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from enum import IntEnum
+from math import inf
+from typing import Literal
+
+from review_pipeline.archive.needs import UNKNOWN, Needs
+from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.settings import Place, Settings
+
+# New reviews; a look that settles a missing review or a count; a first load or a full pull; scores.
+Purpose = Literal["weekly", "look", "deep", "cortex"]
+CORTEX = "(Cortex)"  # Shares a rank with places, under a name that is no place id.
+LOOKS_A_FRIDAY = 10
+# While an own place has a Friday left, these are kept for what no rate foretells, up to a share of the cap.
+SURGE_REVIEWS, SURGE_SHARE = 300, 0.1
+_DIG_SHARE = 0.25
+# However many places were never pulled, what they may turn out to need takes no more than the larger of these.
+_PRESUMED_PLACES, _PRESUMED_SHARE = 3, 0.5
+
+
+class Rank(IntEnum):
+    OWN_NEW = 1
+    OWN_LOOKS = 2
+    COMPETITOR_NEW = 3
+    OWN_LOADS = 4
+    COMPETITOR_REST = 5
+
+
+def rank_of(purpose: str, place: Place | None) -> Rank:
+    if place and place.competitor:
+        return Rank.COMPETITOR_NEW if purpose == "weekly" else Rank.COMPETITOR_REST
+    return {"weekly": Rank.OWN_NEW, "look": Rank.OWN_LOOKS}.get(purpose, Rank.OWN_LOADS)
+
+
+class Shares:
+    """The month as it stands at one moment. `spent` holds the purpose, place and amount of each purchase."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        now: datetime,
+        needs: Mapping[str, Needs],
+        spent: Iterable[tuple[str, str | None, float]],
+        cortex_owed: float = 0,
+    ) -> None:
+        self._settings, self._now = settings, now
+        self._spent: defaultdict[Rank, defaultdict[str | None, float]] = defaultdict(lambda: defaultdict(float))
+        self._claims: defaultdict[Rank, defaultdict[str | None, float]] = defaultdict(lambda: defaultdict(float))
+        self._margins: defaultdict[Rank, float] = defaultdict(float)  # Kept from lower ranks, not from equals.
+        self._digs: dict[str, float] = {}
+        self._presumed: list[float] = []
+        self._spare = 0.0
+        self.left = settings.monthly_budget_usd
+        for purpose, place_id, usd in spent:
+            rank, party = self._standing(purpose, place_id)
+            self._spent[rank][party] += usd
+            self.left -= usd
+        self._claims[Rank.OWN_LOADS][CORTEX] = cortex_owed
+        self._week, self._closes = settings.calendar.week_of(now), settings.calendar.closes_left_in_month(now)
+        self._last_run = max(now, settings.calendar.start_of(self._week + self._closes * WEEK)).timestamp()
+        for place in () if settings.offline else settings.places:
+            self._provide_for(place, needs.get(place.place_id, UNKNOWN))
+        most_presumed = max(sum(self._presumed[:_PRESUMED_PLACES]), _PRESUMED_SHARE * settings.monthly_budget_usd)
+        self._margins[Rank.OWN_NEW] += min(sum(self._presumed), most_presumed)
+        if self._spare:
+            surge = min(SURGE_REVIEWS * settings.usd_per_review, SURGE_SHARE * settings.monthly_budget_usd)
+            self._margins[Rank.OWN_NEW] += self._spare + surge
+
+    def available(self, purpose: Purpose, place_id: str | None = None, *, smallest: float = 0) -> float:
+        """The most that may be spent now. A weekly purchase for no place may use all that is left.
+
+        A share of new reviews is rounded up to the `smallest` useful purchase, or a small cap would buy nothing.
+        """
+        rank, party = self._standing(purpose, place_id)
+        pool = self.left - sum(sum(self._claims[r].values()) + self._margins[r] for r in Rank if r < rank)
+        if purpose != "weekly":
+            dig = max((usd for other, usd in self._digs.items() if other != party), default=0)
+            pool -= min(dig, _DIG_SHARE * self._settings.monthly_budget_usd)
+        if pool <= 0 or (rank is Rank.OWN_NEW and party is None):
+            return max(pool, 0)
+        spent = self._spent[rank]
+        others = [(spent[other], claim) for other, claim in self._claims[rank].items() if other != party]
+        share = max(_level(pool, [*others, (spent[party], inf)]) - spent[party], 0)
+        return min(max(share, smallest), pool) if purpose == "weekly" and share > 1e-9 else share
+
+    def _standing(self, purpose: str, place_id: str | None) -> tuple[Rank, str | None]:
+        place = self._settings.tracked.get(place_id or "")
+        return rank_of(purpose, place), CORTEX if purpose == "cortex" else place.place_id if place else None
+
+    def _provide_for(self, place: Place, needs: Needs) -> None:
+        price, weeks_unseen = self._settings.usd_per_review, 1
+        if 0 < needs.seen_at <= self._now.timestamp():
+            seen_in = self._settings.calendar.week_of(datetime.fromtimestamp(needs.seen_at, UTC))
+            weeks_unseen = (self._week - seen_in) // WEEK
+        fridays = self._closes + (weeks_unseen > 0)
+        full_pulls = fridays if place.always_full else int(needs.routine_at <= self._last_run)
+        is_watched = bool(needs.size and fridays and not place.competitor)
+        counts = {
+            "weekly": needs.owed_new + needs.likely * fridays + needs.rate * max(weeks_unseen - 1, 0),
+            "look": needs.owed_looks + is_watched * LOOKS_A_FRIDAY * fridays,
+            "deep": needs.owed_load + needs.size * full_pulls,
+        }
+        for purpose, count in counts.items():
+            self._claims[rank_of(purpose, place)][place.place_id] += count * price
+        margin = (needs.most - needs.likely) * fridays * price
+        if needs != UNKNOWN:
+            self._margins[rank_of("weekly", place)] += margin
+        elif not place.competitor:
+            self._presumed.append(margin)
+        if fridays and not place.competitor:
+            self._spare = max(self._spare, needs.most * price)  # For one Friday that has to be bought twice.
+        if is_watched:
+            self._digs[place.place_id] = needs.size * price
+
+
+def _level(pool: float, parties: Iterable[tuple[float, float]]) -> float:
+    """The spend to which the pool can raise every party, each given as what it has spent and what more it wants."""
+    steps = sorted(step for spent, claim in parties if claim > 0 for step in ((spent, 1), (spent + claim, -1)))
+    level, rising = 0.0, 0
+    for height, change in steps:
+        cost = rising * (height - level)
+        if rising and cost >= pool:
+            break
+        pool, level, rising = pool - cost, height, rising + change
+    return level + pool / rising
