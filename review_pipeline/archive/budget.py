@@ -13,7 +13,7 @@ from threading import Event
 
 from review_pipeline.archive.needs import Needs, NeedsRecord, latest_records
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix
-from review_pipeline.archive.shares import Purpose, Shares
+from review_pipeline.archive.shares import CORTEX, Purpose, Shares
 from review_pipeline.archive.store import Archive, Record
 from review_pipeline.home import Home
 
@@ -42,7 +42,7 @@ class Budget:
         self.monthly_usd = self._settings.monthly_budget_usd
         self._archive = archive
         self._clock = home.clock
-        self._past_names: dict[str, list[str]] = {}
+        self._past_records: dict[str, dict[str, NeedsRecord]] = {}
 
     @property
     def month(self) -> str:
@@ -107,7 +107,7 @@ class Budget:
         self._archive.write(f"spend/{reservation.month}/{reservation.key}_{_to_micros(usd)}.settled", Record({}))
 
     def recorded_needs(self) -> dict[str, Needs]:
-        """Of the tracked places that left any this month or last."""
+        """Of the tracked places, and Cortex, that left any this month or last."""
         return self._needs(self.month, self._names())
 
     def record_needs(self, place_id: str, needs: Needs, *, is_stopgap: bool = False) -> None:
@@ -120,46 +120,31 @@ class Budget:
             self._archive.write(f"{folder}/{NeedsRecord(prefix, serial, needs).name}", Record({}))
 
     def record_cortex_need(self, usd: float) -> None:
-        """Pulls come before scoring, so they would take all of the rank that they share with Cortex."""
-        month, micros = self.month, _to_micros(usd)
-        if micros > self._cortex_owed(month, self._names()):
-            self._archive.write(f"spend/{month}/cortex_{int(self._clock().timestamp())}_{micros}.owed", Record({}))
+        """What scoring went without. Pulls come first in a run, and would take all of the rank that they share."""
+        needs = Needs(owed_load=math.ceil(usd / self._settings.usd_per_review))
+        if needs != self.recorded_needs().get(CORTEX, Needs()):
+            self.record_needs(CORTEX, needs)
 
     @cached_property
     def _place_ids(self) -> dict[str, str]:
-        return {order_prefix(place_id): place_id for place_id in self._settings.tracked}
+        return {order_prefix(place_id): place_id for place_id in (*self._settings.tracked, CORTEX)}
 
     def _names(self) -> list[str]:
         return self._archive.names(self.folder)
 
-    def _names_before(self, month: str) -> list[str]:
-        if month not in self._past_names:
+    def _records_before(self, month: str) -> dict[str, NeedsRecord]:
+        if month not in self._past_records:
             last_day = date.fromisoformat(f"{month}-01") - timedelta(days=1)
-            self._past_names[month] = self._archive.names(f"spend/{last_day:%Y-%m}")
-        return self._past_names[month]
+            self._past_records[month] = latest_records(self._archive.names(f"spend/{last_day:%Y-%m}"))
+        return self._past_records[month]
 
     def _shares(self, month: str, names: Sequence[str], fresher: Mapping[str, Needs]) -> Shares:
         spent = ((e.purpose, self._place_ids.get(e.key[:PREFIX_LENGTH]), e.micros / _MICROS) for e in _entries(names))
-        cortex_owed = self._cortex_owed(month, names) / _MICROS if self._settings.uses_cortex else 0
-        return Shares(self._settings, self._clock(), {**self._needs(month, names), **fresher}, spent, cortex_owed)
+        return Shares(self._settings, self._clock(), {**self._needs(month, names), **fresher}, spent)
 
     def _needs(self, month: str, names: Sequence[str]) -> dict[str, Needs]:
-        records = latest_records(names)
-        if self._place_ids.keys() - records.keys():
-            records = latest_records(self._names_before(month)) | records
+        records = {**self._records_before(month), **latest_records(names)}
         return {place_id: records[prefix].needs for prefix, place_id in self._place_ids.items() if prefix in records}
-
-    def _cortex_owed(self, month: str, names: Sequence[str]) -> int:
-        """The most that Cortex went without, this month or last, less what it has been given since."""
-        names = [*self._names_before(month), *names]
-        wants = [name.removesuffix(".owed").split("_")[1:] for name in names if name.endswith(".owed")]
-        given = [entry for entry in _entries(names) if entry.purpose == "cortex"] if wants else []
-        owed = (
-            int(want[1]) - sum(entry.micros for entry in given if entry.reserved_at.timestamp() > int(want[0]))
-            for want in wants
-            if len(want) == 2 and all(map(str.isdecimal, want))
-        )
-        return max([0, *owed])
 
 
 def _entries(names: Sequence[str]) -> list[_Entry]:

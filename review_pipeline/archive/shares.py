@@ -17,7 +17,7 @@ CORTEX = "(Cortex)"  # Shares a rank with places, under a name that is no place 
 LOOKS_A_FRIDAY = 10
 # While an own place has a Friday left, these are kept for what no rate foretells, up to a share of the cap.
 SURGE_REVIEWS, SURGE_SHARE = 300, 0.1
-_DIG_SHARE = 0.25
+_DIG_SHARE = 0.15
 # However many places were never pulled, what they may turn out to need takes no more than the larger of these.
 _PRESUMED_PLACES, _PRESUMED_SHARE = 3, 0.5
 
@@ -45,7 +45,6 @@ class Shares:
         now: datetime,
         needs: Mapping[str, Needs],
         spent: Iterable[tuple[str, str | None, float]],
-        cortex_owed: float = 0,
     ) -> None:
         self._settings, self._now = settings, now
         self._spent: defaultdict[Rank, defaultdict[str | None, float]] = defaultdict(lambda: defaultdict(float))
@@ -59,7 +58,8 @@ class Shares:
             rank, party = self._standing(purpose, place_id)
             self._spent[rank][party] += usd
             self.left -= usd
-        self._claims[Rank.OWN_LOADS][CORTEX] = cortex_owed
+        if settings.uses_cortex and CORTEX in needs:
+            self._claims[Rank.OWN_LOADS][CORTEX] = needs[CORTEX].owed_load * settings.usd_per_review
         self._week, self._closes = settings.calendar.week_of(now), settings.calendar.closes_left_in_month(now)
         self._last_run = max(now, settings.calendar.start_of(self._week + self._closes * WEEK)).timestamp()
         for place in () if settings.offline else settings.places:
@@ -98,7 +98,7 @@ class Shares:
             weeks_unseen = (self._week - seen_in) // WEEK
         fridays = self._closes + (weeks_unseen > 0)
         full_pulls = fridays if place.always_full else int(needs.routine_at <= self._last_run)
-        is_watched = bool(needs.size and fridays and not place.competitor)
+        is_watched = bool(needs.seen_at and (needs.size or needs.owed_load) and fridays and not place.competitor)
         counts = {
             "weekly": needs.owed_new + needs.likely * fridays + needs.rate * max(weeks_unseen - 1, 0),
             "look": needs.owed_looks + is_watched * LOOKS_A_FRIDAY * fridays,

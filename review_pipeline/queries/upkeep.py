@@ -80,7 +80,7 @@ def estimate_month(settings: Settings, upkeeps: Sequence[Upkeep]) -> MonthEstima
 
 def _usual_count(upkeep: Upkeep) -> float:
     lists = _USUAL_FRIDAYS if upkeep.is_always_full else _USUAL_FRIDAYS / ROUTINE_WEEKS + _DUG_SHARE
-    return _USUAL_FRIDAYS * upkeep.needs.likely + lists * (upkeep.size or 0)
+    return _USUAL_FRIDAYS * upkeep.needs.likely + lists * ((upkeep.size or 0) + upkeep.grown_size) / 2
 
 
 def _dearest_count(upkeeps: Sequence[Upkeep], spare: int) -> float:

@@ -19,7 +19,7 @@ from review_pipeline.sources.outscraper.planner import REST, WEEKLY_PAGE, _reche
 _PATIENCE_SECONDS = 600
 _WORTHWHILE_PART = 250
 # The first page tells a place's size and rate. It is small, since a lost answer counts at its limit.
-FIRST_PAGE = 100
+_FIRST_PAGE = 100
 _END_MARGIN = 50  # Asked for beyond the total, to show where the list ends.
 _BILL_UNKNOWN = (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)
 
@@ -34,12 +34,13 @@ class Funding:
         self._budget, self._history, self._stop = budget, history, stop
         self._lost = [answer for answer in answers if answer.outcome in _BILL_UNKNOWN]
 
-    def fund(self, key: str, request: Request) -> Request | None:
+    def fund(self, key: str, request: Request, *, may_wait: bool = True) -> Request | None:
         """Reserves for as much of the request as fits, else for something of a higher rank that waits behind it."""
+        patience = _PATIENCE_SECONDS if may_wait else 0
         request, purpose = self._sized(request), purpose_of(request)
         if purpose == "weekly":
-            return self._reserve(key, request, purpose, WEEKLY_PAGE, _PATIENCE_SECONDS)
-        funded = self._reserve(key, request, purpose, _WORTHWHILE_PART, _PATIENCE_SECONDS)
+            return self._reserve(key, request, purpose, WEEKLY_PAGE, patience)
+        funded = self._reserve(key, request, purpose, _WORTHWHILE_PART, patience)
         funded = funded or self._reserve(key, request, purpose, WEEKLY_PAGE, 0)
         if funded or purpose == "look":
             return funded
@@ -49,7 +50,7 @@ class Funding:
             if plan and plan.has_sound_head and plan.last_at > self._clock() - REST:
                 return None
             # The newest page of a deep pull is this week's cheap pull, and has the same claim on the budget.
-            return self._reserve(key, replace(request, limit=WEEKLY_PAGE), "weekly", WEEKLY_PAGE, 0)
+            return self._reserve(key, replace(request, limit=WEEKLY_PAGE), "weekly", WEEKLY_PAGE, patience)
         # The planner counts on a full pull to look for the missing reviews, but this one may wait for months.
         if plan and not tracker.spell and (look := _recheck(tracker.ledger, plan)):
             look = replace(look, limit=tracker.progress.page_size.trim(look.limit))
@@ -74,7 +75,7 @@ class Funding:
 
     def _sized(self, request: Request) -> Request:
         if size_of(self._history) is None:
-            return replace(request, limit=min(request.limit, FIRST_PAGE))
+            return replace(request, limit=min(request.limit, _FIRST_PAGE))
         if request.reason in (Reason.FIRST_LOAD, Reason.ASKED) and (total := self._reported_total()):
             left = expected_count(self._history, request) or total
             return replace(request, limit=min(request.limit, max(left + _END_MARGIN, total // 2)))

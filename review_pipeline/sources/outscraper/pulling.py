@@ -98,9 +98,8 @@ class Puller:
         try:
             # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
             with self._archive.locks.hold(f"place {place_id}"):
-                return Purchase(self._home, self._archive, place_id, stop).run(
-                    until, full=full, is_last_try=is_last_try
-                )
+                purchase = Purchase(self._home, self._archive, place_id, stop, is_last_try=is_last_try)
+                return purchase.run(until, full=full)
         except UserError as error:
             return Receipt(place_id, errors=[str(error)])
 

@@ -41,27 +41,27 @@ class Receipt:
 
 
 class Purchase:
-    """The caller holds the place's lock."""
+    """The caller holds the place's lock. Only a last try waits for money, or reports the lack of it."""
 
-    def __init__(self, home: Home, archive: Archive, place_id: str, stop: Event) -> None:
+    def __init__(self, home: Home, archive: Archive, place_id: str, stop: Event, *, is_last_try: bool = True) -> None:
         self.receipt = Receipt(place_id)
         self._home, self._settings, self._clock = home, home.settings, home.clock
         self._archive, self._budget = archive, Budget(home, archive)
         self._place_id = place_id
-        self._stop = stop
+        self._stop, self._is_last_try = stop, is_last_try
         self._gateway_errors = 0
         self._answers = {pull.pull_id: answer_of(pull) for pull in read_holdings(archive, place_id).pulls}
         self._history = replay(place_id, self._answers.values())
         self._funding = Funding(home, self._budget, self._history, self._answers.values(), stop)
 
-    def run(self, wanted_until: datetime | None, *, full: bool, is_last_try: bool = True) -> Receipt:
-        """With no `wanted_until`, only collects what is paid for already. Only a last try reports a short budget."""
+    def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
+        """With no `wanted_until`, only collects what is paid for already."""
         try:
             resumed = self._resume()
             if wanted_until:
                 is_new = full and not self._is_full_pull_under_way(resumed, wanted_until)
                 self._follow_plan(wanted_until, self._after_every_pull() if is_new else None)
-            if self.receipt.held_back and is_last_try:
+            if self.receipt.held_back and self._is_last_try:
                 self._report_held_back(self.receipt.held_back)
         except UserError as error:
             self.receipt.is_worth_retrying = isinstance(error, NoResponse)
@@ -121,7 +121,7 @@ class Purchase:
     def _place_order(self, request: Request) -> Order | None:
         self._client  # noqa: B018 - a missing key or network fails before anything is reserved
         order_id = orders.new_order_id(self._place_id)
-        funded = self._funding.fund(order_id, request)
+        funded = self._funding.fund(order_id, request, may_wait=self._is_last_try)
         if not funded:
             if not self._stop.is_set():
                 self.receipt.held_back = request

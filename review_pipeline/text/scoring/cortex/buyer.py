@@ -51,7 +51,7 @@ class Buyer:
                 reservation, affordable = granted
                 found |= self._buy(reservation, affordable, keep=True)
                 done += len(affordable)
-            if done < len(wanted):
+            if wanted:
                 self._budget.record_cortex_need(sum(ask.most_usd for job in wanted[done:] for ask in job))
         return found
 
