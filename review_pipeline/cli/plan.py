@@ -53,7 +53,7 @@ def budget_advice(home: Home, archive: Archive, forecasts: Sequence[Forecast] | 
         lines.append(
             f"For {counted(unknown, 'place')} not pulled yet, this counts only the smallest weekly pull: size and rate "
             f"of new reviews are unknown. A first load costs ${settings.usd_per_1000_reviews:.2f} per 1,000 reviews, "
-            "and the dearest later month up to four times that. Ask `review-pipeline status` after the first run."
+            "and the dearest later month several times that. Ask `review-pipeline status` after the first run."
         )
     if settings.uses_cortex:
         lines.append("Cortex is paid from the same budget, and is not counted here; `run --dry-run` estimates it.")

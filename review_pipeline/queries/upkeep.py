@@ -18,9 +18,11 @@ from review_pipeline.sources.outscraper.planner import routine_pulls
 
 _WEEKS_AHEAD = 52
 _MOST_FRIDAYS, _USUAL_FRIDAYS = 5, 52 / 12
-# Digging costs this share of a place's reviews in a usual month, and some whole lists in a bad one. Places have their
-# bad months apart, so those add up as a root of squares. benchmarks/budget_simulation.py checks both figures.
-_DUG_SHARE, _LISTS_IN_A_BAD_MONTH = 0.3, 2.0
+# Digging costs a share of a place's reviews in a usual month: more at a busy place, whose counts are off more often.
+# A bad month costs some whole lists more, and as places have theirs apart, those add up as a root of squares.
+# benchmarks/budget_simulation.py checks these figures.
+_DUG_WHEN_QUIET, _DUG_WHEN_BUSY, _BUSY_RATE = 0.3, 1.4, 20
+_LISTS_IN_A_BAD_MONTH = 2.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class Upkeep:
     @property
     def grown_size(self) -> int:
         return (self.size or 0) + self.needs.rate * _WEEKS_AHEAD
+
+    @property
+    def dug_share(self) -> float:
+        return _DUG_WHEN_QUIET + (_DUG_WHEN_BUSY - _DUG_WHEN_QUIET) * min(self.needs.rate / _BUSY_RATE, 1)
 
     @property
     def known_needs(self) -> Needs:
@@ -79,7 +85,7 @@ def estimate_month(settings: Settings, upkeeps: Sequence[Upkeep]) -> MonthEstima
 
 
 def _usual_count(upkeep: Upkeep) -> float:
-    lists = _USUAL_FRIDAYS if upkeep.is_always_full else _USUAL_FRIDAYS / ROUTINE_WEEKS + _DUG_SHARE
+    lists = _USUAL_FRIDAYS if upkeep.is_always_full else _USUAL_FRIDAYS / ROUTINE_WEEKS + upkeep.dug_share
     return _USUAL_FRIDAYS * upkeep.needs.likely + lists * ((upkeep.size or 0) + upkeep.grown_size) / 2
 
 
@@ -92,7 +98,7 @@ def _dearest_count(upkeeps: Sequence[Upkeep], spare: int) -> float:
     for upkeep in upkeeps:
         for week in () if upkeep.is_always_full else upkeep.routine_weeks:
             routine.update(dict.fromkeys(range(week - _MOST_FRIDAYS + 1, week + 1), upkeep.grown_size))
-    sizes = [each.grown_size for each in upkeeps]
-    digging = _DUG_SHARE * sum(sizes) + _LISTS_IN_A_BAD_MONTH * hypot(*sizes)
+    digging = sum(each.dug_share * each.grown_size for each in upkeeps)
+    digging += _LISTS_IN_A_BAD_MONTH * hypot(*(each.grown_size for each in upkeeps))
     count = _MOST_FRIDAYS * weekly + spare + max(routine.values(), default=0) + digging
     return min(count + SURGE_REVIEWS, count / (1 - SURGE_SHARE))
