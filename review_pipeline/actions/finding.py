@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.replays import read_history
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -31,6 +32,9 @@ class Finder:
 
     def identify(self, text: str, *, may_buy: bool = True) -> str:
         """The id of a known or new place. It never guesses: for a name that no place has, it raises UnknownName."""
+        return Merges(self._archive).successor(self._identify(text, may_buy))
+
+    def _identify(self, text: str, may_buy: bool) -> str:
         try:
             return self.directory.find(text, may_be_new=True)
         except UnknownLink as unknown:

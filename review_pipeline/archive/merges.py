@@ -1,13 +1,13 @@
 """Which ids the owner has joined into one business. Undoing a merge is one more record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from review_pipeline.archive.store import Archive, Record
 
-_FOLDER = "merges"
+MERGES_FOLDER = "merges"
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,10 @@ class Merges:
     """Those that stand."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive, self.names = archive, archive.names(_FOLDER)
+        self._archive, self.names = archive, archive.names(MERGES_FOLDER)
         self.by_old_id: dict[str, Merge] = {}
         for name in self.names:
-            header = dict(archive.read(f"{_FOLDER}/{name}").header)
+            header = dict(archive.read(f"{MERGES_FOLDER}/{name}").header)
             if header.pop("is_undone"):
                 self.by_old_id.pop(header["old_id"], None)
             else:
@@ -41,6 +41,9 @@ class Merges:
         """The ids whose pulls make up the place's history: none, if it was merged into another."""
         return [each for each in (*self.by_old_id, place_id) if self.successor(each) == place_id]
 
+    def with_families(self, place_ids: Iterable[str]) -> set[str]:
+        return {each for place_id in place_ids for each in (place_id, *self.family(self.successor(place_id)))}
+
     def record(self, merge: Merge, *, is_undone: bool = False) -> None:
         header = {**vars(merge), "at": merge.at.isoformat(), "is_undone": is_undone}
-        self._archive.write(f"{_FOLDER}/{len(self.names):06}", Record(header))
+        self._archive.write(f"{MERGES_FOLDER}/{len(self.names):06}", Record(header))

@@ -52,6 +52,7 @@ def import_files(
         for name in ([] if retract else files)
     ]
 
+    from review_pipeline.archive.merges import Merges
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.local.rounds import run_round
 
@@ -64,6 +65,7 @@ def import_files(
             results = imports.archive_files(mirror.archive, read, home.clock())
         place_ids = {result.pull.place_id for result in results}
         troubles = run_round(home, mirror, place_ids)
+        place_ids = set(map(Merges(mirror.archive).successor, place_ids))
     verb = "retracted" if retract else "imported"
     for result in results[:_PLACES_LISTED]:
         what = f"{counted(result.review_count, 'review')} of {result.pull.place_id}"

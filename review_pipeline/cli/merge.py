@@ -19,6 +19,7 @@ def merge(home: "Home", old: str, new: str, undo: bool) -> None:
     """Join two ids of one business. It keeps OLD's name and settings, and is pulled by NEW. Buys no pull."""
     from review_pipeline.actions.merging import merge_places, undo_merge
     from review_pipeline.archive.merges import Merges
+    from review_pipeline.archive.pulls import known_places
     from review_pipeline.cli.picking import finding_in
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import say
@@ -28,10 +29,12 @@ def merge(home: "Home", old: str, new: str, undo: bool) -> None:
     home = prepare_home(home.existing())
     with working_in(home) as mirror:
         mirror.reconcile()
-        merged = Merges(mirror.archive).by_old_id
+        merged, known = Merges(mirror.archive).by_old_id, known_places(home.settings, mirror.archive)
         with finding_in(home) as finder:
             # An id that was merged away is no place any more, so the lookup would lead to its successor.
-            old_id = old.strip() if old.strip() in merged else finder.directory.find(old, may_be_removed=True)
+            old_id = (
+                old.strip() if old.strip() in (*merged, *known) else finder.directory.find(old, may_be_removed=True)
+            )
             new_id = new.strip() if new.strip() in merged else finder.identify(new, may_buy=not undo)
         home = (undo_merge if undo else merge_places)(home, mirror.archive, old_id, new_id)
         troubles = run_round(home, mirror)

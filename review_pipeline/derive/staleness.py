@@ -33,7 +33,7 @@ def examine_places(home: Home, mirror: Mirror, reader: TextReader, place_ids: Se
     for row in to_rows(mirror.warehouse.read(tables.SLICE_INPUTS, where)):
         stored[row["table_name"], row["place_id"]][row["place_id"], row["week_start"]] = row["fingerprint"]
     merges = Merges(mirror.archive)
-    loaded_ids = mirror.loaded_ids(Slice.of_places(each for p in place_ids for each in merges.family(p)))
+    loaded_ids = mirror.loaded_ids(Slice.of_places(merges.with_families(place_ids)))
     listed = once_listed(mirror.archive, place_ids)
     for place_id in place_ids:
         holdings = read_family(mirror.archive, place_id)

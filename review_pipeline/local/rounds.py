@@ -49,7 +49,7 @@ def update_tables(
     instance, archive = catch_up.instance, catch_up.mirror.archive
     place_ids, merges = register_places(instance, catch_up.layout.home.settings, archive), Merges(archive)
     if only is not None:
-        only = {each for place_id in only for each in (place_id, *merges.family(merges.successor(place_id)))}
+        only = merges.with_families(only)
     wanted, done = set(place_ids if only is None else only), 0
     for batch in batches(place_ids, only=wanted):
         show_progress("Updating tables", done, len(wanted))

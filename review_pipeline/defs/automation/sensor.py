@@ -10,7 +10,7 @@ import dagster as dg
 from pydantic import BaseModel
 
 from review_pipeline.archive.hindrances import hindrances_folder
-from review_pipeline.archive.merges import Merges
+from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import open_orders, orders_folder
 from review_pipeline.archive.pulls import pull_paths
@@ -109,7 +109,7 @@ def _shared_inputs(home: Home, mirror: Mirror) -> str:
         mirror.warehouse.identity,
         calendar.week_of(now),
         now > overdue_at(calendar, now - WEEK),  # Then a place that was not pulled is overdue, and the owner is told.
-        mirror.archive.names("merges"),
+        mirror.archive.names(MERGES_FOLDER),
         [code_version(table) for table in tables.PUBLIC],
     )
 

@@ -8,10 +8,11 @@ from datetime import datetime
 from threading import Event
 
 from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix, orders_folder
 from review_pipeline.archive.pulls import pull_paths
-from review_pipeline.archive.replays import read_history
+from review_pipeline.archive.replays import read_family, read_history
 from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.home import Home
 from review_pipeline.progress import show_progress
@@ -38,15 +39,15 @@ class Puller:
         tracked = [place_id for place_id in place_ids if place_id in settings.tracked]
         if settings.offline or not tracked:
             return []
-        folders = [*map(orders_folder, tracked), self._budget.folder]
+        folders = [*map(orders_folder, tracked), self._budget.folder, MERGES_FOLDER]
         receipts: list[Receipt] = []
         try:
             # With a lost archive folder, only the warehouse knows what was bought and spent.
             self._mirror.reconcile_folders(folders)
-            self._mirror.restore_pulls(Slice.of_places(tracked))
+            self._mirror.restore_pulls(Slice.of_places(Merges(self._archive).with_families(tracked)))
         except WarehouseError as error:
             # A pull that is not made now is lost, so go on wherever the archive is plainly there.
-            unsure = {place_id for place_id in tracked if not pull_paths(self._archive, place_id)}
+            unsure = {place_id for place_id in tracked if not read_family(self._archive, place_id).pulls}
             receipts += (Receipt(place_id, errors=[str(error)]) for place_id in unsure)
             tracked = [place_id for place_id in tracked if place_id not in unsure]
         if until:

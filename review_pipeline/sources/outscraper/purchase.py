@@ -9,14 +9,16 @@ from threading import Event
 from review_pipeline.archive import orders
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.orders import Order
-from review_pipeline.archive.pulls import read_holdings, store_pull
+from review_pipeline.archive.pulls import store_pull
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
-from review_pipeline.archive.replays import answer_of
+from review_pipeline.archive.replays import answer_of, read_family
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.reviews.history import SHORT, replay
+from review_pipeline.reviews.history import SHORT
+from review_pipeline.reviews.listings import replay_listings
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
@@ -50,8 +52,10 @@ class Purchase:
         self._place_id = place_id
         self._stop, self._is_last_try = stop, is_last_try
         self._gateway_errors = 0
-        self._answers = {pull.pull_id: answer_of(pull) for pull in read_holdings(archive, place_id).pulls}
-        self._history = replay(place_id, self._answers.values())
+        if (successor := Merges(archive).successor(place_id)) != place_id:
+            raise UserError(f"It is merged into {successor}. Run `review-pipeline merge {place_id} {successor}` again.")
+        self._answers = {pull.pull_id: answer_of(pull) for pull in read_family(archive, place_id).pulls}
+        self._history = replay_listings(place_id, self._answers.values())
         self._funding = Funding(home, self._budget, self._history, self._answers.values(), stop)
 
     def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
