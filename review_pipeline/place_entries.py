@@ -23,6 +23,8 @@ def with_places(text: str, places: Sequence[Place]) -> str:
     for place in places:
         if place.place_id not in by_id:
             entries.append({"place_id": place.place_id})
+            if isinstance(entries[-1], Table):
+                entries[-1].trivia.indent = "\n"
             by_id[place.place_id] = entries[-1]
         entry = by_id[place.place_id]
         if not place.removed:

@@ -113,7 +113,7 @@ def _snapshots(history: PlaceHistory) -> Iterator[Row]:
 
 def _place(settings: Settings, once_listed: set[str], history: PlaceHistory) -> Iterator[Row]:
     chosen = settings.entry_of(history.place_id)
-    if not chosen and not history.snapshots:
+    if history.place_id not in settings.tracked and not history.snapshots:
         return
     newest_first = list(reversed(history.snapshots))
     facts = [snapshot.facts for snapshot in newest_first if snapshot.facts]

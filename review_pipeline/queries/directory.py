@@ -1,11 +1,13 @@
 """What each place is called, which ones are shown, and which one a user means."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.place_ids import cid_of, to_place_id
 from review_pipeline.settings import Settings
 from review_pipeline.sources.links import ADVICE, Clue, clues_in, is_link
@@ -15,7 +17,7 @@ from review_pipeline.warehouse.schema import Row, to_rows
 _NAMES_LISTED = 10
 # Outscraper would search for a word, and bill for the reviews of whatever business it found.
 _SEARCH_WORD = re.compile(r"(?!ChIJ)[A-Za-z]{3,26}")
-_WITH_DETAIL = "SELECT DISTINCT place_id FROM place_snapshots WHERE CONTAINS(CAST(details AS VARCHAR), ?)"
+_WITH_DETAIL = "SELECT place_id, details FROM place_snapshots WHERE CAST(details AS VARCHAR) LIKE ?"
 
 
 class UnknownName(UserError):
@@ -92,16 +94,16 @@ class Directory:
         raise UnknownLink(link, best)
 
     def _find(self, text: str, may_be_new: bool) -> str:
-        name = text.strip().casefold()
+        name = group_key(text)
         with suppress(ValueError):
             if (known := to_place_id(text)) in self.names:
                 return known
-        matches = [known for known, its_name in self.names.items() if its_name.casefold() == name]
+        matches = [known for known, its_name in self.names.items() if group_key(its_name) == name]
         if not matches:
             place_id = self.follow(text) if is_link(text) else new_place_id(text)
             if place_id and (may_be_new or place_id in self.names):
                 return place_id
-        matches = matches or [known for known, its_name in self.names.items() if name and name in its_name.casefold()]
+        matches = matches or [known for known, its_name in self.names.items() if name and name in group_key(its_name)]
         matches = [known for known in matches if known in self.shown] or matches
         if len(matches) == 1:
             return matches[0]
@@ -129,5 +131,7 @@ class Directory:
             return self._by_cid.get(clue.cid)
         if not clue.kgmid or not self._warehouse:
             return None
-        found = self._warehouse.query(_WITH_DETAIL, [f'"{clue.kgmid}"'])["place_id"].tolist()
-        return str(found[0]) if len(found) == 1 else None
+        rows = to_rows(self._warehouse.query(_WITH_DETAIL, [f"%{clue.kgmid}%"]))
+        found: set[str] = {row["place_id"] for row in rows if json.loads(row["details"]).get("kgmid") == clue.kgmid}
+        found = found - self.removed or found
+        return found.pop() if len(found) == 1 else None

@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 MAX_NAME_LENGTH = 60
+_STRAIGHTENED = str.maketrans("‘’“”–—", "''\"\"--")  # Spreadsheets and phones curl these as they are typed.
 
 
 def group_name(text: str) -> str:
@@ -19,8 +20,8 @@ def group_name(text: str) -> str:
 
 
 def group_key(name: str) -> str:
-    """Equal for two spellings of one group."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """Equal for two spellings of one name."""
+    return " ".join(unicodedata.normalize("NFKC", name.translate(_STRAIGHTENED)).casefold().split())
 
 
 def group_variable_suffix(name: str) -> str:

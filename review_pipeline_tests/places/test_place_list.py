@@ -112,6 +112,10 @@ def test_a_file_that_is_no_list_is_refused(content, advice):
         read(content)
 
 
+def test_a_name_matches_however_its_quotes_and_letters_were_typed():
+    assert read("place_id,name,competitor_of\nA,Joe’s,\nR,,ＪＯＥ's")["R"][2] == {"A"}
+
+
 def test_a_filled_cell_replaces_and_a_blank_one_keeps():
     before = [Place(place_id=key, name=key, groups=["Lee, Kim"]) for key in "ABCD"]
     after = read('place_id,group\nA,South\nB,\nC,none\nD,"lee, kim"\nE,"Fox, Ray;"', *before)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.groups import group_key
 from review_pipeline.sources.files.sheets import Table, read_tables
 from review_pipeline.tabular import NoHeader, bare_key
 
@@ -52,7 +53,7 @@ def read_place_list(content: bytes) -> PlaceList:
 
 def split_cell(text: str, whole_names: Collection[str]) -> list[str]:
     """Commas divide it only if nothing else does and it is not a name as it stands. `none` is an empty list."""
-    name = " ".join(text.casefold().split())
+    name = group_key(text)
     if name in whole_names:
         return [text]
     if name == "none":
