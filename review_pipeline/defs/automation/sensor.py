@@ -124,7 +124,7 @@ def _due_places(home: Home, mirror: Mirror, place_ids: Sequence[str], shared: st
             *(list(pull_paths(mirror.archive, p)) for p in merges.family(place_id)),
         ]
         chosen, before = home.settings.tracked.get(place_id), cursor.places.get(place_id, Backoff())
-        if before.inputs != (inputs := fingerprint(shared, chosen, files)):
+        if before.inputs != (inputs := fingerprint(shared, home.settings.inputs_of(place_id), files)):
             tracked_since = (before.tracked_since or home.clock().timestamp()) if chosen else None
             cursor.places[place_id] = Backoff(inputs=inputs, tracked_since=tracked_since)
     return {place_id for place_id in place_ids if cursor.places[place_id].is_due(home.clock().timestamp())}
