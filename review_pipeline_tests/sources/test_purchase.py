@@ -28,10 +28,10 @@ def clock():
 
 @pytest.fixture
 def home(tmp_path, outscraper, clock):
-    def make(sizes, every=timedelta(days=1), **settings):
+    def make(sizes, **settings):
         for place_id, count in sizes.items():
             if place_id not in outscraper.places and count is not None:
-                outscraper.add_place(place_id, count, clock.now - timedelta(hours=2), every)
+                outscraper.add_place(place_id, count, clock.now - timedelta(hours=2))
         return open_home(write_home(tmp_path, sizes, outscraper, start_date=date(2026, 1, 1), **settings), clock)
 
     return make
@@ -202,11 +202,12 @@ def test_a_timeout_is_not_resent_and_counts_as_spent(home, outscraper):
 
 
 def test_what_the_budget_held_back_is_picked_up_without_buying_it_again(home, outscraper, clock):
-    opened = home({"A": 900}, timedelta(weeks=1), monthly_budget_usd=1.5)
+    clock.advance(weeks=3)  # The month's last Friday, after which nothing is kept in hand.
+    opened = home({"A": 900}, monthly_budget_usd=1.5)
     (receipt,) = pull(opened)
     assert "held back" in receipt.warnings[-1]
     assert f"${(900 - known(opened)) * 0.003:.2f}" in receipt.warnings[-1]
-    assert 400 < outscraper.billed["A"] <= 500
+    assert outscraper.billed["A"] == 500
     clock.advance(minutes=5)
     pull(home({"A": 900}, monthly_budget_usd=5))
     assert (known(opened), outscraper.billed["A"]) == (900, 900)
