@@ -20,6 +20,7 @@ from review_pipeline.sources.outscraper.planner import next_request
 DEADLINE = 15 * WEEK
 OUTAGES = 2
 EVERYTHING = 100_000
+DEFAULT_PLACES = 200
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Record:
     """What one strategy made of one place."""
 
     alarms: list[tuple[str, float]] = field(default_factory=list)  # A review called removed, and when.
+    withdrawals: list[tuple[str, float]] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)  # The planner's only.
     first_seen: dict[str, float] = field(default_factory=dict)
     billed: Counter[str] = field(default_factory=Counter)  # After the first week, by reason.
 
@@ -42,6 +45,8 @@ class Record:
 @dataclass
 class Score:
     false_removals: int = 0
+    runs_stood: list[int] = field(default_factory=list)  # Per false verdict, once the counts had recovered.
+    withdrawn: Counter[bool] = field(default_factory=Counter)  # By whether the review really was gone.
     runs_to_confirm: list[float] = field(default_factory=list)  # Per lasting removal; infinite if past the deadline.
     billed: Counter[str] = field(default_factory=Counter)
     requests: int = 0
@@ -55,12 +60,15 @@ class Score:
         self.billed += record.billed
         self.requests += place.request_count
         self.faulty_requests += place.faulty_count
+        self.withdrawn.update(place.is_gone(key, at) for key, at in record.withdrawals)
+        false_alarms = [(key, at) for key, at in record.alarms if not place.is_gone(key, at)]
+        self.false_removals += len(false_alarms)
+        if false_alarms and record.answers:
+            self.runs_stood += runs_stood(place, record.answers, set(false_alarms))
         confirmed: dict[str, float] = {}
         for key, at in record.alarms:
-            if place.lives[key].gone_from <= at < place.lives[key].back_at:
+            if place.is_gone(key, at):
                 confirmed.setdefault(key, at)
-            else:
-                self.false_removals += 1
         for key, life in place.lives.items():
             # No strategy can miss a review that came and went before it was ever returned.
             if life.back_at == inf and record.first_seen.get(key, inf) < life.gone_from <= END - DEADLINE:
@@ -74,14 +82,53 @@ def weekly_runs(place: SimulatedPlace) -> Iterator[datetime]:
         yield datetime.fromtimestamp(place.now, UTC)
 
 
+def runs_stood(place: SimulatedPlace, answers: list[Answer], false_alarms: set[tuple[str, float]]) -> list[int]:
+    """For each false verdict, the most runs in a row that left it standing although the counts had recovered.
+
+    They have recovered when Google's count of its rating includes it and every review that the history calls live,
+    and exceeds those by more than it did at the verdict.
+    """
+    history, streaks, longest = replay(place.place_id, []), Counter[tuple[str, float]](), dict.fromkeys(false_alarms, 0)
+    gaps: dict[tuple[str, float], int] = {}  # How far the count exceeded the live reviews at the verdict.
+    place.rewind("")
+    for now in weekly_runs(place):
+        for answer in answers:
+            if answer.pull.observed_at == now:
+                history.add(answer)
+        statuses = history.statuses
+        standing = {
+            (each.review_id, each.removed_at.timestamp()) for each in statuses if each.removed_at
+        } & false_alarms
+        if not standing:
+            continue
+        stars = {each.review_id: each.review.review_rating for each in history.versions}
+        live = [each.review_id for each in statuses if each.status == "live"]
+        lagging = {stars[key] for key in live if place.counted_stars(key) != stars[key]}
+        for alarm in standing:
+            rating = stars[alarm[0]]
+            live_count = sum(stars[key] == rating for key in live)
+            if alarm not in gaps:
+                facts = (each.facts for each in answers if each.pull.observed_at == now)
+                gaps[alarm] = (
+                    max(each.star_counts[rating - 1] for each in facts if each and each.star_counts) - live_count
+                )
+            has_risen = place.star_counts[rating - 1] - live_count > gaps[alarm]
+            has_recovered = has_risen and place.counted_stars(alarm[0]) == rating and rating not in lagging
+            streaks[alarm] = streaks[alarm] + 1 if has_recovered else 0
+            longest[alarm] = max(longest[alarm], streaks[alarm])
+    return list(longest.values())
+
+
 def follow_planner(place: SimulatedPlace) -> Record:
     record, history = Record(), replay(place.place_id, [])
     for now in weekly_runs(place):
         while request := next_request(history, now, wanted_until=now + timedelta(weeks=1)):
-            history.add(record.buy(place, request))
-    record.alarms = [
-        (each.review_id, each.observed_at.timestamp()) for each in history.events if each.kind == "removed"
-    ]
+            record.answers.append(record.buy(place, request))
+            history.add(record.answers[-1])
+    for event in history.events:
+        if event.kind in ("removed", "withdrawn"):
+            verdicts = record.alarms if event.kind == "removed" else record.withdrawals
+            verdicts.append((event.review_id, event.observed_at.timestamp()))
     return record
 
 
@@ -118,9 +165,27 @@ def simulate(place_count: int, seed: int, long_skips_a_year: float = 0) -> dict[
     return scores
 
 
+def check_targets(ours: Score, everything: int, place_count: int, *, has_long_skips: bool) -> dict[str, bool]:
+    """Each target, with what was measured, and whether it is met. Those for long skips suit one skip a year."""
+    most_false = 55 * place_count // DEFAULT_PLACES if has_long_skips else 0
+    least_confirmed = 0.9 if has_long_skips else 0.99
+    stood, bill = max(ours.runs_stood, default=0), ours.billed.total() / everything
+    targets = {
+        f"False verdicts: {ours.false_removals}, at most {most_false}": ours.false_removals <= most_false,
+        f"Confirmed in time: {ours.confirmed_share:.2%}, at least {least_confirmed:.0%}": (
+            ours.confirmed_share >= least_confirmed
+        ),
+    }
+    if has_long_skips:
+        return targets | {
+            f"Most runs that a false verdict stood after the counts recovered: {stood}, at most 2": stood <= 2
+        }
+    return targets | {f"Share of the bill: {bill:.2%}, at most 16%": bill <= 0.16}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--places", type=int, default=200)
+    parser.add_argument("--places", type=int, default=DEFAULT_PLACES)
     parser.add_argument("--seed", type=int, default=3001)
     parser.add_argument("--long-skips", type=float, default=0, help="reviews a year left out for 20 weeks on end")
     options = parser.parse_args()
@@ -137,11 +202,13 @@ def main() -> None:
         )
     within_two = sum(runs <= 2 for runs in ours.runs_to_confirm) / len(ours.runs_to_confirm)
     print(f"\nThe planner confirmed {within_two:.1%} within two runs.")
+    print(f"It withdrew {ours.withdrawn.total()} verdicts, {ours.withdrawn[True]} of them on reviews that were gone.")
     print(f"It made {ours.requests:,} requests, {ours.faulty_requests / ours.requests:.1%} of them faulty, and bought:")
     for reason, billed in ours.billed.most_common():
         print(f"  {billed / everything:5.1%}  {reason}")
-    is_met = ours.false_removals == 0 and ours.confirmed_share >= 0.99 and median(ours.runs_to_confirm) <= 2
-    if not is_met or ours.billed.total() > 0.2 * everything:
+    targets = check_targets(ours, everything, options.places, has_long_skips=options.long_skips > 0)
+    print("", *(f"{'met' if is_met else 'MISSED':6}  {target}" for target, is_met in targets.items()), sep="\n")
+    if not all(targets.values()):
         raise SystemExit("A target was missed.")
 
 

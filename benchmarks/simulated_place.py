@@ -96,6 +96,11 @@ class SimulatedPlace:
         """What the source can return now, newest first."""
         return [] if self._is_emptied(self.now) else self._list
 
+    @property
+    def star_counts(self) -> list[int]:
+        """Google's counts now, for one to five stars."""
+        return [0] * 5 if self._is_emptied(self.now) else list(self._star_counts)
+
     def is_gone(self, key: str, at: float) -> bool:
         """Whether Google had really stopped showing the review."""
         return self._is_emptied(at) or self.lives[key].gone_from <= at < self.lives[key].back_at
@@ -120,7 +125,7 @@ class SimulatedPlace:
         if (self.now - FIRST_RUN) // WEEK in self._outage_weeks:
             fault = "outage"
         self.faulty_count += fault is not None
-        reviews, counts = self._select(request), [0] * 5 if self._is_emptied(self.now) else list(self._star_counts)
+        reviews, counts = self._select(request), self.star_counts
         is_bare = not self.shown and not any(counts)
         if fault == "failed":
             return Answer(pull, Outcome.FAILED)

@@ -11,8 +11,9 @@ from review_pipeline.reviews.presence.absences import Verdict
 from review_pipeline.reviews.presence.covered_time import TimeSpan
 from review_pipeline.reviews.presence.dating import CLOCK_SLACK, Dating, redate
 from review_pipeline.reviews.presence.emptying import Emptied
-from review_pipeline.reviews.presence.ledger import Presence
+from review_pipeline.reviews.presence.record import Presence
 from review_pipeline.reviews.presence.tracker import Tracker
+from review_pipeline.reviews.presence.verdicts import describe_doubt
 from review_pipeline.reviews.versions import KnownReview, Version, Wording
 
 SHORT = "short"
@@ -31,6 +32,7 @@ class Status:
     first_missing_pull_id: str | None
     removed_at: datetime | None
     removed_pull_id: str | None
+    doubt: str | None = None  # For the owner: why the counts cannot tell whether this missing review went.
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +120,10 @@ class PlaceHistory:
 
     @property
     def statuses(self) -> Sequence[Status]:
-        return [_to_status(presence) for presence in self.tracker.ledger.of.values()]
+        ledger, are_counts_usable = self.tracker.ledger, self.tracker.spell is None
+        return [
+            _to_status(each, describe_doubt(ledger, each) if are_counts_usable else None) for each in ledger.of.values()
+        ]
 
     @property
     def events(self) -> Sequence[Event]:
@@ -213,7 +218,11 @@ class PlaceHistory:
         verdict = tracker.judge(answer, plan, self._take_in(answer, is_listing=True), is_outage=is_outage)
         for presence in verdict.missing:
             self._note(presence.known, pull, "missing", not was_loaded and not verdict.is_emptied)
-        for kind, presences in ("removed", verdict.removed), ("restored", verdict.restored):
+        for kind, presences in (
+            ("removed", verdict.removed),
+            ("withdrawn", verdict.withdrawn),
+            ("restored", verdict.restored),
+        ):
             for presence in presences:
                 self._note(presence.known, pull, kind, False)
         return verdict
@@ -256,7 +265,7 @@ class PlaceHistory:
         self._changes.append(_Change(known, known.current, pull, kind, is_backlog))
 
 
-def _to_status(presence: Presence) -> Status:
+def _to_status(presence: Presence, doubt: str | None) -> Status:
     missing, removed = presence.first_missing, presence.removed_by
     return Status(
         review_id=presence.known.review_id,
@@ -268,4 +277,5 @@ def _to_status(presence: Presence) -> Status:
         first_missing_pull_id=missing.pull_id if missing else None,
         removed_at=removed.observed_at if removed else None,
         removed_pull_id=removed.pull_id if removed else None,
+        doubt=doubt,
     )

@@ -1,18 +1,17 @@
 """What it proves that a page lacks a review: the rule for `missing` and for `removed`."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import reduce
 from math import inf
 from operator import or_
 
-from review_pipeline.reviews.models import Answer, Pull
+from review_pipeline.reviews.models import Answer
 from review_pipeline.reviews.presence.coverage import Page
-from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger, Presence
-from review_pipeline.reviews.presence.progress import Plan, Progress
-from review_pipeline.reviews.presence.shortfall import LAG, tolerance
+from review_pipeline.reviews.presence.ledger import Ledger
+from review_pipeline.reviews.presence.progress import Plan
+from review_pipeline.reviews.presence.record import Presence
+from review_pipeline.reviews.presence.shortfall import tolerance
 from review_pipeline.reviews.versions import keys_of
 
 
@@ -23,6 +22,7 @@ class Verdict:
     is_emptied: bool = False
     missing: list[Presence] = field(default_factory=list)
     removed: list[Presence] = field(default_factory=list)
+    withdrawn: list[Presence] = field(default_factory=list)
     restored: list[Presence] = field(default_factory=list)  # Without having been seen.
 
 
@@ -72,30 +72,3 @@ def find_missing(
                 verdict.missing.append(presence)
             plan.absent[presence] += 1
     return verdict
-
-
-def has_lasted(presence: Presence, progress: Progress, moment: datetime) -> bool:
-    """Whether the counts have agreed for long enough that one more absence confirms the removal."""
-    # If the source merely keeps skipping it, any new review that the counts are slow to take in makes them agree.
-    wait = LAG if presence.was_counted_absent and progress.has_misled(moment) else CONFIRMATION_GAP
-    return presence.agreed_at is not None and moment - presence.agreed_at >= wait
-
-
-def confirm_removals(ledger: Ledger, progress: Progress, plan: Plan, pull: Pull, *, has_total: bool) -> list[Presence]:
-    """The pages of a plan count as one pull, so each page weighs all of the plan's absences afresh."""
-    plan.absent = Counter({each: times for each, times in plan.absent.items() if each in ledger.unsettled})
-    lasting = []
-    for presence in plan.absent:
-        agreed_at = presence.agreed_at
-        if not has_total or not ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end):
-            if agreed_at and agreed_at >= plan.began_at:
-                presence.agreed_at = None
-        elif agreed_at is None:
-            presence.agreed_at, presence.attempts = pull.observed_at, 0
-        elif agreed_at < plan.began_at and has_lasted(presence, progress, pull.observed_at):
-            lasting.append(presence)
-    # If the counts fell only after the review went missing, they may have fallen for another.
-    removed = [presence for presence in lasting if plan.has_reached_end or not presence.was_counted_absent]
-    for presence in removed:
-        ledger.mark_removed(presence, pull)
-    return removed

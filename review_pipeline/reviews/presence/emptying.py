@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 from review_pipeline.reviews.models import Answer, Outcome, Pull
 from review_pipeline.reviews.presence.absences import Verdict
-from review_pipeline.reviews.presence.ledger import Ledger, Presence
+from review_pipeline.reviews.presence.ledger import Ledger
+from review_pipeline.reviews.presence.record import Presence
 
 _CONFIRMING_ANSWERS = 3
 _CONFIRMING_TIME = timedelta(days=13)

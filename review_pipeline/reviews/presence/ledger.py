@@ -2,41 +2,20 @@
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
-from typing import Literal
 
 from review_pipeline.reviews.models import PlaceFacts, Pull
+from review_pipeline.reviews.presence.record import Agreement, Presence, State
 from review_pipeline.reviews.presence.shortfall import LAG, Count, tolerance
 from review_pipeline.reviews.versions import Keys, KnownReview
 
 CONFIRMATION_GAP = timedelta(days=1)
 # After this long, a missing review that the total still has room for no longer holds up the others.
 _PATIENCE = timedelta(weeks=13)
-
-State = Literal["live", "missing", "dormant", "removed"]
-
-
-@dataclass(eq=False, slots=True)
-class Presence:
-    known: KnownReview
-    first_seen_at: datetime
-    last_seen: Pull
-    position: float  # The current version's time, in epoch seconds.
-    stars: int
-    state: State = "live"
-    is_counted: bool = False  # False while no pull could be expected to recognise it.
-    first_missing: Pull | None = None
-    removed_by: Pull | None = None
-    agreed_at: datetime | None = None  # Its first absence for which Google's total had no room.
-    open_since: datetime | None = None  # When it went missing, or was last taken up again.
-    was_counted_absent: bool = False  # Google's counts once included it while pulls lacked it.
-    shortfall: int = 0  # The place's usual one when it went missing.
-    attempts: int = 0  # Plans that paid to look for it and settled nothing.
-
-    def went_missing_since(self, moment: datetime) -> bool:
-        return self.first_missing is not None and self.first_missing.observed_at >= moment
+# A review that Google counted, and that is seen again after this long, shows that the source skips reviews here.
+_LONG_SKIP = timedelta(weeks=8)
+_SKIP_MEMORY = timedelta(weeks=104)
 
 
 class Ledger:
@@ -45,6 +24,9 @@ class Ledger:
     def __init__(self) -> None:
         self.of: dict[KnownReview, Presence] = {}
         self.unsettled: dict[Presence, None] = {}  # The missing and the dormant.
+        self.provisional: dict[Presence, None] = {}  # The removed whose verdict may yet be withdrawn.
+        self._with_room: dict[Presence, None] = {}  # The missing that had room, and were never called removed.
+        self._skipped_at: datetime | None = None
         self.total = Count()
         self.by_stars = {stars: Count() for stars in range(1, 6)}
         self._listed: list[Presence] = []
@@ -75,6 +57,33 @@ class Ledger:
     def is_balanced(self) -> bool:
         return not any(count.difference for count in self.telling_counts)
 
+    def source_skips(self, moment: datetime) -> bool:
+        return self._skipped_at is not None and moment - self._skipped_at < _SKIP_MEMORY
+
+    def count_for(self, presence: Presence) -> Count:
+        """The narrowest of Google's counts that would include the review."""
+        of_rating = self.by_stars[presence.stars]
+        return self.total if of_rating.room is None or of_rating.usual is None else of_rating
+
+    def missing_in(self, count: Count) -> list[Presence]:
+        missing = (each for each in self.unsettled if each.state == "missing" and each.is_counted)
+        return [each for each in missing if count in self._counts_of(each.stars)]
+
+    def room_taken(self, presence: Presence) -> int:
+        """The room that is for reviews which were missing already while this one was still shown."""
+        seen_at, count = presence.last_seen.observed_at, self.count_for(presence)
+        if not presence.earlier_room or self.source_skips(seen_at):
+            return 0
+        earlier = (each for each in self._with_room if each.was_missing_for(timedelta(0), seen_at))
+        return min(presence.earlier_room, sum(count in self._counts_of(each.stars) for each in earlier))
+
+    def room_for(self, presence: Presence) -> int:
+        return (self.count_for(presence).room or 0) - self.room_taken(presence)
+
+    def is_beyond_lag(self, presence: Presence, moment: datetime) -> bool:
+        """Whether its count adds up without it, and has no arrival left to take in."""
+        return self.room_for(presence) == 0 and not self.count_for(presence).has_recent_arrival(moment)
+
     def between(self, oldest: float, newest: float) -> list[Presence]:
         """Those strictly between two positions, oldest first."""
         return self._listed[self._index_after(oldest) : self._index_of(newest)]
@@ -101,6 +110,7 @@ class Ledger:
         presence = self.of.get(known)
         if presence is None:
             presence = self.of[known] = Presence(known, pull.observed_at, pull, position, stars)
+            self._note_listed(stars, pull)
         elif (
             presence.state == "live"
             and presence.is_counted
@@ -109,6 +119,7 @@ class Ledger:
             presence.last_seen = pull
             return False
         else:
+            self._note_change(presence, stars, pull)
             self._take_out(presence)
         was_removed = presence.state == "removed"
         if presence.state in ("missing", "dormant") and presence.is_counted:
@@ -117,8 +128,7 @@ class Ledger:
         is_counted = bool(known.keys & (Keys.REVIEW_ID | Keys.AUTHOR_ID)) or (is_listing and Keys.NO_ID in known.keys)
         presence.is_counted |= is_counted
         presence.last_seen, presence.position, presence.stars, presence.state = pull, position, stars, "live"
-        presence.first_missing = presence.removed_by = presence.agreed_at = presence.open_since = None
-        presence.attempts, presence.was_counted_absent = 0, False
+        presence.forget_absence()
         self._put_in(presence)
         return was_removed
 
@@ -137,6 +147,9 @@ class Ledger:
     def mark_missing(self, presence: Presence, pull: Pull) -> None:
         presence.first_missing, presence.open_since = pull, pull.observed_at
         presence.shortfall = self.total.shortfall
+        own, seen_at = self.count_for(presence), presence.last_seen.observed_at
+        presence.short_since = own.short_since and max(own.short_since, seen_at)
+        presence.earlier_room = own.room_at(seen_at)
         self._move(presence, "missing")
         for count in self._counts_of(presence.stars) if presence.is_counted else ():
             count.reconsider(presence.last_seen.observed_at, most=1)
@@ -157,7 +170,7 @@ class Ledger:
             for each in self.unsettled
             if each.state == "dormant" and min(self.total.difference, self.by_stars[each.stars].difference) < 0
         ]:
-            presence.open_since, presence.was_counted_absent = moment, True
+            presence.open_since = moment
             self._move(presence, "missing")
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
         is_first = self.total.usual is None
@@ -174,11 +187,13 @@ class Ledger:
         room, of_rating = self.total.room, self.by_stars[presence.stars]
         if room is None or not presence.is_counted or presence.state != "missing":
             return False
+        taken = self.room_taken(presence)
+        room -= taken
         if not is_full_pull and -room > tolerance(self.total.reported or 0):
             return False  # The total has lost far more than we can account for, and may simply be wrong.
         if of_rating.room is None or of_rating.usual is None:
             return room <= 0
-        if of_rating.room > 0:
+        if of_rating.room > taken:
             # The total fell for another review, unless this pull went through them all.
             return room <= 0 and is_full_pull
         if of_rating.shifted_at and of_rating.shifted_at > presence.last_seen.observed_at:
@@ -187,19 +202,32 @@ class Ledger:
         return True  # Any room in the total is for other ratings.
 
     def mark_removed(self, presence: Presence, pull: Pull) -> None:
-        presence.removed_by = pull
+        presence.removed_by, presence.agreement = pull, presence.agreement or Agreement(pull.observed_at)
+        presence.earlier_room = min(presence.earlier_room, max(0, self.count_for(presence).room or 0))
         self._move(presence, "removed")
-        for count in self._counts_of(presence.stars):
-            count.reconsider((presence.agreed_at or pull.observed_at) - CONFIRMATION_GAP / 2, least=1)
+        self._reconsider_agreed(presence, 1)
+        if presence.is_counted:
+            self.provisional[presence] = None
+
+    def withdraw(self, presence: Presence, pull: Pull) -> None:
+        self._reconsider_agreed(presence, -1)
+        presence.removed_by = presence.agreement = presence.short_since = None
+        presence.open_since, presence.attempts = pull.observed_at, 0
+        self._move(presence, "missing")
+
+    def note_room(self, presence: Presence) -> None:
+        presence.had_room, presence.agreement = True, None
+        if presence.first_missing and presence.open_since == presence.first_missing.observed_at:
+            self._with_room[presence] = None
 
     def close_plan(self, moment: datetime) -> None:
         for presence in list(self.unsettled):
+            # One that is in doubt never falls dormant, which would leave the other to take the blame.
             if presence.state == "missing" and self._has_room_for_all(presence):
-                presence.agreed_at, presence.was_counted_absent = None, True
-            is_stale = presence.open_since is not None and moment - presence.open_since >= _PATIENCE
-            if presence.state == "missing" and is_stale and not self.leaves_no_room(presence, is_full_pull=True):
-                presence.agreed_at = None
-                self._move(presence, "dormant")
+                self.note_room(presence)
+                presence.was_counted_absent = True
+                if presence.open_since is not None and moment - presence.open_since >= _PATIENCE:
+                    self._move(presence, "dormant")
         for count in self.counts:
             count.close_plan(moment)
 
@@ -207,6 +235,25 @@ class Ledger:
         """Whether Google's counts include every missing review of its rating, and so this one."""
         counts = [count for count in self._counts_of(presence.stars) if count.usual is not None]
         return all(count.room is None or count.room >= count.tally.missing for count in counts)
+
+    def _note_change(self, presence: Presence, stars: int, pull: Pull) -> None:
+        """A known review is seen again after an absence, or under another rating."""
+        if presence.was_counted_absent and presence.was_missing_for(_LONG_SKIP, pull.observed_at):
+            self._skipped_at = pull.observed_at
+        if presence.was_missing_for(CONFIRMATION_GAP, pull.observed_at):
+            self._note_listed(stars, pull)
+        elif stars != presence.stars:
+            self.by_stars[stars].note_move(pull.observed_at, is_arrival=True)
+            self.by_stars[presence.stars].note_move(pull.observed_at, is_arrival=False)
+
+    def _note_listed(self, stars: int, pull: Pull) -> None:
+        for count in self._counts_of(stars):
+            count.note_move(pull.observed_at, is_arrival=True)
+
+    def _reconsider_agreed(self, presence: Presence, step: int) -> None:
+        if presence.agreement:
+            for count in self._counts_of(presence.stars):
+                count.reconsider(presence.agreement.since - CONFIRMATION_GAP / 2, least=step)
 
     def _move(self, presence: Presence, state: State) -> None:
         self._take_out(presence)
@@ -237,7 +284,8 @@ class Ledger:
         self._tally(presence, -1)
         if presence.state != "removed":
             del self._listed[bisect_left(self._listed, _list_order(presence), key=_list_order)]
-        self.unsettled.pop(presence, None)
+        for group in self.unsettled, self.provisional, self._with_room:
+            group.pop(presence, None)
 
     def _tally(self, presence: Presence, step: int) -> None:
         if presence.is_counted:

@@ -7,10 +7,11 @@ from enum import StrEnum
 
 from review_pipeline.reviews.models import PlaceFacts, Request
 from review_pipeline.reviews.presence.coverage import Page, Trail
-from review_pipeline.reviews.presence.ledger import Presence
 from review_pipeline.reviews.presence.page_size import PageSize
+from review_pipeline.reviews.presence.record import Presence
 from review_pipeline.reviews.presence.routine import ROUTINE_INTERVAL
 
+MAX_ATTEMPTS = 4  # Plans that look for a missing review and settle nothing.
 _MEMORY = timedelta(weeks=52)
 
 
@@ -44,6 +45,7 @@ class Descent:
     skipped_count: int = 0
     is_digging: bool = False
     is_prompted: bool = False  # By the place's own counts.
+    is_routine: bool = False
     must_finish: bool = False
     has_stalled: bool = False  # The source ran out early.
 
@@ -62,6 +64,7 @@ class Descent:
         if request:
             self.is_digging |= request.reason == Reason.COUNTS_DIFFER
             self.is_prompted |= request.reason in (Reason.COUNTS_DIFFER, Reason.CONFIRM)
+            self.is_routine |= request.reason == Reason.ROUTINE
             self.must_finish |= request.reason in TO_THE_END
         return has_advanced
 
@@ -96,6 +99,7 @@ class Progress:
     covered_until: datetime | None = None
     full_began_at: datetime | None = None  # Of the last descent that reached the end.
     routine_due_at: datetime | None = None
+    is_off_turn: bool = False  # Routine pulls follow on from a prompted one, not from the place's turn.
     asked_at: datetime | None = None  # When a pull meant to be full last began, by the clock of the time.
     misled_at: datetime | None = None  # When the counts last sent us down the whole list for nothing.
     is_loaded: bool = False  # Whether a sound pull of the whole list was made.

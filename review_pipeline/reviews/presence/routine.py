@@ -20,7 +20,7 @@ def next_turn(place_id: str, moment: datetime) -> datetime:
     return first + ((moment - first) // cycle + 1) * cycle
 
 
-def routine_due_at(place_id: str, full_pull_at: datetime, *, was_prompted: bool) -> datetime:
-    """A full pull that the place's own counts prompted fell on no shared day, so it buys a full 13 weeks."""
+def routine_due_at(place_id: str, full_pull_at: datetime, *, is_off_turn: bool) -> datetime:
+    """A full pull that the place's own counts prompted fell on no shared day, so the 13 weeks run from it."""
     latest = full_pull_at + ROUTINE_INTERVAL
-    return latest if was_prompted else min(latest, next_turn(place_id, full_pull_at + _SHORTEST_GAP))
+    return latest if is_off_turn else min(latest, next_turn(place_id, full_pull_at + _SHORTEST_GAP))

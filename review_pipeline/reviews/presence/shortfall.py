@@ -54,6 +54,10 @@ class Count:
         self.arrivals = 0  # Reviews that this plan found new or edited.
         self.shifted_at: datetime | None = None  # Set if its last move was a fall that the total did not share.
         self.surfaced = 0  # Reviews just found that the first full pull should have held.
+        self.short_since: datetime | None = None  # Since when every plan has left it with a loss to account for.
+        self._rooms: deque[tuple[datetime, int]] = deque()  # With which each recent plan ended.
+        self._arrived_at: deque[datetime] = deque()  # When each review that it may not include yet was found.
+        self._departed_at: deque[datetime] = deque()  # When each was found to have moved to another rating.
         self._readings: deque[_Reading] = deque()
         self._latest = 0  # The shortfall at the last full pull, which may be a passing one.
         self._latest_ends_at: datetime | None = None  # Set if lag could explain it.
@@ -86,6 +90,23 @@ class Count:
     def has_new_loss(self) -> bool:
         return self.difference < min(self._earlier_difference, 0)
 
+    def room_at(self, moment: datetime) -> int:
+        return next((max(0, room) for at, room in reversed(self._rooms) if at <= moment), 0)
+
+    def note_move(self, moment: datetime, *, is_arrival: bool) -> None:
+        """Remember a change in the list for as long as the count may take to follow it."""
+        if self.usual is not None:
+            moments = self._arrived_at if is_arrival else self._departed_at
+            moments.append(moment)
+            while moment - moments[0] >= LAG:
+                moments.popleft()
+
+    def has_recent_arrival(self, moment: datetime) -> bool:
+        return bool(self._arrived_at) and moment - self._arrived_at[-1] < LAG
+
+    def recent_departures(self, moment: datetime) -> int:
+        return sum(moment - each < LAG for each in self._departed_at)
+
     def may_be_lagging(self, moment: datetime) -> bool:
         """Whether the difference is young, and no more than the count not yet having taken in the new reviews."""
         is_same = self.difference * self._earlier_difference > 0
@@ -94,6 +115,11 @@ class Count:
         return self.difference >= min(self._earlier_difference, 0) - self.arrivals
 
     def close_plan(self, moment: datetime) -> None:
+        if (room := self.room) is not None:
+            self.short_since = (self.short_since or moment) if room < 0 else None
+            self._rooms.append((moment, room))
+            while moment - self._rooms[0][0] > _RECENT:
+                self._rooms.popleft()
         if self.difference * self._earlier_difference <= 0:
             self._differs_since = moment
         self._earlier_difference, self.arrivals = self.difference, 0

@@ -4,15 +4,18 @@ from datetime import datetime
 from math import inf
 
 from review_pipeline.reviews.models import Answer, Outcome, Pull, Request
-from review_pipeline.reviews.presence.absences import Verdict, confirm_removals, count_live, find_missing
+from review_pipeline.reviews.presence.absences import Verdict, count_live, find_missing
 from review_pipeline.reviews.presence.coverage import Page, Span, read_page
 from review_pipeline.reviews.presence.covered_time import CoveredTime
 from review_pipeline.reviews.presence.dating import Dating
 from review_pipeline.reviews.presence.emptying import Spell, states_no_reviews
-from review_pipeline.reviews.presence.ledger import Ledger, Presence
-from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.ledger import Ledger
+from review_pipeline.reviews.presence.progress import HEAD_CHECKS, MAX_ATTEMPTS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.record import Presence
 from review_pipeline.reviews.presence.routine import routine_due_at
 from review_pipeline.reviews.presence.shortfall import tolerance
+from review_pipeline.reviews.presence.verdicts import confirm_removals
+from review_pipeline.reviews.presence.withdrawals import close_agreements, withdraw_verdicts
 
 # The other outcomes may have been billed in full, so they end the plan.
 _WORTH_RETRYING = (Outcome.OK, Outcome.EMPTY, Outcome.FAILED)
@@ -29,7 +32,7 @@ class Tracker:
         self.ledger = Ledger()
         self.progress = Progress()
         self._was_unbalanced = self._is_reloaded = False
-        self._counted_at: datetime | None = None
+        self._counted: Plan | None = None  # The plan whose counts the ledger holds, until it is closed.
         self._last_unseen = 0
 
     def note_refusal(self, pull: Pull) -> None:
@@ -73,9 +76,10 @@ class Tracker:
         if plan is None or plan.plan_id != plan_id:
             plan = Plan(plan_id, moment, moment)
             self._was_unbalanced = not self.ledger.is_balanced
-            if self._counted_at is not None and self.spell is None:
-                self.ledger.close_plan(self._counted_at)
-            self._counted_at = None
+            if self._counted and self.spell is None:
+                close_agreements(self.ledger, self._counted)
+                self.ledger.close_plan(self._counted.began_at)
+            self._counted = None
         if plan.own_descent is None:
             plan.covers_until = dating.earliest
         if request:
@@ -121,7 +125,7 @@ class Tracker:
         if spell is None and not ledger.listed:
             progress.known.finish()
             progress.is_loaded = True
-            self._note_full_pull(pull.observed_at, was_prompted=False)
+            self._note_full_pull(pull.observed_at, is_off_turn=False)
             return Verdict(is_at_end=True)
         if spell is None or spell.is_over:
             self.spell = Spell(
@@ -137,9 +141,9 @@ class Tracker:
             newest = max(page.newest, plan.covers_until.timestamp() if plan.covers_until else -inf)
         self.covered.add(-inf if is_at_end else page.oldest, newest)
 
-    def _note_full_pull(self, began_at: datetime, *, was_prompted: bool) -> None:
-        self.progress.full_began_at = began_at
-        self.progress.routine_due_at = routine_due_at(self._place_id, began_at, was_prompted=was_prompted)
+    def _note_full_pull(self, began_at: datetime, *, is_off_turn: bool) -> None:
+        self.progress.full_began_at, self.progress.is_off_turn = began_at, is_off_turn
+        self.progress.routine_due_at = routine_due_at(self._place_id, began_at, is_off_turn=is_off_turn)
 
     def _heads(self) -> list[Span]:
         descent = self.progress.descent
@@ -150,13 +154,15 @@ class Tracker:
             plan.facts = answer.facts
         if plan.facts:
             self.ledger.read_counts(plan.facts, answer.pull.observed_at)
-            self._counted_at = plan.began_at
+            self._counted = plan
 
     def _count_attempts(self, request: Request, plan: Plan) -> None:
         for presence in self.ledger.between(request.cutoff or -inf, request.start or inf):
             if presence.state == "missing" and presence not in plan.sought:
                 plan.sought.add(presence)
-                presence.attempts += not presence.went_missing_since(plan.began_at)
+                # Half of the attempts are kept for when the counts agree.
+                is_spent = presence.attempts < MAX_ATTEMPTS // 2 or self.ledger.room_for(presence) <= 0
+                presence.attempts += is_spent and not presence.went_missing_since(plan.began_at)
 
     def _judge_blank(self, answer: Answer, plan: Plan) -> bool:
         """Take an answer that shows no stretch of the list. True if it is empty because nothing is left."""
@@ -192,6 +198,7 @@ class Tracker:
             self._note_progress(answer, page, plan, descent, has_advanced=has_advanced, is_at_end=verdict.is_at_end)
         if not verdict.is_short and (self.spell is None or self._is_reloaded):
             verdict.removed = confirm_removals(self.ledger, self.progress, plan, answer.pull, has_total=has_total)
+            verdict.withdrawn = withdraw_verdicts(self.ledger, plan, answer.pull) if has_total else []
         return verdict
 
     def _descend(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> tuple[Descent | None, bool]:
@@ -269,7 +276,8 @@ class Tracker:
             return
         plan.has_reached_end = is_sound and descent is plan.own_descent
         if is_sound or is_bought:
-            self._note_full_pull(descent.began_at, was_prompted=is_bought and descent.is_prompted)
+            is_off_turn = descent.is_prompted or (descent.is_routine and progress.is_off_turn)
+            self._note_full_pull(descent.began_at, is_off_turn=is_off_turn)
         if not is_sound:
             if is_bought:
                 progress.strike(moment)

@@ -6,15 +6,19 @@ from datetime import datetime, timedelta
 from math import inf
 
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import Request, Source
-from review_pipeline.reviews.presence.absences import count_live, has_lasted
+from review_pipeline.reviews.models import Request
+from review_pipeline.reviews.presence.absences import count_live
 from review_pipeline.reviews.presence.coverage import Span
 from review_pipeline.reviews.presence.dating import CLOCK_SLACK
-from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger, Presence
-from review_pipeline.reviews.presence.progress import HEAD_CHECKS, Descent, Plan, Progress, Reason
-from review_pipeline.reviews.presence.routine import next_turn, routine_due_at
+from review_pipeline.reviews.presence.ledger import Ledger
+from review_pipeline.reviews.presence.progress import HEAD_CHECKS, MAX_ATTEMPTS, Descent, Plan, Progress, Reason
+from review_pipeline.reviews.presence.record import Presence
+from review_pipeline.reviews.presence.routine import ROUTINE_WEEKS, next_turn, routine_due_at
 from review_pipeline.reviews.presence.shortfall import LAG
+from review_pipeline.reviews.presence.verdicts import has_lasted
+from review_pipeline.reviews.presence.withdrawals import shaken_verdicts
 from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.sources.outscraper.rechecks import NEIGHBOURS, next_recheck
 
 WEEKLY_PAGE = 10
 MAX_PAGE = 1000
@@ -23,12 +27,11 @@ REST = timedelta(hours=6)
 RETRY_PAUSE = timedelta(minutes=30)
 MAX_REQUESTS = 400  # In one plan; the next plan goes on from there.
 _MAX_SETBACKS = 3
-_MAX_RECHECKS = 40
-# More absences than this are a sweep or a bad day at the source, which looking again at once won't tell.
-_MAX_SLIPS = 12
-_MAX_ATTEMPTS = 4
 _FIRST_DIG = 50
-_NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
+_GLANCE = 20
+_GLANCE_AGAIN_WEEK = 6  # Of a missing review for which there is still room.
+# A dig that finds a missing review below this share of the list goes on to the end, to rule out a second one.
+_DEEP_SHARE = 0.2
 
 
 def is_weekly(request: Request) -> bool:
@@ -66,11 +69,12 @@ def next_request(
 def routine_pulls(history: PlaceHistory, now: datetime, until: datetime) -> list[datetime]:
     """When routine full pulls fall due before `until`, if nothing prompts one sooner. The next run makes each."""
     progress = history.tracker.progress
-    moments, due_at = [], progress.routine_due_at or routine_due_at(history.place_id, now, was_prompted=False)
+    moments, due_at = [], progress.routine_due_at or routine_due_at(history.place_id, now, is_off_turn=False)
     while (due_at := max(due_at, now)) < until:
         moments.append(due_at)
-        # The run is on the Friday after, so a turn that begins before that is met by the same pull.
-        due_at = next_turn(history.place_id, due_at + WEEK - timedelta(days=1))
+        # The pull is made by the Friday after, which may be the first day of the place's turn.
+        turn = next_turn(history.place_id, due_at + WEEK - timedelta(days=1))
+        due_at = due_at + ROUTINE_WEEKS * WEEK if progress.is_off_turn else turn
     return moments
 
 
@@ -138,13 +142,17 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
                 return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
         if reason := _reason_to_descend(ledger, progress, plan, descent, always_full=always_full, is_back=is_back):
             size = MAX_PAGE
-            if reason in (Reason.COUNTS_DIFFER, Reason.GLANCE):
+            if reason is Reason.GLANCE:
+                size = _GLANCE
+            elif reason is Reason.COUNTS_DIFFER:
                 size = max(_FIRST_DIG, descent.returned_count, ledger.total.difference)
             elif reason is not Reason.FIRST_LOAD and ledger.total.reported is not None:
                 # A limit near what is left reserves less of the budget; the margin shows where the list ends.
                 size = max(ledger.total.reported - descent.returned_count, descent.returned_count // 2) + _FIRST_DIG
             return _go_on(descent.trail.spans[0], plan, reason, size)
-    return None if is_back else _recheck(ledger, plan)
+    if is_back or plan.setbacks >= 2 * _MAX_SETBACKS:
+        return None
+    return next_recheck(ledger, progress, plan, MAX_PAGE)
 
 
 def _reason_to_descend(
@@ -166,6 +174,15 @@ def _reason_to_descend(
         return None
     if any(_needs_full_pull(ledger, progress, plan, each) for each in ledger.unsettled):
         return Reason.CONFIRM
+    is_deep = descent.is_digging and descent.returned_count > _DEEP_SHARE * ledger.live_count
+    if is_deep and ledger.is_balanced and ledger.total.tally.missing:
+        return Reason.CONFIRM
+    # Room is most often for a recent review that came back or was listed late.
+    may_glance = descent.returned_count < _GLANCE
+    if may_glance and (
+        shaken_verdicts(ledger, plan) or any(_has_lasting_room(ledger, plan, each) for each in ledger.unsettled)
+    ):
+        return Reason.GLANCE
     if ledger.is_balanced:
         return None
     # Only a place whose counts have misled us before is given time for them to catch up.
@@ -174,17 +191,25 @@ def _reason_to_descend(
     counts = ledger.telling_counts
     if is_resumed or not is_patient or not all(count.may_be_lagging(plan.began_at) for count in counts):
         return Reason.COUNTS_DIFFER
-    if descent.returned_count < _FIRST_DIG and any(count.has_new_loss for count in counts):
+    if may_glance and any(count.has_new_loss for count in counts):
         return Reason.GLANCE
     return None
 
 
+def _has_lasting_room(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
+    if presence.state != "missing" or presence.open_since is None or ledger.room_for(presence) <= 0:
+        return False
+    return round((plan.began_at - presence.open_since) / WEEK) == _GLANCE_AGAIN_WEEK
+
+
 def _needs_full_pull(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence) -> bool:
     """Whether only the whole list can tell which review the counts have room for, or have lost."""
-    if presence.state != "missing" or not presence.was_counted_absent or presence.open_since is None:
+    if presence.state != "missing" or not presence.needs_backing or presence.open_since is None:
         return False
     if ledger.leaves_no_room(presence, is_full_pull=False):
-        return has_lasted(presence, progress, plan.began_at)
+        return has_lasted(ledger, progress, presence, plan.began_at)
+    if not presence.was_counted_absent:
+        return False
     # Room that outlasts the lag may be for a review that came back, or turned up far down the list.
     since = presence.open_since + LAG
     return plan.began_at >= since and (progress.full_began_at is None or progress.full_began_at < since)
@@ -194,7 +219,8 @@ def _is_head_worth_repeating(ledger: Ledger, progress: Progress, plan: Plan) -> 
     """The weekly page gets one more try if it came back damaged, or if a confirmation depends on it."""
     if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not progress.is_loaded:
         return False
-    is_awaited = any(each.state == "missing" and each.attempts < _MAX_ATTEMPTS for each in ledger.unsettled)
+    is_awaited = any(each.state == "missing" and each.attempts < MAX_ATTEMPTS for each in ledger.unsettled)
+    is_awaited |= any(not (each.agreement and each.agreement.is_lagproof) for each in ledger.provisional)
     return plan.is_head_short or (plan.facts is None and is_awaited)
 
 
@@ -203,7 +229,7 @@ def _catch_up_size(ledger: Ledger, plan: Plan, head: Span, below: Span) -> int:
     at_least: int = WEEKLY_PAGE * 2 ** min(len(plan.requests), 8) // 4
     if head.total is None or below.total is None:
         return 4 * at_least
-    return max(head.total - below.total - ledger.count_from(head.oldest) + _NEIGHBOURS, at_least)
+    return max(head.total - below.total - ledger.count_from(head.oldest) + NEIGHBOURS, at_least)
 
 
 def _go_on(span: Span, plan: Plan, reason: Reason, size: int) -> Request:
@@ -213,51 +239,3 @@ def _go_on(span: Span, plan: Plan, reason: Reason, size: int) -> Request:
         return Request(plan.plan_id, reason.value, limit, after=span.cursor)
     # One second more, in case `start` leaves out its own.
     return Request(plan.plan_id, reason.value, limit, start=int(span.oldest) + 1)
-
-
-def _is_due(ledger: Ledger, plan: Plan, presence: Presence) -> bool:
-    if presence.state != "missing" or not presence.is_counted:
-        return False
-    if presence.went_missing_since(plan.began_at):
-        # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
-        was_pulled = presence.last_seen.source is Source.API
-        return was_pulled and plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_SLIPS
-    if presence in plan.absent or (presence.was_counted_absent and presence.agreed_at):
-        return False
-    if plan.began_at - (presence.agreed_at or presence.open_since or plan.began_at) < CONFIRMATION_GAP:
-        return False
-    # Half of the attempts are kept for when the counts agree.
-    is_agreeing = ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end)
-    return presence.attempts - (presence in plan.sought) < (_MAX_ATTEMPTS if is_agreeing else _MAX_ATTEMPTS // 2)
-
-
-def _recheck(ledger: Ledger, plan: Plan) -> Request | None:
-    """A narrow window around the newest missing reviews that this plan has not looked for."""
-    tried = [request for request in plan.requests if request.reason == Reason.RECHECK]
-    if len(tried) >= _MAX_RECHECKS or plan.setbacks >= 2 * _MAX_SETBACKS:
-        return None
-    due = sorted(
-        (
-            each.position
-            for each in ledger.unsettled
-            if _is_due(ledger, plan, each)
-            and sum((request.cutoff or -inf) < each.position < (request.start or inf) for request in tried) < 2
-        ),
-        reverse=True,
-    )
-    if not due:
-        return None
-    newest = oldest = due[0]
-    reach = WEEKLY_PAGE if len(due) <= _MAX_RECHECKS - len(tried) else 5 * WEEKLY_PAGE
-    for position in due[1:]:
-        depth = ledger.count_from(position)
-        if depth - ledger.count_from(oldest) > reach or depth - ledger.count_from(newest) > MAX_PAGE // 2:
-            break
-        oldest = position
-    above = ledger.live_neighbours(newest, _NEIGHBOURS, newer=True)
-    below = ledger.live_neighbours(oldest, _NEIGHBOURS, newer=False)
-    # A second beyond each neighbour, whether or not the bounds include their own.
-    start = int(above[-1].position) + 1 if above else None
-    cutoff = int(below[-1].position) - 1 if below else None
-    size = len(ledger.between(cutoff or -inf, start or inf)) + 2 * _NEIGHBOURS
-    return Request(plan.plan_id, Reason.RECHECK.value, min(size, MAX_PAGE), cutoff=cutoff, start=start)

@@ -1,0 +1,72 @@
+"""When a missing review is called removed, and when the counts cannot tell."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+
+from review_pipeline.reviews.models import Pull
+from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger
+from review_pipeline.reviews.presence.progress import Plan, Progress
+from review_pipeline.reviews.presence.record import Agreement, Presence
+from review_pipeline.reviews.presence.shortfall import LAG
+
+# One lagging change after another can hide a review for two weeks, but seldom for three and hardly ever for five.
+LONG_AGREEMENT = timedelta(weeks=3, days=-1)
+LAGPROOF_AGREEMENT = timedelta(weeks=5, days=-1)
+
+
+def has_lasted(ledger: Ledger, progress: Progress, presence: Presence, moment: datetime) -> bool:
+    """Whether the counts have agreed for long enough that one more absence confirms the removal."""
+    agreement = presence.agreement
+    if agreement is None or (age := moment - agreement.since) < CONFIRMATION_GAP:
+        return False
+    if presence.went_suddenly:
+        return True
+    if ledger.source_skips(moment):
+        return age >= (LAG if agreement.is_beyond_lag and agreement.is_backed else LAGPROOF_AGREEMENT)
+    if agreement.is_beyond_lag:
+        return age >= LAG or not (presence.was_counted_absent and progress.has_misled(moment))
+    if not progress.has_misled(moment) and (agreement.is_backed or not presence.was_counted_absent):
+        return True
+    # The weeks in which the count was short before a dig found the review were weeks of agreement too.
+    began_at = presence.short_since if presence.short_since and not presence.had_room else agreement.since
+    return moment - began_at >= (LONG_AGREEMENT if presence.was_counted_absent else LAG)
+
+
+def confirm_removals(ledger: Ledger, progress: Progress, plan: Plan, pull: Pull, *, has_total: bool) -> list[Presence]:
+    """The pages of a plan count as one pull, so each page weighs all of the plan's absences afresh."""
+    plan.absent = Counter({each: times for each, times in plan.absent.items() if each in ledger.unsettled})
+    removed = []
+    for presence in plan.absent:
+        agreement = presence.agreement
+        if not has_total or not ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end):
+            if agreement and agreement.since >= plan.began_at:
+                presence.agreement = None
+            continue
+        if agreement is None:
+            agreement = presence.agreement = Agreement(pull.observed_at)
+            presence.attempts = 0
+        agreement.is_backed |= plan.has_reached_end
+        if agreement.since < plan.began_at:
+            agreement.is_beyond_lag |= ledger.is_beyond_lag(presence, pull.observed_at)
+            if has_lasted(ledger, progress, presence, pull.observed_at) and not presence.needs_backing:
+                removed.append(presence)
+    for presence in removed:
+        ledger.mark_removed(presence, pull)
+    return removed
+
+
+def is_in_doubt(ledger: Ledger, presence: Presence) -> bool:
+    """Whether the counts have lost some of the missing reviews that are like it, but not all."""
+    if presence.state != "missing" or not presence.is_counted:
+        return False
+    count = ledger.count_for(presence)
+    return ledger.room_for(presence) > 0 and (count.room or 0) < count.tally.missing
+
+
+def describe_doubt(ledger: Ledger, presence: Presence) -> str | None:
+    if not is_in_doubt(ledger, presence):
+        return None
+    count = ledger.count_for(presence)
+    kind = "reviews" if count is ledger.total else f"{presence.stars}-star reviews"
+    missing, lost = count.tally.missing, count.tally.missing - (count.room or 0)
+    return f"{missing} {kind} are missing and Google's count lost only {lost}, so it cannot tell which went."

@@ -1,0 +1,111 @@
+"""Agreements that break, and verdicts that are taken back, when Google's counts have room for a review again."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from math import inf
+
+from review_pipeline.reviews.models import Pull
+from review_pipeline.reviews.presence.ledger import Ledger
+from review_pipeline.reviews.presence.progress import Plan, Reason
+from review_pipeline.reviews.presence.record import Agreement, Presence
+from review_pipeline.reviews.presence.shortfall import Count
+from review_pipeline.reviews.presence.verdicts import LAGPROOF_AGREEMENT
+
+# Where the source skips reviews, a verdict stays open for longer than a skip is likely to last.
+_OPEN_WHERE_SKIPPED = timedelta(weeks=26)
+
+
+class _Claims:
+    """The missing reviews of one count, any of which may be what its room is for."""
+
+    def __init__(self, ledger: Ledger, plan: Plan, count: Count) -> None:
+        missing = ledger.missing_in(count)
+        fresh = {each for each in missing if each.went_missing_since(plan.began_at)}
+        self.slips = {each for each in fresh if plan.absent[each] < 2}  # No second look has missed them yet.
+        self._fresh_seen_at = sorted(each.last_seen.observed_at for each in fresh - self.slips)
+        self._seen_at = sorted(each.last_seen.observed_at for each in missing if each not in self.slips)
+
+    def fresh_since(self, moment: datetime) -> int:
+        """Those that this plan found missing and that may be slips, or were still shown at `moment`."""
+        return len(self.slips) + len(self._fresh_seen_at) - bisect_left(self._fresh_seen_at, moment)
+
+    def rivals_at(self, moment: datetime) -> int:
+        """Those that may have been gone by `moment`."""
+        return bisect_left(self._seen_at, moment)
+
+
+def _claims_on_room(ledger: Ledger, plan: Plan) -> dict[Count, _Claims]:
+    return {count: _Claims(ledger, plan, count) for count in ledger.counts if (count.room or 0) > 0}
+
+
+def shaken_verdicts(ledger: Ledger, plan: Plan) -> list[Presence]:
+    """The provisional removals for which Google's counts have room again."""
+    claims_on = _claims_on_room(ledger, plan) if ledger.provisional and plan.facts else {}
+
+    def is_shaken(presence: Presence) -> bool:
+        count = ledger.count_for(presence)
+        if count not in claims_on or presence.removed_by is None:
+            return False
+        claims, judged_at = claims_on[count], presence.removed_by.observed_at
+        room = ledger.room_for(presence) - count.recent_departures(plan.began_at)
+        if presence.agreement and presence.agreement.is_lagproof:
+            # Only another review that went in its stead can still overturn it.
+            rivals = claims.rivals_at(judged_at)
+            return rivals > ledger.room_taken(presence) and room > count.tally.missing - rivals
+        return room > claims.fresh_since(judged_at)
+
+    return [each for each in ledger.provisional if is_shaken(each)] if claims_on else []
+
+
+def withdraw_verdicts(ledger: Ledger, plan: Plan, pull: Pull) -> list[Presence]:
+    """Only once a page has looked for the review again, since the usual cause of new room is that it is back."""
+    request, shaken = pull.request, []
+    if plan.has_reached_end:
+        shaken = shaken_verdicts(ledger, plan)
+    elif request and request.reason == Reason.RECHECK:
+        oldest, newest = request.cutoff or -inf, request.start or inf
+        shaken = [each for each in shaken_verdicts(ledger, plan) if oldest < each.position < newest]
+    for presence in shaken:
+        ledger.withdraw(presence, pull)
+    return shaken
+
+
+def close_agreements(ledger: Ledger, plan: Plan) -> None:
+    """Weigh the counts with which a plan ended: they break each agreement, or make it firmer."""
+    presences: Iterable[Presence] = [*ledger.unsettled, *ledger.provisional]
+    claims_on = _claims_on_room(ledger, plan) if presences else {}
+    for presence in presences:
+        count, agreement = ledger.count_for(presence), presence.agreement
+        if count.room is None or presence.state == "dormant":
+            continue
+        if (room := ledger.room_for(presence)) > 0:
+            claims = claims_on[count]
+            others = claims.fresh_since(agreement.since if agreement else plan.began_at) - (presence in claims.slips)
+            if room - count.recent_departures(plan.began_at) > others:
+                _weaken(ledger, presence)
+        elif agreement:
+            _strengthen(ledger, plan, presence, agreement)
+
+
+def _weaken(ledger: Ledger, presence: Presence) -> None:
+    if presence.state == "missing":
+        ledger.note_room(presence)
+    elif presence.agreement and not presence.agreement.is_lagproof:
+        presence.had_room, presence.agreement = True, Agreement(presence.agreement.since)
+
+
+def _strengthen(ledger: Ledger, plan: Plan, presence: Presence, agreement: Agreement) -> None:
+    moment, is_full = plan.began_at, plan.has_reached_end
+    is_beyond_lag = ledger.is_beyond_lag(presence, moment)
+    agreement.is_beyond_lag |= is_beyond_lag
+    agreement.is_backed |= is_full
+    if agreement.is_backed or presence.went_suddenly:
+        agreement.steady_since = agreement.steady_since or moment
+        is_lagproof = is_beyond_lag or moment - agreement.steady_since >= LAGPROOF_AGREEMENT
+        # Until a full pull, a loss that was not yet found may have passed for this one.
+        agreement.is_lagproof = is_lagproof or (agreement.is_lagproof and not is_full)
+    if ledger.source_skips(moment) and moment - agreement.since < _OPEN_WHERE_SKIPPED:
+        agreement.is_lagproof = False
+    if is_full and agreement.is_lagproof and presence.removed_by and presence.removed_by.observed_at < moment:
+        del ledger.provisional[presence]

@@ -1,0 +1,161 @@
+"""Reviews that the source leaves out while Google shows them, and counts that fall for another reason."""
+
+from dataclasses import replace
+from math import inf
+
+import pytest
+
+from benchmarks.removal_simulation import PLANNER, Score, check_targets, follow_planner, simulate
+from benchmarks.simulated_place import SimulatedPlace
+from review_pipeline.reviews.history import replay
+from review_pipeline_tests.reviews.listing import Listing, emptied
+
+
+def loaded(size=300, **options):
+    place = Listing(size, **options)
+    for _ in range(3):
+        place.run()
+    return place
+
+
+def run_with_lag(place, **options):
+    """A new five-star review is listed, and reaches the counts only after this run."""
+    stale = place.facts()
+    place.post(f"new {place.now}")
+    return place.run(lambda answer: replace(answer, facts=stale), **options)
+
+
+def story_of(place, number):
+    return [kind for kind, review_id in place.news() if review_id == f"id-{number}"]
+
+
+def doubts(place):
+    return {each.review_id: each.doubt for each in place.history.statuses if each.doubt}
+
+
+@pytest.mark.parametrize(("has_star_counts", "kind"), [(True, "5-star reviews"), (False, "reviews")])
+def test_where_the_counts_cannot_tell_which_of_two_went_neither_is_blamed(has_star_counts, kind):
+    place = loaded(has_star_counts=has_star_counts)
+    place.skipped = {"id-0"}
+    place.remove(5)
+    for _ in range(30):
+        place.run()
+    assert story_of(place, 0) == story_of(place, 5) == ["missing"]
+    sentence = f"2 {kind} are missing and Google's count lost only 1, so it cannot tell which went."
+    assert doubts(place) == {"id-0": sentence, "id-5": sentence}
+
+    place.skipped = set()
+    for _ in range(4):
+        place.run()
+    assert (place.with_status("removed"), doubts(place)) == ({"id-5"}, {})
+
+
+def test_a_verdict_is_withdrawn_when_the_review_that_really_went_is_found():
+    place = loaded()
+    place.skipped = {"id-5"}
+    place.remove(250)
+    place.run()
+    place.run()
+    assert place.with_status("removed") == {"id-5"}
+    place.run(full_since=place.now)
+    assert story_of(place, 5) == ["missing", "removed", "withdrawn"]
+    assert set(doubts(place)) == place.with_status("missing") == {"id-5", "id-250"}
+    assert not any(each.removed_at or each.removed_pull_id for each in place.history.statuses)
+
+
+def test_a_verdict_is_withdrawn_in_the_run_in_which_lagging_counts_catch_up():
+    place = loaded()
+    place.skipped = {"id-5"}
+    stale = place.facts()
+    place.post("new")
+    for _ in range(2):
+        place.run(lambda answer: replace(answer, facts=stale))
+    place.run()
+    assert story_of(place, 5) == ["missing", "removed", "withdrawn"]
+
+
+def test_a_review_that_is_back_is_restored_and_its_verdict_not_withdrawn():
+    place = loaded()
+    gone = place.remove(40)
+    place.run()
+    place.run()
+    place.put(gone)
+    place.run()
+    assert story_of(place, 40) == ["missing", "removed", "restored"]
+
+
+def test_a_verdict_that_a_later_full_pull_bore_out_is_not_shaken_by_a_review_counted_before_it_is_listed():
+    place = loaded()
+    place.remove(5)
+    for _ in range(3):
+        place.run(always_full=True)
+    place.hidden += 1
+    for _ in range(3):
+        place.run()
+    assert story_of(place, 5) == ["missing", "removed"]
+
+
+def test_where_counts_have_misled_two_weeks_of_lag_do_not_remove_a_skipped_review():
+    place = loaded()
+    run_with_lag(place)
+    for _ in range(3):
+        place.run()
+    place.skipped = {"id-150"}
+    stale = place.facts()
+    place.post("slow")
+    for _ in range(2):
+        place.run(lambda answer: replace(answer, facts=stale), always_full=True)
+    place.run()
+    assert story_of(place, 150) == ["missing"]
+
+
+def test_room_that_was_there_before_a_review_went_does_not_hold_it_up():
+    place = loaded()
+    place.skipped = {"id-0"}
+    place.run()
+    place.run()
+    place.remove(5)
+    place.run()
+    place.run()
+    assert (place.with_status("missing"), place.with_status("removed"), doubts(place)) == ({"id-0"}, {"id-5"}, {})
+
+
+def test_a_deep_dig_goes_on_to_the_end_and_so_finds_the_rival():
+    place = loaded()
+    place.skipped = {"id-100"}
+    place.remove(290)
+    for _ in range(3):
+        place.run()
+    assert set(doubts(place)) == {"id-100", "id-290"}
+
+
+def test_a_review_that_the_source_skips_when_an_emptied_listing_returns_is_not_left_removed():
+    place = loaded()
+    for _ in range(3):
+        place.run(emptied)
+    place.skipped = {"id-100"}
+    place.run()
+    assert story_of(place, 100) == ["missing", "removed", "withdrawn"]
+
+
+@pytest.mark.parametrize("seed", ["a", "b", "c"])
+def test_a_simulated_listing_that_is_emptied_for_two_months_is_followed_out_and_back(seed):
+    place = SimulatedPlace(seed, size=80, emptied_weeks=range(30, 38))
+    record = follow_planner(place)
+    assert len(record.alarms) >= 70
+    assert all(place.is_gone(key, at) for key, at in record.alarms)
+    history = replay(place.place_id, record.answers)
+    assert sum(each.status == "live" for each in history.statuses) == pytest.approx(len(place.shown), abs=2)
+
+
+def test_a_small_simulation_with_long_skips_withdraws_its_false_verdicts():
+    ours = simulate(place_count=6, seed=1, long_skips_a_year=3)[PLANNER]
+    assert len(ours.runs_stood) == ours.false_removals
+    assert max(ours.runs_stood, default=0) <= 2
+
+
+@pytest.mark.parametrize("miss", [{"false_removals": 56}, {"runs_stood": [0, 3]}, {"runs_to_confirm": [2, inf]}])
+def test_the_benchmark_reports_each_missed_target(miss):
+    met = Score(false_removals=55, runs_stood=[2], runs_to_confirm=[2])
+    assert all(check_targets(met, 1, 200, has_long_skips=True).values())
+    assert list(check_targets(replace(met, **miss), 1, 200, has_long_skips=True).values()).count(False) == 1
