@@ -44,8 +44,8 @@ def budget_advice(home: Home, archive: Archive, forecasts: Sequence[Forecast] | 
     settings, upkeeps = home.settings, [forecast.upkeep for forecast in forecasts]
     month, cap = estimate_month(settings, upkeeps), settings.monthly_budget_usd
     lines = [
-        f"Tracking {counted(len(forecasts), 'place')} needs a budget of ${month.advised_usd:.2f} for the dearest month "
-        f"of the coming year; a usual month costs about ${month.usual_usd:.2f}. The budget is ${cap:.2f}."
+        f"Tracking {counted(len(forecasts), 'place')} costs about ${month.usual_usd:.2f} in a usual month. The dearest "
+        f"month of the coming year needs a budget of ${month.advised_usd:.2f}; the budget is ${cap:.2f}."
     ]
     if month.first_loads_usd:
         lines.append(f"Finishing the first loads costs about ${month.first_loads_usd:.2f} more, once.")

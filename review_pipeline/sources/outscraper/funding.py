@@ -13,7 +13,8 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Answer, Outcome, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.appetite import needs_of, purpose_of, size_of
-from review_pipeline.sources.outscraper.planner import REST, WEEKLY_PAGE, _recheck, expected_count, next_request
+from review_pipeline.sources.outscraper.planner import MAX_PAGE, REST, WEEKLY_PAGE, expected_count, next_request
+from review_pipeline.sources.outscraper.rechecks import next_recheck
 
 # How long another run's reservation is waited for, and the smallest part of a page worth buying meanwhile.
 _PATIENCE_SECONDS = 600
@@ -52,7 +53,7 @@ class Funding:
             # The newest page of a deep pull is this week's cheap pull, and has the same claim on the budget.
             return self._reserve(key, replace(request, limit=WEEKLY_PAGE), "weekly", WEEKLY_PAGE, patience)
         # The planner counts on a full pull to look for the missing reviews, but this one may wait for months.
-        if plan and not tracker.spell and (look := _recheck(tracker.ledger, plan)):
+        if plan and not tracker.spell and (look := next_recheck(tracker.ledger, tracker.progress, plan, MAX_PAGE)):
             look = replace(look, limit=tracker.progress.page_size.trim(look.limit))
             return self._reserve(key, look, "look", look.limit, 0)
         return None
