@@ -203,6 +203,7 @@ def main() -> None:
     within_two = sum(runs <= 2 for runs in ours.runs_to_confirm) / len(ours.runs_to_confirm)
     print(f"\nThe planner confirmed {within_two:.1%} within two runs.")
     print(f"It withdrew {ours.withdrawn.total()} verdicts, {ours.withdrawn[True]} of them on reviews that were gone.")
+    print(f"False verdicts that outlasted the counts' recovery by over two runs: {sum(n > 2 for n in ours.runs_stood)}")
     print(f"It made {ours.requests:,} requests, {ours.faulty_requests / ours.requests:.1%} of them faulty, and bought:")
     for reason, billed in ours.billed.most_common():
         print(f"  {billed / everything:5.1%}  {reason}")
