@@ -145,6 +145,7 @@ REVIEW_STATUS = Table(
         Column("first_missing_pull_id", TEXT, "That first pull."),
         Column("removed_at", TIMESTAMP, "When its absence was confirmed, in UTC."),
         Column("removed_pull_id", TEXT, "The pull that confirmed it."),
+        Column("doubt", TEXT, "For a missing review: why Google's counts cannot tell whether it is the one that went."),
     ),
 )
 
@@ -157,7 +158,9 @@ REVIEW_EVENTS = Table(
         REVIEW_ID,
         PULL_ID,
         OBSERVED_AT,
-        Column("kind", TEXT, "new, edited, replied, missing, removed or restored."),
+        Column(
+            "kind", TEXT, "new, edited, replied, missing, removed, restored, or withdrawn (removed no longer holds)."
+        ),
         Column("version_id", TEXT, "The review's latest version after the change."),
         Column("is_backlog", BOOLEAN, "Whether a first load or an import revealed it, so that it is not news."),
     ),
