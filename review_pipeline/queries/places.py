@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -11,7 +12,7 @@ from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.presence.shortfall import falls_short
 from review_pipeline.settings import Settings
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows
 from review_pipeline.warehouse.tables import PLACES, RAW_PULLS
 
 
@@ -42,18 +43,27 @@ class ReportPlace:
         return self.review_count is not None and falls_short(held_count, self.review_count)
 
 
-def list_places(settings: Settings, warehouse: Warehouse) -> list[ReportPlace]:
-    """By name, without the removed ones. The settings win over the table, which lags behind them until the next run."""
-    rows = {row["place_id"]: row for row in to_rows(warehouse.read(PLACES))}
-    file_ends = _file_ends(warehouse)
+def folder_name(places: Sequence[ReportPlace]) -> str:
+    """For files about these places alone."""
+    slugs = [place.slug for place in places]
+    if len(slugs) == 1:
+        return slugs[0]
+    return f"{len(slugs)}-places-{hashlib.sha256(' '.join(slugs).encode()).hexdigest()[:8]}"
+
+
+def list_places(settings: Settings, warehouse: Warehouse, only: Collection[str] | None = None) -> list[ReportPlace]:
+    """By name: those given, else all but the removed ones. The settings win over the table, which lags behind them."""
+    where = EVERYTHING if only is None else Slice.of_places(only)
+    rows = {row["place_id"]: row for row in to_rows(warehouse.read(PLACES, where))}
+    file_ends, directory = _file_ends(warehouse, rows), Directory(settings, rows.values())
     places = []
-    for place_id, name in Directory(settings, rows.values()).shown.items():
+    for place_id in directory.shown if only is None else only:
         row, chosen = rows.get(place_id, {}), settings.tracked.get(place_id)
         pulled_at = row.get("last_pulled_at")
         places.append(
             ReportPlace(
                 place_id=place_id,
-                name=name,
+                name=directory.name(place_id),
                 zone=ZoneInfo(row.get("timezone") or settings.timezone),
                 is_competitor=bool(chosen and chosen.competitor),
                 is_tracked=bool(chosen),
@@ -66,9 +76,14 @@ def list_places(settings: Settings, warehouse: Warehouse) -> list[ReportPlace]:
     return sorted(places, key=lambda place: (place.name.casefold(), place.place_id))
 
 
-def _file_ends(warehouse: Warehouse) -> dict[tuple[str, datetime], datetime]:
+def _file_ends(warehouse: Warehouse, rows: Mapping[str, Row]) -> dict[tuple[str, datetime], datetime]:
     """An undated import dates each place by its own newest review, yet the file is as recent as any place in it."""
-    columns = ["place_id", "observed_at", "file_sha256"]
-    pulls = to_rows(warehouse.read(RAW_PULLS, Slice({"source": ["import"]}), columns))
-    ends = {pull["file_sha256"]: pull["observed_at"] for pull in sorted(pulls, key=lambda pull: pull["observed_at"])}
+    imports = Slice({"place_id": list(rows), "source": ["import"]})
+    pulls = to_rows(warehouse.read(RAW_PULLS, imports, ["place_id", "observed_at", "file_sha256"]))
+    pulls = [pull for pull in pulls if pull["observed_at"] == rows[pull["place_id"]]["last_pulled_at"]]
+    if not pulls:
+        return {}
+    of_files = Slice({"file_sha256": list({pull["file_sha256"] for pull in pulls})})
+    dates = to_rows(warehouse.read(RAW_PULLS, of_files, ["file_sha256", "observed_at"]).sort_values("observed_at"))
+    ends = {row["file_sha256"]: row["observed_at"] for row in dates}
     return {(pull["place_id"], pull["observed_at"]): ends[pull["file_sha256"]] for pull in pulls}

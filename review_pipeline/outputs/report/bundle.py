@@ -1,6 +1,7 @@
 """The style sheet and script of every page, each as one file."""
 
 import base64
+from functools import cache
 from importlib.resources import files
 
 _FOLDER = files("review_pipeline.outputs.report")
@@ -8,6 +9,7 @@ _STYLES = ("layout.css", "components.css", "figures.css", "print.css")
 _SCRIPTS = ("vendor/chart.umd.min.js", "static/charts.js", "static/reviews.js", "static/page.js")
 
 
+@cache
 def style_sheet() -> str:
     font = base64.b64encode((_FOLDER / "vendor/inter-latin-wght-normal.woff2").read_bytes()).decode()
     face = (
@@ -17,5 +19,6 @@ def style_sheet() -> str:
     return "\n".join([face, *((_FOLDER / "static" / name).read_text("utf-8") for name in _STYLES)])
 
 
+@cache
 def script() -> str:
     return "\n".join((_FOLDER / name).read_text("utf-8") for name in _SCRIPTS)

@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from review_pipeline.outputs.formats import counted, day
 from review_pipeline.outputs.report.notices import Notice
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
+from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.incidents import Incident, find_incidents
-from review_pipeline.settings import Settings
+from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Slice, to_rows
 from review_pipeline.warehouse.tables import PLACE_SNAPSHOTS, REVIEW_EVENTS
@@ -15,17 +16,17 @@ from review_pipeline.warehouse.tables import PLACE_SNAPSHOTS, REVIEW_EVENTS
 _LOSSES_ARE_NEWS_FOR = timedelta(weeks=4)
 
 
-def read_incidents(settings: Settings, warehouse: Warehouse) -> list[Incident]:
-    """Newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
-    competitors = {place.place_id for place in settings.places if place.competitor}
-    absences = Slice({"kind": ("missing", "removed")})
+def read_incidents(warehouse: Warehouse, places: Sequence[ReportPlace], calendar: Calendar) -> list[Incident]:
+    """Among these places, newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
+    own = [place.place_id for place in places if not place.is_competitor]
+    absences = Slice({"place_id": own, "kind": ("missing", "removed")})
     events = to_rows(warehouse.read(REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"]))
-    events = [row for row in events if row["place_id"] not in competitors]
-    checks = to_rows(warehouse.read(PLACE_SNAPSHOTS, columns=["place_id", "observed_at", "fault"]))
+    everyone = Slice.of_places(place.place_id for place in places)
+    checks = to_rows(warehouse.read(PLACE_SNAPSHOTS, everyone, ["place_id", "observed_at", "fault"]))
     return find_incidents(
         ((row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events),
         ((row["place_id"], row["observed_at"], row["fault"]) for row in checks),
-        settings.calendar,
+        calendar,
     )[::-1]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from review_pipeline.outputs.scope import Scope
 from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse import tables
@@ -64,12 +65,16 @@ def place_batches(places: Sequence[ReportPlace]) -> Iterator[dict[str, ReportPla
         yield {place_id: by_id[place_id] for place_id in batch}
 
 
-def read_records(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None) -> Iterator[PlaceRecords]:
+def read_records(
+    warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None, scope: Scope
+) -> Iterator[PlaceRecords]:
     for batch in place_batches(places):
-        yield from _read_batch(warehouse, batch, since)
+        yield from _read_batch(warehouse, batch, since, scope)
 
 
-def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: date | None) -> Iterator[PlaceRecords]:
+def _read_batch(
+    warehouse: Warehouse, places: dict[str, ReportPlace], since: date | None, scope: Scope
+) -> Iterator[PlaceRecords]:
     def read(table: Table, columns: Sequence[str], **narrower: Sequence[str]) -> dict[str, list[Row]]:
         return read_by_place(warehouse, table, Slice({"place_id": list(places), **narrower}), columns)
 
@@ -84,7 +89,9 @@ def _read_batch(warehouse: Warehouse, places: dict[str, ReportPlace], since: dat
     # By id, since a merged place's older pulls stand under its old id.
     of_checks = Slice({"pull_id": [row["pull_id"] for rows in snapshots.values() for row in rows]})
     pulls = to_rows(warehouse.read(tables.RAW_PULLS, of_checks, ["pull_id", "source", "message", "header"]))
-    pull_of = {pull["pull_id"]: pull for pull in pulls}
+    pull_of = {
+        pull["pull_id"]: pull | {"message": pull["message"] and scope.screened(pull["message"])} for pull in pulls
+    }
     events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
     absences = read(
         tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at"], status=["missing", "removed"]

@@ -87,6 +87,7 @@ class Comparison:
     own: Sequence[Standing]  # Best first, like the competitors.
     competitors: Sequence[Standing]
     own_together: Standing
+    months: float
 
 
 def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None) -> Comparison | None:
@@ -105,11 +106,15 @@ def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | N
         for batch in place_batches(places)
         for place_id, reviews in read_latest_reviews(warehouse, list(batch)).items()
     ]
-    standings.sort(key=lambda standing: (not standing.is_ranked, -(standing.rating or (0,))[0], -standing.review_count))
+    standings.sort(key=best_first)
     own = [standing for standing in standings if standing.place and not standing.place.is_competitor]
     competitors = [standing for standing in standings if standing.place and standing.place.is_competitor]
-    together = _together(own, (end - start) / _MONTH)
-    return Comparison(since or anchor.local(start).date(), anchor.local(end).date(), own, competitors, together)
+    first_day, months = since or anchor.local(start).date(), (end - start) / _MONTH
+    return Comparison(first_day, anchor.local(end).date(), own, competitors, together(own, months), months)
+
+
+def best_first(standing: Standing) -> tuple[bool, float, int]:
+    return not standing.is_ranked, -(standing.rating or (0,))[0], -standing.review_count
 
 
 def common_aspects(standings: Sequence[Standing]) -> list[str]:
@@ -145,7 +150,7 @@ def _pace(count: int, months: float) -> Estimate:
     return Estimate(count / months, max(centre - margin, 0) / months, (centre + margin) / months)
 
 
-def _together(standings: Sequence[Standing], months: float) -> Standing:
+def together(standings: Sequence[Standing], months: float) -> Standing:
     counts = [standing.review_count for standing in standings if standing.pace]
     return Standing(
         place=None,
