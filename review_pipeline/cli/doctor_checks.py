@@ -11,7 +11,8 @@ from review_pipeline.archive.store import RECORD_FOLDERS, DamagedRecord
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted, health_line
-from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, parse_addresses
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
+from review_pipeline.outputs.messages.audiences import read_audiences
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
 from review_pipeline.reviews.health import State
@@ -169,11 +170,13 @@ def _scorer(home: Home) -> Finding:
 
 
 def _alerts(home: Home) -> Finding:
-    if not (urls := home.environment.get(URLS_VARIABLE)):
+    audiences = read_audiences(home.settings, home.environment)
+    if audiences.complaints:
+        raise UserError("\n".join(audiences.complaints))
+    if not audiences.usable:
         return Finding("skipped", f"Off until {URLS_VARIABLE} is set.")
-    if complaint := parse_addresses(urls).complaint(URLS_VARIABLE):
-        raise UserError(complaint)
-    return Finding("ok", f"Apprise understands all of {URLS_VARIABLE}. Nothing was sent.")
+    variables = ", ".join(audience.variable for audience in audiences.usable)
+    return Finding("ok", f"Apprise understands all of {variables}. Nothing was sent.")
 
 
 def _schedule(home: Home) -> Finding:

@@ -1,0 +1,40 @@
+"""Who is told of what: one variable for the whole home, and one for each group."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, Channel, parse_addresses
+from review_pipeline.outputs.scope import WHOLE_HOME, Scope
+from review_pipeline.reviews.groups import group_variable_suffix
+from review_pipeline.settings import Settings
+
+
+@dataclass(frozen=True)
+class Audience:
+    variable: str
+    scope: Scope
+    channels: list[Channel]
+
+
+@dataclass
+class Audiences:
+    usable: list[Audience] = field(default_factory=list)
+    complaints: list[str] = field(default_factory=list)
+
+
+def read_audiences(settings: Settings, environment: Mapping[str, str]) -> Audiences:
+    groups = {f"{URLS_VARIABLE}_{group_variable_suffix(name)}": name for name in settings.groups}
+    audiences = Audiences()
+    for variable in sorted(name for name in environment if f"{name}_".startswith(f"{URLS_VARIABLE}_")):
+        if variable != URLS_VARIABLE and variable not in groups:
+            closest = get_close_matches(variable, groups, n=1, cutoff=0)
+            hint = f"The closest is {closest[0]}." if closest else "No place is in a group."
+            audiences.complaints.append(f"{variable} names no group, so nothing is sent to it. {hint}")
+            continue
+        addresses = parse_addresses(environment[variable])
+        scope = Scope.of_group(settings, groups[variable]) if variable in groups else WHOLE_HOME
+        audiences.usable.append(Audience(variable, scope, addresses.channels))
+        if complaint := addresses.complaint(variable):
+            audiences.complaints.append(complaint)
+    return audiences

@@ -1,0 +1,68 @@
+"""The items of a digest that are about pulls and health, rather than reviews."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from datetime import UTC, date
+from textwrap import shorten
+
+from review_pipeline.home import Home
+from review_pipeline.outputs.formats import health_line
+from review_pipeline.outputs.messages.digest import BUDGET, EMPTIED, FAILED, UNWELL, Item
+from review_pipeline.outputs.scope import Scope
+from review_pipeline.reviews.health import Health, State
+from review_pipeline.reviews.incidents import Incident
+from review_pipeline.reviews.weeks import Calendar
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Row, Slice, to_rows
+
+_OF_STATE = {State.EMPTIED: EMPTIED, State.FAILING: FAILED, State.MOVED: FAILED, State.HELD_BACK: BUDGET}
+_NOT_FAILURES = (None, "short", "interrupted")
+
+
+def failure_items(
+    warehouse: Warehouse,
+    scope: Scope,
+    calendar: Calendar,
+    pulls: Sequence[Row],
+    incidents: Sequence[Incident],
+    names: Mapping[str, str],
+) -> Iterator[Item]:
+    failed = [row for row in pulls if row["fault"] not in _NOT_FAILURES]
+    where = Slice({"pull_id": [row["pull_id"] for row in failed]})
+    found = to_rows(warehouse.read(tables.RAW_PULLS, where, ["pull_id", "source", "message"]))
+    messages = {
+        row["pull_id"]: scope.screened(row["message"] or "No answer.") for row in found if row["source"] == "api"
+    }
+
+    def week_of(row: Row) -> date:
+        return calendar.week_of(row["observed_at"].replace(tzinfo=UTC))
+
+    outages = {incident.week: incident for incident in incidents if incident.kind == "outage"}
+    for week, outage in outages.items():
+        cause = next((messages[r["pull_id"]] for r in failed if r["pull_id"] in messages and week_of(r) == week), "")
+        line = f"Source outage: the pulls of {len(outage.counts)} places failed or fell short in the week of {week}."
+        yield Item(f"outage {week}", FAILED, f"{line} No review counts as removed for it. {cause}".strip())
+    for row in failed:
+        if row["pull_id"] in messages and week_of(row) not in outages:
+            line = f"{names.get(row['place_id'], row['place_id'])}: {shorten(messages[row['pull_id']], 400)}"
+            yield Item(f"{row['fault']} {row['place_id']} {week_of(row)}", FAILED, line)
+
+
+def health_items(
+    home: Home, scope: Scope, health: Mapping[str, Health], in_outage: Container[str], names: Mapping[str, str]
+) -> Iterator[Item]:
+    """A lasting trouble is told again each week, or each month for the budget. One that cannot change is told once."""
+    calendar = home.settings.calendar
+    week, month = calendar.week_of(home.clock()), f"{home.clock().astimezone(calendar.zone):%Y-%m}"
+    for place_id in filter(scope.holds, home.settings.tracked):
+        of, name = scope.screened_health(health[place_id]), names[place_id]
+        keys = {
+            State.EMPTIED: f"emptied {place_id} {of.cause}",
+            State.HELD_BACK: f"budget {place_id} {month}",
+            State.NEVER_PULLED: f"never pulled {place_id}",
+        }
+        if not of.is_fine and not (of.state is State.FAILING and place_id in in_outage):
+            key = keys.get(of.state, f"{of.cause or of.state} {place_id} {week}")
+            yield Item(key, _OF_STATE.get(of.state, UNWELL), f"{name}: {health_line(of, calendar.zone)}")
+        if of.misdated:
+            yield Item(f"clock {place_id} {of.misdated}", UNWELL, f"{name}: {of.notes[-1]}")
