@@ -29,15 +29,22 @@ _RUN_OR_ROUNDED = r"^([\s\pZ\pC]*[=+\-@＝＋－＠]|[\t\r\n]|\d{16,}$)"
 logger = logging.getLogger(__name__)
 
 
-def export_tables(warehouse: Warehouse, names: Sequence[str], file_format: str, folder: Path) -> list[Path]:
-    """One file for each table. With no names, every public table but the bulky raw_pulls."""
+def export_tables(
+    warehouse: Warehouse,
+    names: Sequence[str],
+    file_format: str,
+    folder: Path,
+    rows_of: Callable[[Warehouse, Table], pd.DataFrame] | None = None,
+) -> list[Path]:
+    """One file for each table, whole or as `rows_of` gives it. With no names, those of PUBLIC but raw_pulls."""
     write = _WRITERS.get(file_format)
     if not write:
         raise UserError(f"There is no format {file_format!r}. Choose from: {', '.join(_WRITERS)}.")
     paths = []
     for table in _chosen(names):
         path = folder / f"{table.name}.{file_format}"
-        frame = warehouse.read(table).sort_values(list(table.key), ignore_index=True)
+        rows = rows_of(warehouse, table) if rows_of else warehouse.read(table)
+        frame = rows.sort_values(list(table.key), ignore_index=True)
         try:
             write(frame, path)
         except OSError as error:

@@ -1,0 +1,75 @@
+"""Which rows an export holds, and what is taken out of them for a reader who may know of some places only."""
+
+import json
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+
+from review_pipeline.archive.merges import Merges
+from review_pipeline.archive.raw_rows import pull_from_row
+from review_pipeline.outputs.scope import Scope
+from review_pipeline.reviews.decoding.documents import BadDocument, find_elements, load_document
+from review_pipeline.reviews.groups import group_key
+from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
+
+_BODY_LEFT_OUT = "The answer is left out of this export, since it names another place."
+
+
+def shown_rows(merges: Merges, removed: Collection[str], warehouse: Warehouse, table: Table) -> pd.DataFrame:
+    """Of every place but the removed ones."""
+    rows = warehouse.read(table)
+    hidden = _families(merges, removed) if table is tables.RAW_PULLS else removed
+    for column in {"place_id", "competitor_of"}.intersection(table.names):
+        rows = rows[~rows[column].isin(list(hidden))]
+    return rows
+
+
+def scoped_rows(merges: Merges, scope: Scope, warehouse: Warehouse, table: Table) -> pd.DataFrame:
+    place_ids = sorted(scope.place_ids or ())
+    # A merged place's older pulls stand under its old ids.
+    ours = _families(merges, place_ids)
+    scope = replace(scope, outsiders=scope.outsiders.union(merges.by_old_id) - ours)
+    rows = warehouse.read(table, Slice.of_places(ours if table is tables.RAW_PULLS else place_ids))
+    if table is tables.RAW_PULLS:
+        return table.frame(_screened_pull(row, scope, ours) for row in to_rows(rows))
+    if table is tables.PLACE_SNAPSHOTS:
+        return table.frame(
+            row | {"details": None} if scope.names_outsider(row["details"] or "") else row for row in to_rows(rows)
+        )
+    if table is tables.PLACE_COMPETITORS:
+        return rows[rows["competitor_of"].isin(place_ids)]
+    if table is tables.PLACE_GROUPS and scope.group:
+        return table.frame(row for row in to_rows(rows) if group_key(row["group_name"]) == group_key(scope.group))
+    return rows
+
+
+def _families(merges: Merges, place_ids: Collection[str]) -> set[str]:
+    return {each for place_id in place_ids for each in merges.family(place_id)}
+
+
+def _screened_pull(row: Row, scope: Scope, ours: set[str]) -> Row:
+    body = pull_from_row(row).body.decode("utf-8-sig", errors="replace")
+    # A file's name can tell of anyone, and nothing can check that. Its hash still identifies it.
+    header = json.dumps(json.loads(row["header"]) | {"file_name": None}, sort_keys=True)
+    row = row | {"file_name": None, "header": header, "message": row["message"] and scope.screened(row["message"])}
+    if scope.names_outsider(body) or _is_about_others(body, ours):
+        message = "\n".join(filter(None, (row["message"], _BODY_LEFT_OUT)))
+        return row | {"body": None, "body_gzip_base64": None, "message": message}
+    return row
+
+
+def _is_about_others(body: str, ours: set[str]) -> bool:
+    """Whether it holds a place that is not ours, or the search words for one that was not found."""
+    try:
+        elements = find_elements(load_document(body))
+    except BadDocument:
+        return False
+    for element in elements:
+        query = element.fields.get("query") if element.is_unknown_place else None
+        names = {str(query)} if query else {element.place_id, element.derived_place_id} - {None}
+        if names and ours.isdisjoint(names):
+            return True
+    return False
