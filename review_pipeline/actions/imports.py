@@ -90,7 +90,8 @@ def retract(archive: Archive, targets: Sequence[str], place_id: str | None, now:
 
 def _switch(archive: Archive, subject: Pull, pulls: Sequence[Pull], state: Source, now: datetime) -> bool:
     """Archive a mark that puts the import in the given state. False if it is in that state already."""
-    marks = sorted((pull for pull in pulls if pull.subject_id == subject.pull_id), key=lambda pull: pull.order)
+    about_it = (pull for pull in pulls if pull.subject_id == subject.pull_id and pull.source is not Source.OUTAGE)
+    marks = sorted(about_it, key=lambda pull: pull.order)
     if (marks[-1].source if marks else Source.REINSTATEMENT) is state:
         return False
     body = json.dumps({state.value: subject.pull_id, "number": len(marks) + 1}).encode()

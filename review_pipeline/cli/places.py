@@ -83,5 +83,5 @@ def remove(context: click.Context, home: "Home", places: Sequence[str]) -> None:
     if stranded := stranded_competitors(updated.settings, place_ids):
         command = f"review-pipeline remove {' '.join(stranded)}"
         warn([f"Its competitors are still pulled, though they are now beside no place. To stop that: {command}"])
-    if (updated.reports / "index.html").exists():
+    if (updated.reports / "index.html").exists() or (updated.reports / "groups").exists():
         context.invoke(report, home=updated)

@@ -22,6 +22,8 @@ _TELLING = {
     "review_aspects": "reviewed_at aspect label quote",
     "place_insights": "review_count kind aspect summary",
     "place_health": "state since problem",
+    "place_groups": "group_name",
+    "place_competitors": "competitor_of",
     "key_phrases": "review_count phrase is_suggested",
 }
 

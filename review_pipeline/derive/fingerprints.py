@@ -43,7 +43,7 @@ def of_pulls(
     chosen: object = ()
     if settings and table is tables.PLACES:
         is_listed = bool(settings.entry_of(place_id)) or place_id in once_listed
-        chosen = settings.timezone, settings.inputs_of(place_id), is_listed, [*map(code_version, tables.PLACE_LINKS)]
+        chosen = settings.timezone, settings.inputs_of(place_id), is_listed
     return {(place_id, WHOLE_PLACE): fingerprint(code_version(table), sorted(pull_ids), chosen)}
 
 

@@ -25,6 +25,7 @@ XLSX_CELL_UNITS = 32_767  # UTF-16 code units.
 _CUT = " [cut to fit a cell; CSV and Parquet hold all of it]"
 # The start of a formula, even after blanks; or more digits than the 15 that a spreadsheet's numbers keep.
 _RUN_OR_ROUNDED = r"^([\s\pZ\pC]*[=+\-@＝＋－＠]|[\t\r\n]|\d{16,}$)"
+_ONLY_BY_NAME = (tables.RAW_PULLS, tables.PLACE_GROUPS, tables.PLACE_COMPETITORS)
 
 logger = logging.getLogger(__name__)
 
@@ -123,7 +124,7 @@ def _write_text(sheet: Any, line: int, position: int, text: str, style: Any) -> 
 
 def _chosen(names: Sequence[str]) -> list[Table]:
     if not names:
-        return [table for table in tables.PUBLIC if table is not tables.RAW_PULLS]
+        return [table for table in tables.PUBLIC if table not in _ONLY_BY_NAME]
     return list(dict.fromkeys(map(tables.public_table, names)))
 
 

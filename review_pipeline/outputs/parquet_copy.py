@@ -16,9 +16,8 @@ def write_parquet_copy(warehouse: Warehouse, folder: Path) -> dict[str, int]:
     sizes = {row["place_id"]: row["place_review_count"] for row in to_rows(warehouse.read(tables.PLACES))}
     pulled = warehouse.read(tables.RAW_PULLS, columns=["place_id"])["place_id"].unique()
     batches = list(sized_batches({place_id: sizes.get(place_id) for place_id in sorted({*sizes, *pulled})}))
-    copied = (*tables.PUBLIC, *tables.PLACE_LINKS)
-    counts = dict.fromkeys((table.name for table in copied), 0)
-    for table in copied:
+    counts = dict.fromkeys((table.name for table in tables.PUBLIC), 0)
+    for table in tables.PUBLIC:
         with (
             replacing(folder / f"{table.name}.parquet") as file,
             pyarrow.parquet.ParquetWriter(file, table.arrow_schema()) as writer,

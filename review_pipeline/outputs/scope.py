@@ -10,7 +10,6 @@ from review_pipeline.settings import Settings
 
 _POSSIBLE_ID = re.compile(r"[\w-]+")
 _WITHHELD = "[withheld]"
-_SHARED_TROUBLE = ("Several places failed in the same week, so it may be", "It may be")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,6 @@ class Scope:
         """A message about one place can tell of another, as when the source answers for the wrong one."""
         if self.place_ids is None:
             return message
-        message = message.replace(*_SHARED_TROUBLE)
         return _POSSIBLE_ID.sub(lambda word: _WITHHELD if word[0] in self.outsiders else word[0], message)
 
     def screened_health(self, health: Health) -> Health:

@@ -81,7 +81,7 @@ class _Examination:
             f"`review-pipeline evidence {self._place_id}` writes a packet for Google's support."
         )
         if next(each for each in reversed(self._history.snapshots) if each.is_emptied).is_outage:
-            problem += " Several places failed in the same week, so it may be an outage of the source."
+            problem += " It may be an outage of the source."
         return Health(State.EMPTIED, emptied.since, problem, advice, f"{emptied.since:%F} {emptied.is_confirmed}")
 
     def _moved(self) -> Health | None:

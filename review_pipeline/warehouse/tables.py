@@ -348,17 +348,17 @@ PUBLIC = (
     REVIEW_ASPECTS,
     PLACE_INSIGHTS,
     KEY_PHRASES,
+    PLACE_GROUPS,
+    PLACE_COMPETITORS,
 )
-# Public too, but no assets of their own: `places` writes them.
-PLACE_LINKS = (PLACE_GROUPS, PLACE_COMPETITORS)
 BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, PLACE_HEALTH, CORTEX_ANSWERS)
-STORED = tuple(table for table in (*PUBLIC, *PLACE_LINKS, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
+STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
 # These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
-DERIVED = tuple(table for table in (*PUBLIC, *PLACE_LINKS, PLACE_HEALTH) if table not in (RAW_PULLS, REVIEWS_LOCAL))
+DERIVED = tuple(table for table in (*PUBLIC, PLACE_HEALTH) if table not in (RAW_PULLS, REVIEWS_LOCAL))
 
 
 def public_table(name: str) -> Table:
-    public = {table.name: table for table in (*PUBLIC, *PLACE_LINKS)}
+    public = {table.name: table for table in PUBLIC}
     if not (table := public.get(name.strip().lower())):
         raise UserError(f"There is no table named {name}. Choose from: {', '.join(public)}.")
     return table

@@ -114,7 +114,7 @@ def test_dry_run_prices_the_plan_and_buys_nothing(tmp_path, outscraper):
     assert "held back" in cli(home, "run", "A").stderr
     left = 200 - outscraper.billed["A"]
     assert f"${left * 0.003:.2f}" in cli(home, "run", "--dry-run").stdout
-    assert f"it needs about ${left * 0.003:.2f}" in cli(home, "status").stdout
+    assert f"needs about ${left * 0.003:.2f}" in cli(home, "status").stdout
     assert "$0.60" in cli(home, "run", "--dry-run", "--full").stdout
     assert outscraper.billed["A"] == 200 - left
 

@@ -21,7 +21,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
 from review_pipeline_tests.support.deployment import Deployment
 from review_pipeline_tests.support.fake_snowflake import PASSWORD
-from review_pipeline_tests.support.homes import QUIET, cli, contents, open_home, query, write_home
+from review_pipeline_tests.support.homes import DERIVED, QUIET, cli, contents, open_home, query, write_home
 from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
@@ -89,7 +89,7 @@ def test_a_downstream_asset_gets_any_table_whole_or_its_own_partition(deploy, tm
     assert contents(tmp_path, tables.PUBLIC) == stored
     for table in tables.PUBLIC:
         rows = {name: to_rows(frames[table.name].sort_values(list(table.key))) for name, frames in got.items()}
-        is_weekly = table.name not in ("place_insights", "key_phrases")
+        is_weekly = table in DERIVED
         of_place = [row for row in stored[table.name] if row["place_id"] == "B" or not is_weekly]
         assert rows["whole"] == stored[table.name]
         assert rows["by_place"] == of_place

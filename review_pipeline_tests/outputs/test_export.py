@@ -99,7 +99,11 @@ def test_parquet_is_exact(warehouse, tmp_path):
 @pytest.mark.parametrize("file_format", ["csv", "xlsx", "parquet"])
 def test_default_is_every_table_but_the_raw_answers_even_if_empty(warehouse, tmp_path, file_format):
     paths = export_tables(warehouse, [], file_format, tmp_path)
-    assert {path.stem for path in paths} == {table.name for table in tables.PUBLIC} - {"raw_pulls"}
+    assert {path.stem for path in paths} == {table.name for table in tables.PUBLIC} - {
+        "raw_pulls",
+        "place_groups",
+        "place_competitors",
+    }
     assert all(path.stat().st_size for path in paths)
 
 

@@ -56,7 +56,7 @@ PLACES = [
     {"place_id": "looseRival", "competitor": True},
 ]
 OTHERS = {"quince": ("walrus", "solo</b", "solo&lt;", "looserival"), "walrus": ("quince", "solo&lt;", "looserival")}
-EVERY_TABLE = [table.name for table in (*tables.PUBLIC, *tables.PLACE_LINKS)]
+EVERY_TABLE = [table.name for table in tables.PUBLIC]
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ from review_pipeline.actions import imports
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.pulls import known_places
 from review_pipeline.cli.main import main
-from review_pipeline.defs.automation.work import CatchUp
+from review_pipeline.defs.automation.work import WEEKLY_ASSETS, CatchUp
 from review_pipeline.defs.graph import build_definitions
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.runs import REPORT_JOB
@@ -31,7 +31,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
 from review_pipeline_tests.support.fake_outscraper import place_element
 
-DERIVED = tuple(table for table in tables.PUBLIC if table not in (tables.PLACE_INSIGHTS, tables.KEY_PHRASES))
+DERIVED = tuple(table for table in tables.PUBLIC if table.name in WEEKLY_ASSETS)
 INSIGHTS = ("place_insights", "key_phrases")
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 

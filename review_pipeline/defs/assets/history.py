@@ -14,7 +14,6 @@ from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam
 from review_pipeline.defs.samples import as_table
 from review_pipeline.derive import review_tables
-from review_pipeline.derive.place_links import link_writes
 from review_pipeline.queries.directory import Directory
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import to_rows
@@ -93,7 +92,6 @@ def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         )
         mark_listed(archive, filter(settings.entry_of, set(window.place_ids) - bought))
         derived = review_tables.places(window, histories, settings, once_listed(archive, window.place_ids), bought)
-        reviews_mirror.warehouse.replace(*link_writes(settings, window.place_ids))
         directory = Directory(settings, [*reviews_recorder.directory.rows.values(), *to_rows(derived.rows)])
         reviews_recorder.rename(directory)
         listed = [{"name": name, "place_id": each} for each, name in directory.shown.items()]

@@ -12,6 +12,7 @@ from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
 from review_pipeline.defs.samples import as_table
+from review_pipeline.derive.place_links import competitor_pairs, group_members
 from review_pipeline.errors import UserError
 from review_pipeline.text.reader import SENTIMENT
 from review_pipeline.warehouse import tables
@@ -46,6 +47,22 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
 
         rows = all_phrases(reviews_mirror.warehouse, reviews_text)
         yield from reviews_recorder.output(rows, tables.KEY_PHRASES, rows)
+
+    @dg.asset(**layout.table(tables.PLACE_GROUPS, "python"), deps=layout.keys("place_list"))
+    @recorded
+    def place_groups(
+        context: dg.AssetExecutionContext, reviews_home: HomeParam, reviews_recorder: RecorderParam
+    ) -> Events:
+        rows = group_members(reviews_home.settings)
+        yield from reviews_recorder.output(rows, tables.PLACE_GROUPS, rows)
+
+    @dg.asset(**layout.table(tables.PLACE_COMPETITORS, "python"), deps=layout.keys("place_list"))
+    @recorded
+    def place_competitors(
+        context: dg.AssetExecutionContext, reviews_home: HomeParam, reviews_recorder: RecorderParam
+    ) -> Events:
+        rows = competitor_pairs(reviews_home.settings)
+        yield from reviews_recorder.output(rows, tables.PLACE_COMPETITORS, rows)
 
     @dg.asset(**layout.plain("python"), deps=layout.keys("raw_pulls", "place_list"))
     @recorded
@@ -148,4 +165,5 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         copied = reviews_mirror.warehouse.read(tables.ARCHIVE_RECORDS, columns=["path"])["path"].nunique()
         yield reviews_recorder.done(f"The archive and its copy agree on {copied:,} files.", files=copied)
 
-    return [place_insights, key_phrases, place_health, report, alerts, heartbeat, parquet_copy, archive_records]
+    of_tables = [place_insights, key_phrases, place_groups, place_competitors]
+    return [*of_tables, place_health, report, alerts, heartbeat, parquet_copy, archive_records]
