@@ -24,9 +24,11 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.report_speed
 	$(BIN)/python -m benchmarks.replay_speed
 	$(BIN)/python -m benchmarks.removal_simulation
+	$(BIN)/python -m benchmarks.budget_simulation
 
 faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.kill_points
+	$(BIN)/python -m benchmarks.any_order
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

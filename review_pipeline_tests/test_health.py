@@ -117,6 +117,7 @@ def test_every_surface_shows_the_same_ill_health(deploy, outscraper, receiver, t
     assert deployment.green("reviews_local") == {partition_key("A", week) for week in covered}
     if state == "emptied":
         assert page.index("Listing emptied") < page.index("New reviews")
+        assert "run again later" not in page
         assert "40 not yet confirmed" in cli(tmp_path, "evidence", "A").stdout
 
 

@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from review_pipeline.actions import imports
+from review_pipeline.actions.merging import merge_places
 from review_pipeline.archive.store import FORMAT_VERSION
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
 from review_pipeline_tests.support.homes import (
@@ -24,6 +25,8 @@ from review_pipeline_tests.support.homes import (
 )
 
 TARGET = Path(__file__).parents[1] / "review_pipeline_tests" / "fixtures" / f"format_{FORMAT_VERSION}.tar.xz"
+CLINIC, START, ROUND = {"place_id": "A", "name": "Invented Clinic"}, date(2026, 2, 1), ("archive_records",)
+STORED = ("data/archive", "data/reviews.duckdb")  # Not Dagster's history, which names this machine's paths.
 QUERIES = (
     "select place_id, pull_id, observed_at, outcome, sha256 from raw_pulls order by all",
     "select place_id, review_id, reviewed_at, review_rating, review_text, author_id from parsed_reviews order by all",
@@ -36,8 +39,7 @@ def live_through_a_month(home, outscraper):
     """A first load, an edit, a removal, a failed pull, an import and a retracted one."""
     clock = Clock()
     reviews = outscraper.add_place("A", 14, clock.now - timedelta(hours=5))
-    places = [{"place_id": "A", "name": "Invented Clinic"}]
-    opened = open_home(write_home(home, places, outscraper, start_date=date(2026, 2, 1)), clock)
+    opened = open_home(write_home(home, [CLINIC], outscraper, start_date=START), clock)
     pull(opened)
     del reviews[4]
     reviews[2] |= {
@@ -53,7 +55,25 @@ def live_through_a_month(home, outscraper):
         path = write_answer(home / f"{place_id}.json", place_id, make_reviews(place_id, 3, clock.now))
         import_file(opened, path)
     imports.retract(opened.archive, ["C.json"], None, clock.now)
-    refresh_tables(opened)
+    return live_through_troubles(home, outscraper, clock)
+
+
+def live_through_troubles(home, outscraper, clock):
+    """A listing that moves, an outage that empties three, and a pull that the budget holds back."""
+    for place_id in "DEFG":
+        outscraper.add_place(place_id, 4, clock.now - timedelta(hours=5))
+    others = [{"place_id": place_id, "groups": ["North"]} for place_id in "DEFG"]
+    opened = open_home(write_home(home, [CLINIC, *others], outscraper, start_date=START), clock)
+    pull(opened, *"DEFG")
+    outscraper.places["H"] = outscraper.places.pop("G")
+    merge_places(opened.home, opened.archive, "G", "H")
+    outscraper.places |= {place_id: [] for place_id in "DEF"}
+    clock.advance(weeks=1)
+    pull(opened := open_home(home, clock), *"DEFH")
+    places = [CLINIC, *others[:3], {"place_id": "H"}]
+    opened = open_home(write_home(home, places, outscraper, start_date=START, monthly_budget_usd=0.01), clock)
+    pull(opened, "A")
+    refresh_tables(opened, *ROUND)
     return opened
 
 
@@ -73,5 +93,5 @@ if __name__ == "__main__":
         (home / "expected.json").write_text(json.dumps(expected, default=str, indent=1))
         TARGET.parent.mkdir(exist_ok=True)
         with tarfile.open(TARGET, "x:xz") as fixture:
-            for name in ("expected.json", "review_pipeline.toml", "keywords.csv", "aspects.csv", "data"):
+            for name in ("expected.json", "review_pipeline.toml", "keywords.csv", "aspects.csv", *STORED):
                 fixture.add(home / name, name, filter=anonymous)

@@ -8,7 +8,7 @@ from review_pipeline.errors import UserError
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline_tests.outputs.stories import figure, words_of
-from review_pipeline_tests.support.fake_outscraper import review
+from review_pipeline_tests.support.fake_outscraper import place_element, review
 from review_pipeline_tests.support.homes import (
     Clock,
     cli,
@@ -67,6 +67,45 @@ def test_one_digest_tells_each_thing_once_and_a_first_load_or_rebuild_tells_noth
     outscraper.places["A"].append(gone["A"])
     assert fridays.next() == 1
     assert "Shown again" in receiver.inbox[-1]["message"]
+
+
+def still_counting(outscraper, *skipped):
+    def answer(body):
+        body["data"][0] = place_element("A", [*outscraper.places["A"], *skipped], body["data"][0]["reviews_data"])
+        return 200, body
+
+    outscraper.broken_places["A"] = answer
+
+
+def test_the_report_and_the_packet_say_why_a_missing_review_is_in_doubt(tmp_path, outscraper):
+    fridays = Fridays(tmp_path, outscraper)
+    fridays.now()
+    listed = outscraper.places["A"]
+    skipped = listed.pop(5)
+    listed.remove(next(each for each in listed if each["review_rating"] == skipped["review_rating"]))
+    still_counting(outscraper, skipped)
+    fridays.next()
+    cli(tmp_path, "evidence", "A")
+    (packet,) = tmp_path.glob("reports/evidence/*/index.html")
+    for page in (report_of(open_home(tmp_path, fridays.clock)), packet):
+        assert words_of(page).count("cannot tell which went") == 2
+
+
+def test_a_removal_that_was_withdrawn_for_a_while_is_not_told_twice(tmp_path, outscraper, receiver):
+    fridays = Fridays(tmp_path, outscraper)
+    fridays.now()
+    gone = outscraper.places["A"].pop(5)
+    assert (fridays.next(), fridays.next()) == (0, 1)
+    still_counting(outscraper, gone)
+    fridays.next()
+    outscraper.broken_places.clear()
+    for _ in range(6):
+        fridays.clock.advance(weeks=1)
+        pull(open_home(tmp_path, fridays.clock))
+    fridays.now()
+    story = query(tmp_path, "select kind from review_events where kind <> 'new' order by observed_at")
+    assert [kind for (kind,) in story] == ["missing", "removed", "withdrawn", "removed"]
+    assert len(receiver.inbox) == 1
 
 
 def test_an_alert_that_failed_is_retried_only_where_it_failed(tmp_path, outscraper, receiver, monkeypatch, caplog):

@@ -3,12 +3,13 @@
 import os
 import shutil
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from review_pipeline_tests.outputs.stories import told_in
-from review_pipeline_tests.support.homes import query
+from review_pipeline_tests.support.homes import Clock, query
 
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 HOSTILE = """</script><!--<script><img src=x onerror="window.broken=1">'; drop table {{ 7*7 }} &amp;"""
@@ -29,13 +30,15 @@ def browser():
 
 
 @contextmanager
-def opened(browser, path, width=1280):
+def opened(browser, path, width=1280, at=None):
     """Fails if the page logs anything, or asks for any file outside its own folder."""
     page, troubles = browser.new_page(viewport={"width": width, "height": 900}), []
     page.on("console", lambda message: troubles.append(message.text))
     page.on("pageerror", troubles.append)
     page.on("requestfailed", troubles.append)
     page.on("request", lambda r: r.url.startswith(("data:", path.parent.as_uri())) or troubles.append(r.url))
+    if at:
+        page.clock.set_fixed_time(at)
     page.goto(path.as_uri())
     page.wait_for_function("[...document.querySelectorAll('canvas')].every((canvas) => Chart.getChart(canvas))")
     yield page
@@ -95,6 +98,16 @@ def listed(page):
     while more.is_visible():
         more.click()
     return page.locator("#review-list .review")
+
+
+def test_a_page_works_out_its_own_age_when_it_is_opened(browser, practice):
+    built = Clock().now + timedelta(weeks=2)
+    with opened(browser, practice[1], at=built + timedelta(days=6)) as page:
+        assert page.locator("#age").is_hidden()
+        assert "Up to date" in page.inner_text("body")
+    with opened(browser, practice[1], at=built + timedelta(days=70, hours=1)) as page:
+        assert "70 days ago" in page.locator("#age").inner_text()
+        assert "Up to date" not in page.inner_text("body")
 
 
 def test_every_chart_draws_its_data(page):

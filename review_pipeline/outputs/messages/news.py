@@ -24,13 +24,16 @@ _EVENTS = """
 SELECT e.place_id, e.review_id, e.version_id, e.observed_at, e.kind, e.occurrence,
     v.reviewed_at, v.review_rating, v.review_text, v.author_title
 FROM (
-    SELECT *, ROW_NUMBER() OVER (PARTITION BY place_id, review_id, kind ORDER BY observed_at) AS occurrence
+    SELECT *, ROW_NUMBER() OVER (PARTITION BY place_id, review_id, kind ORDER BY observed_at) AS occurrence,
+        LAG(kind) OVER (PARTITION BY place_id, review_id ORDER BY observed_at, kind) AS kind_before
     FROM review_events
 ) AS e
 JOIN parsed_reviews AS v ON v.place_id = e.place_id AND v.version_id = e.version_id
 JOIN places AS p ON p.place_id = e.place_id
 WHERE NOT p.is_competitor AND NOT e.is_backlog AND e.observed_at >= CAST(? AS TIMESTAMP)
     AND (e.kind IN ('new', 'missing', 'removed', 'restored') OR (e.kind = 'edited' AND v.review_rating <= 2))
+    -- A removal that was doubted for a while has been told already.
+    AND NOT (e.kind = 'removed' AND COALESCE(e.kind_before, '') = 'withdrawn')
 ORDER BY e.place_id, e.observed_at, e.review_id"""
 
 

@@ -94,7 +94,7 @@ def _read_batch(
     }
     events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
     absences = read(
-        tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at"], status=["missing", "removed"]
+        tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at", "doubt"], status=["missing", "removed"]
     )
     mentions = read(
         tables.KEYWORD_MENTIONS, ["version_id", "keyword", "category", "start_offset", "end_offset", "label"]

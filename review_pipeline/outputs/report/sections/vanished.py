@@ -16,6 +16,7 @@ class Absence:
     review: LatestReview
     last_seen_at: datetime
     first_missing_at: datetime
+    doubt: str | None
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def find_vanished(records: PlaceRecords) -> Vanished:
 
     reviews = records.by_id
     absences = [
-        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"])
+        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"], row["doubt"])
         for row in sorted(records.absences, key=lambda row: (row["first_missing_at"], row["review_id"]), reverse=True)
         if row["review_id"] in reviews and is_in_period(row["first_missing_at"])
     ]
