@@ -97,7 +97,7 @@ def story(tmp_path_factory):
         answer = place_element("walrus1", posted["walrus1"])
         story.outscraper.broken_places["quince2"] = lambda body: (200, body | {"data": [answer]})
         story.check(full=True)
-        refresh_tables(story.opened)
+        refresh_tables(story.opened, "place_groups", "place_competitors")
         report_of(story.opened)
     return story
 

@@ -143,7 +143,7 @@ def test_200_places_in_10_groups_load_and_load_again_unchanged(tmp_path, outscra
     settings_file.write_text("# Ask Sam first\n" + settings_file.read_text())
     sheet.write_bytes(as_xlsx([HEADER, *([f"ChIJ{n}", f"Shop {n}", f"Client {n % 10}"] for n in range(200))]))
     output = cli(home, "add", "--from", sheet).stdout
-    assert "200 added" in output and "Tracking 200 places needs about $" in output
+    assert "200 added" in output and "Tracking 200 places costs about $" in output
     assert [len(members) for members in Home(home).settings.groups.values()] == [20] * 10
     text = settings_file.read_text()
     assert "200 unchanged" in cli(home, "add", "--from", sheet).stdout

@@ -46,7 +46,7 @@ def test_a_place_that_is_deleted_or_removed_is_gone_from_every_page_until_it_is_
     pull(opened, "ChIJown", "ChIJrival", "ChIJbought")
     for place_id in ("ChIJfiled", "ChIJnever"):
         import_file(opened, answer_file(tmp_path, place_id))
-    refresh_tables(opened)
+    refresh_tables(opened, "place_groups")
     assert len(shown(home)) == 5
     assert query(home, MEMBERS) == [("North", "ChIJown"), ("North", "ChIJrival")]
 

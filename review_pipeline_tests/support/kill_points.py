@@ -79,7 +79,8 @@ class Scenario:
         cli(home, "run")
         assert outcome(home) == self.expected
         assert archived.items() <= pull_files(home).items()
-        assert len(self.outscraper.purchases) == self.purchase_count + unrecorded
+        # A lost answer is followed by a small page, and then by the rest.
+        assert unrecorded <= len(self.outscraper.purchases) - self.purchase_count <= 2 * unrecorded
         billed = self.outscraper.billed.total() * 0.003
         assert billed - 1e-9 <= open_home(home).budget.spent_usd() < billed + 0.5
         shutil.rmtree(home)
