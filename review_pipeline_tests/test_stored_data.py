@@ -27,6 +27,7 @@ def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
     refresh_tables(opened)
     for sql, rows in expected["queries"].items():
         assert json.loads(json.dumps(query(tmp_path, sql), default=str)) == rows
+    assert json.loads(opened.archive.read_bytes("format.json")) == {"format": FORMAT_VERSION}
     assert opened.budget.spent_usd() == pytest.approx(expected["spent_usd"])
 
 

@@ -20,7 +20,13 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
         raise UserError(f"{old_id} is merged into {earlier.new_id}. Undo that first, with `merge --undo`.")
     old, new = settings.entry_of(old_id), settings.entry_of(new_id)
     if not earlier:
-        before = [entry.model_dump(mode="json", exclude_defaults=True) for entry in (old, new) if entry]
+        if old and new and old.competitor and not new.competitor and not new.removed:
+            raise UserError(
+                f"{new_id} is your own, and would become a competitor like {old_id}, whose settings are kept. "
+                f"First run `review-pipeline add {old_id} --own`."
+            )
+        rivals = [p for p in settings.places if new_id in p.competitor_of and p.place_id != old_id]
+        before = [entry.model_dump(mode="json", exclude_defaults=True) for entry in (old, new, *rivals) if entry]
         merges.record(Merge(old_id, new_id, home.clock(), before))
     if not old:
         return home
@@ -30,7 +36,7 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
 
 
 def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
-    """The two ids get back the settings that they had. Competitors stay with the old one."""
+    """The two ids get back the settings and competitors that they had. Those added since stay with the old one."""
     merges = Merges(archive)
     if not (merge := merges.by_old_id.get(old_id)) or merge.new_id != new_id:
         raise UserError(f"{old_id} is not merged into {new_id}, so there is nothing to undo.")
@@ -38,9 +44,21 @@ def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
         raise UserError(f"{new_id} was merged into {merges.by_old_id[new_id].new_id} since. Undo that first.")
     before = [Place.model_validate(entry) for entry in merge.settings_before]
     if any(place.place_id == old_id for place in before) and not home.settings.entry_of(old_id):
-        home = home.rename_place(new_id, old_id, before)
+        pair = (old_id, new_id)
+        rivals = [
+            now.model_copy(update={"competitor_of": _parted(now, was, pair)})
+            for was in before
+            if was.place_id not in pair
+            and (now := home.settings.entry_of(was.place_id))
+            and new_id in now.competitor_of
+        ]
+        home = home.rename_place(new_id, old_id, [*(place for place in before if place.place_id in pair), *rivals])
     merges.record(merge, is_undone=True)
     return home
+
+
+def _parted(now: Place, was: Place, pair: tuple[str, str]) -> tuple[str, ...]:
+    return (*(p for p in now.competitor_of if p not in pair), *(p for p in was.competitor_of if p in pair))
 
 
 def _renamed(place: Place, new_id: str) -> Place:

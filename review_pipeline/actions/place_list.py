@@ -1,7 +1,7 @@
 """Turning a sheet of places into entries of the settings: all of them, or an error that names every bad row."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +24,12 @@ class ListedPlaces:
 
 
 def read_places(
-    content: bytes, file_name: str, settings: Settings, directory: Directory, groups: Sequence[str] = ()
+    content: bytes,
+    file_name: str,
+    settings: Settings,
+    directory: Directory,
+    successor: Callable[[str], str],
+    groups: Sequence[str] = (),
 ) -> ListedPlaces:
     """Every place also joins `groups`. Short links are followed, but nothing is bought or written."""
     try:
@@ -33,7 +38,7 @@ def read_places(
         sheet = read_place_list(content)
     except UserError as error:
         raise UserError(f"{file_name}: {error}") from None
-    reading = _Reading(settings, directory, sheet.rows)
+    reading = _Reading(settings, directory, successor, sheet.rows)
     places = reading.places(groups)
     if problems := reading.problems():
         raise UserError("\n  ".join([f"Nothing was changed. Fix these in {file_name}:", *problems]))
@@ -44,8 +49,10 @@ def read_places(
 
 
 class _Reading:
-    def __init__(self, settings: Settings, directory: Directory, rows: Sequence[PlaceRow]) -> None:
-        self._settings, self._directory = settings, directory
+    def __init__(
+        self, settings: Settings, directory: Directory, successor: Callable[[str], str], rows: Sequence[PlaceRow]
+    ) -> None:
+        self._settings, self._directory, self._successor = settings, directory, successor
         self._problems: dict[str, list[str]] = {row.where: [] for row in rows}
         self._followed: dict[str, str] = {}
         self._is_google_down = False
@@ -125,7 +132,7 @@ class _Reading:
             raise UserError('place_id is empty; `review-pipeline find "name, town"` shows it')
         if not (place_id := self._id_in(text)):
             raise UserError(f"{text[:80]!r} is neither a place id nor a link")
-        return place_id
+        return self._successor(place_id)  # A sheet outlives a merge.
 
     def _id_in(self, text: str) -> str | None:
         if text in self._directory.names:
@@ -147,6 +154,7 @@ class _Reading:
         if len(named) > 1:
             raise UserError(f"competitor_of: {len(named)} places are called {text[:80]!r}; give one's id")
         place_id = next(iter(named), None) or self._id_in(text)
+        place_id = place_id and self._successor(place_id)
         if not place_id or (place_id not in self._rows and place_id not in self._directory.names):
             raise UserError(f"competitor_of: {text[:80]!r} is neither in this file nor one of your places")
         return place_id

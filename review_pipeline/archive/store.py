@@ -70,14 +70,18 @@ class Archive:
 
     def check_format(self) -> None:
         """Refuse the archive of a newer version before anything is read from it or added to it."""
-        try:
-            version = int(json.loads(self.read_bytes(_FORMAT_FILE))["format"])
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            return  # Each file carries its own version too.
-        _refuse_newer(version, "The archive")
+        _refuse_newer(self._marked_format(), "The archive")
 
     def mark_format(self) -> None:
-        self.write_bytes(_FORMAT_FILE, _line({"format": FORMAT_VERSION}))
+        """Raises an older mark, so that an older version leaves alone what it would misread."""
+        if self._marked_format() < FORMAT_VERSION:
+            self._put(_FORMAT_FILE, _line({"format": FORMAT_VERSION}))
+
+    def _marked_format(self) -> int:
+        try:
+            return int(json.loads(self.read_bytes(_FORMAT_FILE))["format"])
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return 0  # Each file carries its own version too.
 
     def names(self, folder: str) -> list[str]:
         """The files and folders directly inside, sorted."""

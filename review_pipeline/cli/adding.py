@@ -7,12 +7,13 @@ from pathlib import Path
 from review_pipeline.actions.finding import Finder
 from review_pipeline.actions.place_list import MAX_FILE_BYTES, read_places
 from review_pipeline.actions.places import Change, changed_place, checked_place, save_places
+from review_pipeline.archive.merges import Merges
 from review_pipeline.cli import picking
 from review_pipeline.cli.terminal import say, warn
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
 from review_pipeline.queries.directory import Directory
-from review_pipeline.services import open_warehouse
+from review_pipeline.services import open_archive, open_warehouse
 from review_pipeline.settings import Place
 
 
@@ -42,8 +43,9 @@ def add_given(home: Home, given: Sequence[str], change: Change) -> Home:
 def add_from_file(home: Home, path: Path, groups: Sequence[str]) -> Home:
     checked_place(place_id="unknown", groups=groups)
     directory = Directory.read(home.settings, open_warehouse(home))
+    successor = Merges(open_archive(home)).successor
     with path.open("rb") as file:
-        listed = read_places(file.read(MAX_FILE_BYTES + 1), path.name, home.settings, directory, groups)
+        listed = read_places(file.read(MAX_FILE_BYTES + 1), path.name, home.settings, directory, successor, groups)
     updated = save_places(home, listed.places)
     before, after = home.settings.tracked, updated.settings.tracked
     place_ids = {place.place_id for place in listed.places}

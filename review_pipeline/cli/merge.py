@@ -36,11 +36,14 @@ def merge(home: "Home", old: str, new: str, undo: bool) -> None:
                 old.strip() if old.strip() in (*merged, *known) else finder.directory.find(old, may_be_removed=True)
             )
             new_id = new.strip() if new.strip() in merged else finder.identify(new, may_buy=not undo)
+        groups = home.settings.groups_by_place.get(new_id, ())
         home = (undo_merge if undo else merge_places)(home, mirror.archive, old_id, new_id)
         troubles = run_round(home, mirror)
     if undo:
         say(f"{old_id} and {new_id} are two places again.")
     else:
         say(f"{old_id} is now part of {new_id}, and is no longer bought.")
+        if left := [name for name in groups if name not in home.settings.groups_by_place.get(new_id, ())]:
+            troubles.warnings.append(f"{new_id} leaves {', '.join(left)}. `add {new_id} --group NAME` puts it back.")
         say(f"To undo this: review-pipeline merge --undo {old_id} {new_id}")
     finish(home, mirror, troubles, [old_id, new_id])

@@ -39,7 +39,8 @@ def find_places(home: "Home", given: Sequence[str], *, may_buy: bool = True) -> 
     help="A CSV or XLSX with the columns place_id, name, group, competitor_of, competitor and timezone.",
 )
 @home_option
-def add(home: "Home", places: Sequence[str], file: Path | None, **chosen: Any) -> None:
+@click.pass_context
+def add(context: click.Context, /, home: "Home", places: Sequence[str], file: Path | None, **chosen: Any) -> None:
     """Track a place, change how one is tracked, or bring a removed one back. Buys no pull until the next run.
 
     PLACE is Google's place id (it starts with ChIJ) or any of Google's links to the place. On a terminal it can be a
@@ -48,6 +49,7 @@ def add(home: "Home", places: Sequence[str], file: Path | None, **chosen: Any) -
     from review_pipeline.actions.places import Change
     from review_pipeline.cli.adding import add_from_file, add_given
     from review_pipeline.cli.plan import budget_advice
+    from review_pipeline.cli.report import report
     from review_pipeline.cli.terminal import say
     from review_pipeline.services import open_archive
 
@@ -58,8 +60,12 @@ def add(home: "Home", places: Sequence[str], file: Path | None, **chosen: Any) -
         raise click.UsageError("--from goes only with --group. Put the rest in the file's columns.")
     if change.name and len(set(places)) > 1:
         raise click.UsageError("--name fits one place at a time.")
+    reported = home.settings.groups if (home.reports / "groups").exists() else {}
     updated = add_from_file(home, file, change.groups) if file else add_given(home, places, change)
     say(budget_advice(updated, open_archive(updated)))
+    # A group's folder may be shared with a client, so a place that left must not stay in it.
+    if any(set(members) - set(updated.settings.groups.get(name, ())) for name, members in reported.items()):
+        context.invoke(report, home=updated)
 
 
 @click.command()

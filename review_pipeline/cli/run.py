@@ -61,6 +61,8 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
 
     # An offline run must not start paying for a place on Friday.
     if not offline and (new := [Place(place_id=p) for p in place_ids if p not in home.settings.tracked]):
+        if removed := next((p.place_id for p in new if home.settings.entry_of(p.place_id)), None):
+            raise UserError(f"{removed} was removed. `review-pipeline add {removed}` brings it back.")
         home = home.track(new)
     home = prepare_home(home)
     errors: list[str] = []

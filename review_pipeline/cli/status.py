@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="For scripts: one object, with times in UTC.")
-@click.option("--check", is_flag=True, help="Exit with 1 if any tracked place is not fine.")
+@click.option("--check", is_flag=True, help="Exit with 1 if any tracked place is not fine, or none is tracked.")
 @home_option
 def status(home: "Home", as_json: bool, check: bool) -> None:
     """Show each place's health, last pull and counts, and the month's spend."""
@@ -30,6 +30,8 @@ def status(home: "Home", as_json: bool, check: bool) -> None:
     else:
         _show(home, found)
     if check and not found.is_fine:
+        if not home.settings.tracked:
+            click.echo("No place is tracked. `review-pipeline add` tracks one.", err=True)
         sys.exit(1)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from review_pipeline.archive.hindrances import Hindrance, count_bought, standing_hindrances
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, describe_trouble
 from review_pipeline.archive.replays import answer_of, history_of, read_family
 from review_pipeline.archive.store import Archive
@@ -55,10 +56,14 @@ class _Examination:
         # A plain import shows no absence, so it cannot stand in for the Friday pull.
         latest = next((each for each in reversed(informative) if self._is_listing(each) or not self._is_pulled), None)
         self.pulled_at = latest.observed_at if latest else None
+        listed_as = {self._pulls[each.pull_id].place_id for each in informative if self._is_listing(each)}
+        merges = Merges(archive).by_old_id.values() if self._is_pulled and place_id not in listed_as else ()
+        self._merged_at = max((merge.at for merge in merges if merge.new_id == place_id), default=None)
         self.latest_file = self._pulls[latest.pull_id].file_sha256 if latest and not self._is_pulled else None
 
     def health(self) -> Health:
-        found = self._emptied() or self._moved() or self._failing() or self._held_back() or self._by_age()
+        found = self._emptied() or self._moved() or self._failing() or self._held_back()
+        found = found or self._awaits_new_listing() or self._by_age()
         due_at = self.pulled_at and overdue_at(self._settings.calendar, self.pulled_at)
         notes = [note for note in dict.fromkeys(self._notes()) if note not in found.problem]
         is_late = bool(due_at and self._now > due_at - (timedelta(0) if found.is_fine else GRACE))
@@ -111,6 +116,12 @@ class _Examination:
         if not self._hindrances or self._is_overdue(self._hindrances[-1].at):
             return None
         return Health(State.HELD_BACK, self._hindrances[0].at, self._hindrances[-1].message)
+
+    def _awaits_new_listing(self) -> Health | None:
+        """The old id's last pull says nothing of the new one, which may have lost reviews or be mistyped."""
+        if not self._merged_at:
+            return None
+        return Health(State.MOVED, self._merged_at, "Its new id has not been pulled yet.", _RUN, "merged")
 
     def _by_age(self) -> Health:
         how = "Import a newer file, or track the place with `review-pipeline add`."

@@ -83,6 +83,6 @@ def read_status(home: Home, mirror: Mirror) -> Status:
     failures = 0
     with suppress(UserError):  # A broken aspect list must not hide the places' health.
         failures = reader.cortex.failure_count() if unscored and reader.cortex else 0
-    is_fine = all(health[place_id].is_fine for place_id in home.settings.tracked)
+    is_fine = bool(home.settings.tracked) and all(health[place_id].is_fine for place_id in home.settings.tracked)
     spending = (budget.month, budget.spent_usd(), budget.spent_usd("cortex"), budget.monthly_usd)
     return Status(is_fine, *spending, unscored, failures, places)

@@ -12,7 +12,7 @@ from review_pipeline.archive.replays import read_history
 from review_pipeline.errors import UserError
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline_tests.outputs.stories import words_of
-from review_pipeline_tests.support.fake_outscraper import make_reviews
+from review_pipeline_tests.support.fake_outscraper import make_reviews, review
 from review_pipeline_tests.support.homes import (
     Clock,
     cli,
@@ -160,3 +160,57 @@ def test_a_merge_that_was_cut_off_buys_nothing_for_the_old_id_and_a_circle_is_re
             merge_places(home, opened.archive, *pair)
     assert list(merge_places(home, opened.archive, "NEW", "Third").settings.tracked) == ["Third"]
     assert Merges(opened.archive).family("Third") == ["OLD", "NEW", "Third"]
+
+
+def test_a_merged_place_is_not_fine_until_the_sensor_has_pulled_its_new_id(deploy, outscraper, tmp_path):
+    clock = Clock()
+    deployment = deploy("A", clock, start_date=START)
+    pull(deployment.opened)
+    deployment.settle()
+    clock.advance(weeks=1)
+    outscraper.places["NEW"], outscraper.places["A"] = outscraper.places["A"], []
+    pull(deployment.opened)
+    clock.advance(hours=2)
+    merge_places(deployment.opened.home, deployment.opened.archive, "A", "NEW")
+    assert health_of(open_home(tmp_path, clock))["NEW"].state == "moved"
+    deployment.settle()
+    assert health_of(open_home(tmp_path, clock))["NEW"].is_fine
+
+
+def test_news_that_only_a_late_merge_reveals_is_told_and_old_news_is_not(tmp_path, outscraper, receiver):
+    def friday(*place_ids):
+        opened = open_home(tmp_path, clock)
+        pull(opened, *place_ids)
+        refresh_tables(opened)
+        send_alerts(opened.home, opened.mirror, health_of(opened))
+        clock.advance(weeks=1)
+
+    clock = Clock()
+    reviews = outscraper.add_place("OLD", 20, clock.now - timedelta(hours=2))
+    write_home(tmp_path, ["OLD"], outscraper, start_date=START)
+    friday()
+    reviews.append(review("OLD", 900, clock.now - timedelta(days=1), 1, "Told before."))
+    friday()
+    outscraper.places["NEW"] = [*reviews, review("NEW", 901, clock.now - timedelta(days=1), 1, "Only at the new id.")]
+    opened = open_home(write_home(tmp_path, ["OLD", "NEW"], start_date=START), clock)
+    friday("NEW")
+    merge_places(opened.home, opened.archive, "OLD", "NEW")
+    friday()
+    told = " ".join(digest["message"] for digest in receiver.inbox)
+    assert (told.count("Told before."), told.count("Only at the new id.")) == (1, 1)
+
+
+def test_a_merge_says_what_it_drops_and_neither_its_undoing_nor_an_old_sheet_mixes_clients(tmp_path):
+    places = [
+        {"place_id": "ChIJa", "groups": ["Acme"]},
+        {"place_id": "ChIJb", "groups": ["Beta"]},
+        {"place_id": "ChIJrival", "competitor_of": ["ChIJb"]},
+        {"place_id": "ChIJboth", "competitor_of": ["ChIJa", "ChIJb"]},
+    ]
+    before = open_home(write_home(tmp_path, places, weeks=1)).settings.tracked
+    assert "add ChIJrival --own" in cli(tmp_path, "merge", "ChIJrival", "ChIJa", fails=True).stderr
+    assert "ChIJb leaves Beta" in cli(tmp_path, "merge", "ChIJa", "ChIJb").stderr
+    (tmp_path / "places.csv").write_text("place_id,group\nChIJa,Acme\n")
+    assert "0 added" in cli(tmp_path, "add", "--from", tmp_path / "places.csv").stdout
+    opened = open_home(tmp_path)
+    assert undo_merge(opened.home, opened.archive, "ChIJa", "ChIJb").settings.tracked == before

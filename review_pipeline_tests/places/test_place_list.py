@@ -49,7 +49,7 @@ def read(content, *places):
     content = content.encode() if isinstance(content, str) else content
     return {
         place.place_id: (place.name, set(place.groups), set(place.competitor_of), place.competitor, place.timezone)
-        for place in read_places(content, "places.csv", settings, Directory(settings)).places
+        for place in read_places(content, "places.csv", settings, Directory(settings), str).places
     }
 
 

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 from review_pipeline.derive.staleness import examine_places
 from review_pipeline.home import Home
+from review_pipeline.outputs.messages.heartbeat import send_heartbeat
 from review_pipeline.queries.places import list_places
 from review_pipeline.services import open_warehouse
 from review_pipeline_tests.support.fake_outscraper import make_reviews
@@ -83,3 +84,23 @@ def test_the_competitors_of_a_removed_place_stay_its_own(tmp_path):
     assert "No place has" in cli(home, "remove", "B", "ChIJtypo", fails=True).stderr
     cli(home, "add", "A")
     assert (len(Home(home).settings.places), Home(home).settings.groups) == (3, {"North": ("A", "R")})
+
+
+def test_a_removed_place_is_not_bought_by_name_and_a_home_that_tracks_nothing_is_not_well(
+    tmp_path, outscraper, receiver
+):
+    outscraper.add_place("ChIJa", 4)
+    opened = open_home(write_home(tmp_path, [{"place_id": "ChIJa", "removed": True}], outscraper))
+    assert "was removed" in cli(tmp_path, "run", "ChIJa", "--if-due", fails=True).stderr
+    assert "No place is tracked" in cli(tmp_path, "status", "--check", fails=True).stderr
+    assert send_heartbeat(opened.home, {}).startswith("Not sent")
+    assert not outscraper.calls and not receiver.beats
+
+
+def test_a_place_that_leaves_a_group_leaves_its_folder_at_once(tmp_path):
+    places = [{"place_id": f"ChIJ{name}", "name": f"{name} Shop", "groups": ["Acme"]} for name in ("Stays", "Goes")]
+    cli(write_home(tmp_path, places, weeks=1), "report")
+    folder = tmp_path / "reports" / "groups" / "acme"
+    assert "Goes Shop" in (folder / "index.html").read_text("utf-8")
+    cli(tmp_path, "add", "ChIJGoes", "--leave-group", "Acme")
+    assert not [page for page in folder.rglob("*.html") if "Goes Shop" in page.read_text("utf-8")]

@@ -160,7 +160,8 @@ def _retry_time(home: Home, archive: Archive, place_id: str, cursor: Cursor) -> 
     close = calendar.start_of(calendar.week_of(home.clock()))
     is_new = (cursor.places[place_id].tracked_since or 0) > close.timestamp()
     # Adding a place buys nothing: its first pull is Friday's, unless someone has asked for it.
-    if is_new and not (archive.names(orders_folder(place_id)) or archive.names(hindrances_folder(place_id))):
+    folders = (folder(p) for p in Merges(archive).family(place_id) for folder in (orders_folder, hindrances_folder))
+    if is_new and not any(map(archive.names, folders)):
         return None
     at = next_try_at(home, archive, place_id)
     return max(at, close + _SCHEDULES_TURN).timestamp() if at else None

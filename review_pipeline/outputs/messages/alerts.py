@@ -51,10 +51,10 @@ def _tell(audience: Audience, news: News, mirror: Mirror, now: datetime) -> tupl
         folder = f"alerts/sent/{channel.name}" + (f"-{group_folder_name(group)}" if group else "")
         mirror.reconcile_folders([folder])  # With a lost archive, only the warehouse knows what was told.
         since, told = _already_told(mirror.archive, folder, now)
-        if not (items := [item for item in news.items(audience.scope, since) if item.key not in told]):
+        if not (items := [item for item in news.items(audience.scope, since) if told.isdisjoint(item.keys)]):
             continue
         if channel.send(*compose(items, group)):
-            keys = json.dumps([item.key for item in items]).encode()
+            keys = json.dumps([key for item in items for key in item.keys]).encode()
             mirror.archive.write(f"{folder}/{hashlib.sha256(keys).hexdigest()[:16]}", Record({}, keys))
             sent += len(items)
         else:

@@ -19,6 +19,11 @@ class Item:
     section: str
     line: str
     incident: str = ""  # A heading shared by the losses of one incident.
+    lasting_key: str = ""  # Of a review's news: the same under any place id, so that it survives a merge.
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for key in (self.key, self.lasting_key) if key]
 
 
 def compose(items: Sequence[Item], group: str | None = None) -> tuple[str, str]:

@@ -16,6 +16,8 @@ def send_heartbeat(home: Home, health: Mapping[str, Health]) -> str:
     """Returns what was done. The address is a secret, so no message quotes it."""
     if not (url := home.environment.get(URL_VARIABLE)):
         return f"Off until {URL_VARIABLE} is set."
+    if not home.settings.tracked:
+        return "Not sent: no place is tracked."
     if unwell := sum(not health[place_id].is_fine for place_id in home.settings.tracked):
         return f"Not sent: all is not well at {unwell:,} of the tracked places."
     try:

@@ -1,5 +1,6 @@
 """What is worth an alert."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import groupby
@@ -63,9 +64,10 @@ class News:
             calendar,
         )
         merges = [merge for merge in self._merges if merge.new_id in names]
-        # What came before a merge was told under the ids of that time.
+        # Failures before a merge were told under the ids of that time.
         merged_at = {merge.new_id: merge.at.replace(tzinfo=None) for merge in merges}
-        news = [row for row in events if start <= row["observed_at"] > merged_at.get(row["place_id"], datetime.min)]
+        pulls = [row for row in pulls if row["observed_at"] > merged_at.get(row["place_id"], datetime.min)]
+        news = [row for row in events if row["observed_at"] >= start]
         outage = next((each for each in incidents if each.kind == "outage" and each.week == week), None)
         items = [
             *_review_items(news, incidents, names),
@@ -111,10 +113,13 @@ def _review_items(events: Sequence[Row], incidents: Sequence[Incident], names: M
         quote = f': "{words[:_QUOTE_LENGTH]}{"…" * (len(words) > _QUOTE_LENGTH)}"' if words else ""
         review = f"{row['place_id']} {row['review_id']}"
         edited = "edited to " * (kind == "edited")
+        is_low = kind in ("new", "edited")
+        which = (row["reviewed_at"], stars, words) if is_low else (kind, row["occurrence"])
         yield Item(
             # Not by pull, since a backdated import can make an earlier pull the one that revealed it.
-            f"low {row['version_id']}" if kind in ("new", "edited") else f"{kind} {review} {row['occurrence']}",
+            f"low {row['version_id']}" if is_low else f"{kind} {review} {row['occurrence']}",
             {"removed": GONE, "restored": BACK}.get(kind, LOW),
             f"{names[row['place_id']]}: {row['author_title'] or 'A reviewer'}, {edited}{stars}{quote}",
             headings.get((row["place_id"], row["review_id"]), "") if kind == "removed" else "",
+            hashlib.sha256(repr((row["review_id"], *which)).encode()).hexdigest()[:24],
         )
