@@ -29,6 +29,7 @@ class Record:
 
     alarms: list[tuple[str, float]] = field(default_factory=list)  # A review called removed, and when.
     withdrawals: list[tuple[str, float]] = field(default_factory=list)
+    restorations: list[tuple[str, float]] = field(default_factory=list)  # The planner's only.
     answers: list[Answer] = field(default_factory=list)  # The planner's only.
     first_seen: dict[str, float] = field(default_factory=dict)
     billed: Counter[str] = field(default_factory=Counter)  # After the first week, by reason.
@@ -41,11 +42,27 @@ class Record:
             self.first_seen.setdefault(review.review_id or "", place.now)
         return answer
 
+    def removed_at(self, moment: float) -> set[str]:
+        """The reviews on which a verdict stood."""
+        made = Counter(key for key, at in self.alarms if at <= moment)
+        return set(made - Counter(key for key, at in self.withdrawals + self.restorations if at <= moment))
+
+
+@dataclass
+class Stand:
+    """The runs that ended with one false verdict standing."""
+
+    runs: int = 0
+    runs_since_recovery: int = 0
+
 
 @dataclass
 class Score:
     false_removals: int = 0
     runs_stood: list[int] = field(default_factory=list)  # Per false verdict, once the counts had recovered.
+    runs_stood_in_all: list[int] = field(default_factory=list)  # Per false verdict, whatever the counts did.
+    removed_at_deadline: int = 0  # Of the planner's lasting removals.
+    removed_at_end: int = 0
     withdrawn: Counter[bool] = field(default_factory=Counter)  # By whether the review really was gone.
     runs_to_confirm: list[float] = field(default_factory=list)  # Per lasting removal; infinite if past the deadline.
     billed: Counter[str] = field(default_factory=Counter)
@@ -64,7 +81,9 @@ class Score:
         false_alarms = [(key, at) for key, at in record.alarms if not place.is_gone(key, at)]
         self.false_removals += len(false_alarms)
         if false_alarms and record.answers:
-            self.runs_stood += runs_stood(place, record.answers, set(false_alarms))
+            for stand in follow_false_verdicts(place, record.answers, false_alarms):
+                self.runs_stood.append(stand.runs_since_recovery)
+                self.runs_stood_in_all.append(stand.runs)
         confirmed: dict[str, float] = {}
         for key, at in record.alarms:
             if place.is_gone(key, at):
@@ -74,6 +93,9 @@ class Score:
             if life.back_at == inf and record.first_seen.get(key, inf) < life.gone_from <= END - DEADLINE:
                 delay = confirmed.get(key, inf) - life.gone_from
                 self.runs_to_confirm.append(ceil(delay / WEEK) if delay <= DEADLINE else inf)
+                if record.answers:
+                    self.removed_at_deadline += key in record.removed_at(life.gone_from + DEADLINE)
+                    self.removed_at_end += key in record.removed_at(END)
 
 
 def weekly_runs(place: SimulatedPlace) -> Iterator[datetime]:
@@ -82,13 +104,15 @@ def weekly_runs(place: SimulatedPlace) -> Iterator[datetime]:
         yield datetime.fromtimestamp(place.now, UTC)
 
 
-def runs_stood(place: SimulatedPlace, answers: list[Answer], false_alarms: set[tuple[str, float]]) -> list[int]:
-    """For each false verdict, the most runs in a row that left it standing although the counts had recovered.
+def follow_false_verdicts(
+    place: SimulatedPlace, answers: list[Answer], false_alarms: list[tuple[str, float]]
+) -> list[Stand]:
+    """How long each stood, in all and from the first run at which the counts had recovered.
 
     They have recovered when Google's count of its rating includes it and every review that the history calls live,
-    and exceeds those by more than it did at the verdict.
+    and exceeds those by more than it did at the verdict. A later lag or a failed run does not stop the clock.
     """
-    history, streaks, longest = replay(place.place_id, []), Counter[tuple[str, float]](), dict.fromkeys(false_alarms, 0)
+    history, stands = replay(place.place_id, []), {alarm: Stand() for alarm in false_alarms}
     gaps: dict[tuple[str, float], int] = {}  # How far the count exceeded the live reviews at the verdict.
     place.rewind("")
     for now in weekly_runs(place):
@@ -98,7 +122,7 @@ def runs_stood(place: SimulatedPlace, answers: list[Answer], false_alarms: set[t
         statuses = history.statuses
         standing = {
             (each.review_id, each.removed_at.timestamp()) for each in statuses if each.removed_at
-        } & false_alarms
+        } & stands.keys()
         if not standing:
             continue
         stars = {each.review_id: each.review.review_rating for each in history.versions}
@@ -114,9 +138,10 @@ def runs_stood(place: SimulatedPlace, answers: list[Answer], false_alarms: set[t
                 )
             has_risen = place.star_counts[rating - 1] - live_count > gaps[alarm]
             has_recovered = has_risen and place.counted_stars(alarm[0]) == rating and rating not in lagging
-            streaks[alarm] = streaks[alarm] + 1 if has_recovered else 0
-            longest[alarm] = max(longest[alarm], streaks[alarm])
-    return list(longest.values())
+            stand = stands[alarm]
+            stand.runs += 1
+            stand.runs_since_recovery += has_recovered or stand.runs_since_recovery > 0
+    return [stands[alarm] for alarm in false_alarms]
 
 
 def follow_planner(place: SimulatedPlace) -> Record:
@@ -125,10 +150,10 @@ def follow_planner(place: SimulatedPlace) -> Record:
         while request := next_request(history, now, wanted_until=now + timedelta(weeks=1)):
             record.answers.append(record.buy(place, request))
             history.add(record.answers[-1])
+    kept = {"removed": record.alarms, "withdrawn": record.withdrawals, "restored": record.restorations}
     for event in history.events:
-        if event.kind in ("removed", "withdrawn"):
-            verdicts = record.alarms if event.kind == "removed" else record.withdrawals
-            verdicts.append((event.review_id, event.observed_at.timestamp()))
+        if event.kind in kept:
+            kept[event.kind].append((event.review_id, event.observed_at.timestamp()))
     return record
 
 
@@ -180,7 +205,11 @@ def check_targets(ours: Score, everything: int, place_count: int, *, has_long_sk
         return targets | {
             f"Most runs that a false verdict stood after the counts recovered: {stood}, at most 2": stood <= 2
         }
-    return targets | {f"Share of the bill: {bill:.2%}, at most 16%": bill <= 0.16}
+    runs = median(ours.runs_to_confirm)
+    return targets | {
+        f"Median weekly runs to confirm: {runs:g}, at most 2": runs <= 2,
+        f"Share of the bill: {bill:.2%}, at most 16%": bill <= 0.16,
+    }
 
 
 def main() -> None:
@@ -202,8 +231,12 @@ def main() -> None:
         )
     within_two = sum(runs <= 2 for runs in ours.runs_to_confirm) / len(ours.runs_to_confirm)
     print(f"\nThe planner confirmed {within_two:.1%} within two runs.")
+    for when, count in ("at their deadline", ours.removed_at_deadline), ("at the end", ours.removed_at_end):
+        print(f"Lasting removals that were `removed` {when}: {count:,} ({count / len(ours.runs_to_confirm):.1%})")
     print(f"It withdrew {ours.withdrawn.total()} verdicts, {ours.withdrawn[True]} of them on reviews that were gone.")
     print(f"False verdicts that outlasted the counts' recovery by over two runs: {sum(n > 2 for n in ours.runs_stood)}")
+    long_stands = sorted(runs for runs in ours.runs_stood_in_all if runs > 2)
+    print(f"False verdicts that stood over two runs, whatever the counts did: {len(long_stands)} {long_stands}")
     print(f"It made {ours.requests:,} requests, {ours.faulty_requests / ours.requests:.1%} of them faulty, and bought:")
     for reason, billed in ours.billed.most_common():
         print(f"  {billed / everything:5.1%}  {reason}")

@@ -5,7 +5,7 @@ from math import inf
 
 import pytest
 
-from benchmarks.removal_simulation import PLANNER, Score, check_targets, follow_planner, simulate
+from benchmarks.removal_simulation import PLANNER, Record, Score, check_targets, follow_planner, simulate
 from benchmarks.simulated_place import SimulatedPlace
 from review_pipeline.reviews.history import replay
 from review_pipeline_tests.reviews.listing import Listing, emptied
@@ -159,3 +159,13 @@ def test_the_benchmark_reports_each_missed_target(miss):
     met = Score(false_removals=55, runs_stood=[2], runs_to_confirm=[2])
     assert all(check_targets(met, 1, 200, has_long_skips=True).values())
     assert list(check_targets(replace(met, **miss), 1, 200, has_long_skips=True).values()).count(False) == 1
+
+
+def test_the_benchmark_fails_on_a_median_above_two_runs_in_the_default_world():
+    assert all(check_targets(Score(runs_to_confirm=[2, 2, 3]), 1, 200, has_long_skips=False).values())
+    assert not all(check_targets(Score(runs_to_confirm=[2, 3, 3]), 1, 200, has_long_skips=False).values())
+
+
+def test_the_benchmark_does_not_count_a_verdict_that_was_taken_back_as_standing():
+    record = Record(alarms=[("a", 1), ("b", 1), ("a", 3)], withdrawals=[("a", 2)], restorations=[("b", 3)])
+    assert [record.removed_at(moment) for moment in range(4)] == [set(), {"a", "b"}, {"b"}, {"a"}]
