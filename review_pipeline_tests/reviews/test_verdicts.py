@@ -8,7 +8,8 @@ import pytest
 from benchmarks.removal_simulation import PLANNER, Record, Score, check_targets, follow_planner, simulate
 from benchmarks.simulated_place import SimulatedPlace
 from review_pipeline.reviews.history import replay
-from review_pipeline_tests.reviews.listing import Listing, emptied
+from review_pipeline.reviews.models import PlaceFacts
+from review_pipeline_tests.reviews.listing import DAY, START, Listing, emptied, keeping
 
 
 def loaded(size=300, **options):
@@ -23,6 +24,21 @@ def run_with_lag(place, **options):
     stale = place.facts()
     place.post(f"new {place.now}")
     return place.run(lambda answer: replace(answer, facts=stale), **options)
+
+
+def run_for(place, weeks, **options):
+    for _ in range(weeks):
+        place.run(**options)
+
+
+def list_late(place, at):
+    """A five-star review that Google has been counting is listed at last."""
+    place.hidden -= 1
+    place.post("late", at)
+
+
+def usual_shortfall(place):
+    return place.history.tracker.ledger.by_stars[5].usual
 
 
 def story_of(place, number):
@@ -118,6 +134,158 @@ def test_room_that_was_there_before_a_review_went_does_not_hold_it_up():
     place.run()
     place.run()
     assert (place.with_status("missing"), place.with_status("removed"), doubts(place)) == ({"id-0"}, {"id-5"}, {})
+
+
+@pytest.mark.parametrize("is_counted_at_first", [True, False])
+def test_a_review_that_was_counted_before_it_was_listed_leaves_the_shortfall(is_counted_at_first):
+    place = Listing(300, hidden=int(is_counted_at_first))
+    place.post("fresh", START - 2 * DAY)
+    place.run()
+    place.hidden = 1
+    run_for(place, 5)
+    list_late(place, START + (-DAY if is_counted_at_first else DAY))
+    place.skipped = {"id-5"}
+    run_for(place, 6)
+    assert story_of(place, 5) == ["missing"]
+
+
+def test_a_missing_review_keeps_its_room_when_a_late_one_leaves_the_shortfall():
+    place = Listing(300, hidden=1)
+    run_for(place, 3)
+    place.skipped = {"id-5"}
+    run_for(place, 3)
+    list_late(place, START - DAY)
+    run_for(place, 2)
+    assert usual_shortfall(place) == 0
+
+
+def test_a_review_that_was_counted_while_called_removed_leaves_the_shortfall_when_it_is_back():
+    place = loaded()
+    gone = place.remove(5)
+    run_for(place, 3, always_full=True)
+    place.hidden = 1
+    run_for(place, 12)
+    assert usual_shortfall(place) == 1
+    place.hidden = 0
+    place.put(gone)
+    place.run()
+    assert usual_shortfall(place) == 0
+
+
+def test_a_passing_rise_in_the_count_does_not_take_the_room_of_reviews_in_doubt():
+    place = loaded()
+    run_for(place, 3)
+    place.hidden = 1
+    run_for(place, 2)
+    place.hidden, place.skipped = 0, {"id-0"}
+    place.remove(5)
+    run_for(place, 30)
+    assert story_of(place, 0) == ["missing"]
+
+
+def test_dips_that_lag_explains_do_not_lower_the_usual_shortfall():
+    place = Listing(300, hidden=2)
+    place.run()
+    for _ in range(4):
+        run_with_lag(place, always_full=True)
+    assert usual_shortfall(place) == 2
+
+
+def test_room_goes_with_the_review_that_held_it_when_that_is_seen_again():
+    place = loaded()
+    place.skipped = {"id-0"}
+    place.remove(5)
+    run_for(place, 3, always_full=True)
+    place.skipped = {"id-150"}
+    run_for(place, 5, always_full=True)
+    assert story_of(place, 150) == ["missing"]
+
+
+def test_room_that_has_long_been_gone_is_not_held_against_a_review_found_missing_later():
+    place = loaded()
+    place.remove(5)
+    place.hidden = 1
+    run_for(place, 3, always_full=True)
+    place.hidden, place.skipped = 0, {"id-150"}
+    for _ in range(4):
+        place.run(budget=1, spoil=keeping(lambda reviews: reviews[:1]))
+    run_for(place, 4, always_full=True)
+    assert story_of(place, 150) == ["missing"]
+
+
+def test_a_dormant_review_is_taken_up_again_when_its_room_turns_out_to_be_another_s():
+    place = loaded()
+    posted_at = place.now - DAY
+    place.remove(5)
+    place.hidden = 1
+    run_for(place, 16)
+    list_late(place, posted_at)
+    place.skipped = {"id-0"}
+    run_for(place, 4)
+    assert set(doubts(place)) == {"id-0", "id-5"}
+
+
+def test_a_loss_that_took_over_from_a_lagging_count_overturns_the_verdict_when_it_is_found():
+    place = loaded()
+    place.skipped = {"id-5"}
+    stale = place.facts()
+    place.post("new")
+    for _ in range(2):
+        place.run(lambda answer: replace(answer, facts=stale), always_full=True)
+    place.remove(250)
+    run_for(place, 3)
+    assert place.with_status("removed") == {"id-5"}
+    place.run(full_since=place.now)
+    assert set(doubts(place)) == {"id-5", "id-250"}
+
+
+def test_a_lag_does_not_make_a_verdict_final_at_the_full_pull_that_finds_its_rival():
+    place = loaded()
+    place.skipped = {"id-5"}
+    place.remove(250)
+    run_for(place, 7)
+    run_with_lag(place, full_since=place.now)
+    run_for(place, 2)
+    assert story_of(place, 5) == ["missing", "removed", "withdrawn"]
+
+
+def test_an_edit_that_the_counts_have_taken_in_does_not_delay_a_withdrawal():
+    place = loaded()
+    place.skipped = {"id-5"}
+    stale = place.facts()
+    place.post("new")
+    for _ in range(2):
+        place.run(lambda answer: replace(answer, facts=stale))
+    place.put(replace(place.remove(100), reviewed_at=place.now - DAY, review_rating=1))
+    place.run()
+    assert story_of(place, 5) == ["missing", "removed", "withdrawn"]
+
+
+def test_a_verdict_beyond_lag_is_not_shaken_by_a_review_counted_before_it_is_listed_even_without_a_full_pull():
+    place = loaded(1000)
+    place.remove(20)
+    run_for(place, 4)
+    place.hidden += 1
+    run_for(place, 3)
+    assert story_of(place, 20) == ["missing", "removed"]
+
+
+def test_a_pull_with_many_gaps_withdraws_no_verdict():
+    place = loaded(1000)
+    place.remove(5)
+    run_for(place, 4)
+    place.skipped = {f"id-{number}" for number in range(100, 1000, 50)}
+    place.run(full_since=place.now)
+    place.skipped = set()
+    run_for(place, 2)
+    assert story_of(place, 5) == ["missing", "removed"]
+
+
+def test_a_head_page_without_counts_is_tried_again_while_a_verdict_is_provisional():
+    place = loaded()
+    place.remove(5)
+    run_for(place, 4)
+    assert len(place.run(lambda answer: replace(answer, facts=PlaceFacts()))) == 2
 
 
 def test_a_deep_dig_goes_on_to_the_end_and_so_finds_the_rival():

@@ -71,4 +71,5 @@ def find_missing(
                 ledger.mark_missing(presence, answer.pull)
                 verdict.missing.append(presence)
             plan.absent[presence] += 1
+            presence.absences += 1
     return verdict

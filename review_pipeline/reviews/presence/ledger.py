@@ -31,7 +31,6 @@ class Ledger:
         self.by_stars = {stars: Count() for stars in range(1, 6)}
         self._listed: list[Presence] = []
         self._uncounted_live = 0
-        self._newest_at_first = -inf  # The head of the list when the shortfall was first learnt.
 
     @property
     def counts(self) -> list[Count]:
@@ -80,6 +79,11 @@ class Ledger:
     def room_for(self, presence: Presence) -> int:
         return (self.count_for(presence).room or 0) - self.room_taken(presence)
 
+    def lagging_departures(self, count: Count, moment: datetime) -> int:
+        """Reviews edited to another rating that the count may still include, as another count is short of them."""
+        lacking = sum(max(0, -(other.room or 0)) for other in self.by_stars.values() if other is not count)
+        return min(count.recent_departures(moment), lacking)
+
     def is_beyond_lag(self, presence: Presence, moment: datetime) -> bool:
         """Whether its count adds up without it, and has no arrival left to take in."""
         return self.room_for(presence) == 0 and not self.count_for(presence).has_recent_arrival(moment)
@@ -111,6 +115,8 @@ class Ledger:
         if presence is None:
             presence = self.of[known] = Presence(known, pull.observed_at, pull, position, stars)
             self._note_listed(stars, pull)
+            if self.by_stars[stars].tally.dormant:
+                self._wake_dormant(presence)
         elif (
             presence.state == "live"
             and presence.is_counted
@@ -120,6 +126,7 @@ class Ledger:
             return False
         else:
             self._note_change(presence, stars, pull)
+            self._release_room(presence)
             self._take_out(presence)
         was_removed = presence.state == "removed"
         if presence.state in ("missing", "dormant") and presence.is_counted:
@@ -141,15 +148,14 @@ class Ledger:
         for count in self._counts_of(known.current.stars):
             count.arrivals += 1
             if is_new:
-                count.reconsider(known.current.reviewed_at, least=-1)
-                count.surfaced += known.current.reviewed_at.timestamp() < self._newest_at_first
+                count.note_unlisted(known.current.reviewed_at)
 
     def mark_missing(self, presence: Presence, pull: Pull) -> None:
         presence.first_missing, presence.open_since = pull, pull.observed_at
         presence.shortfall = self.total.shortfall
         own, seen_at = self.count_for(presence), presence.last_seen.observed_at
         presence.short_since = own.short_since and max(own.short_since, seen_at)
-        presence.earlier_room = own.room_at(seen_at)
+        presence.earlier_room = own.room_kept_since(seen_at)
         self._move(presence, "missing")
         for count in self._counts_of(presence.stars) if presence.is_counted else ():
             count.reconsider(presence.last_seen.observed_at, most=1)
@@ -174,8 +180,6 @@ class Ledger:
             self._move(presence, "missing")
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
         is_first = self.total.usual is None
-        if is_first and self._listed:
-            self._newest_at_first = self._listed[-1].position
         self.total.calibrate(moment, len(fresh))
         for stars, count in self.by_stars.items():
             if is_first or count.usual is not None or not count.tally.missing:
@@ -227,6 +231,7 @@ class Ledger:
                 self.note_room(presence)
                 presence.was_counted_absent = True
                 if presence.open_since is not None and moment - presence.open_since >= _PATIENCE:
+                    self._release_room(presence)
                     self._move(presence, "dormant")
         for count in self.counts:
             count.close_plan(moment)
@@ -240,11 +245,33 @@ class Ledger:
         """A known review is seen again after an absence, or under another rating."""
         if presence.was_counted_absent and presence.was_missing_for(_LONG_SKIP, pull.observed_at):
             self._skipped_at = pull.observed_at
+        if presence.state == "removed" and presence.is_counted:
+            for count in self._counts_of(presence.stars):
+                if count.has_risen_since(presence.last_seen.observed_at):
+                    count.note_unlisted(presence.last_seen.observed_at)
         if presence.was_missing_for(CONFIRMATION_GAP, pull.observed_at):
             self._note_listed(stars, pull)
         elif stars != presence.stars:
             self.by_stars[stars].note_move(pull.observed_at, is_arrival=True)
             self.by_stars[presence.stars].note_move(pull.observed_at, is_arrival=False)
+
+    def _release_room(self, holder: Presence) -> None:
+        """The room that a missing review held goes with it, so what is left may be for those that went later."""
+        if holder not in self._with_room or holder.first_missing is None:
+            return
+        counts, since = self._counts_of(holder.stars), holder.first_missing.observed_at
+        for count in counts:
+            count.release_room(since)
+        for each in [*self.unsettled, *self.provisional]:
+            if each.earlier_room and each.last_seen.observed_at >= since and self.count_for(each) in counts:
+                each.earlier_room -= 1
+
+    def _wake_dormant(self, late: Presence) -> None:
+        """The room that made a review dormant may have been for one that was counted long before it was listed."""
+        for each in [each for each in self.unsettled if each.state == "dormant" and each.stars == late.stars]:
+            if each.open_since and late.position < (each.open_since + _PATIENCE).timestamp():
+                each.open_since = late.first_seen_at
+                self._move(each, "missing")
 
     def _note_listed(self, stars: int, pull: Pull) -> None:
         for count in self._counts_of(stars):

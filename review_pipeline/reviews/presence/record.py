@@ -20,7 +20,11 @@ class Agreement:
     is_beyond_lag: bool = False  # At one of them no recent arrival could have been using its room.
     is_backed: bool = False  # A full pull found no other loss that would explain the counts.
     steady_since: datetime | None = None  # Since when no other loss can have stood in for a lagging count.
-    is_lagproof: bool = False
+    lagproof_at: datetime | None = None  # When lag was ruled out, unless a loss not yet found was standing in.
+
+    @property
+    def is_lagproof(self) -> bool:
+        return self.lagproof_at is not None
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +45,7 @@ class Presence:
     was_counted_absent: bool = False  # They surely did.
     shortfall: int = 0  # The place's usual one when it went missing.
     earlier_room: int = 0  # The room that there was while it was still shown, and so is not for it.
+    absences: int = 0  # Pages that have lacked it since it was last seen.
     attempts: int = 0  # Plans that paid to look for it and settled nothing.
 
     @property
@@ -62,4 +67,4 @@ class Presence:
 
     def forget_absence(self) -> None:
         self.first_missing = self.removed_by = self.agreement = self.open_since = self.short_since = None
-        self.attempts, self.had_room, self.was_counted_absent = 0, False, False
+        self.absences, self.attempts, self.had_room, self.was_counted_absent = 0, 0, False, False

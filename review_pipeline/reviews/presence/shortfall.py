@@ -53,7 +53,6 @@ class Count:
         self.usual: int | None = None  # The shortfall that most recent plans showed; None before a full pull.
         self.arrivals = 0  # Reviews that this plan found new or edited.
         self.shifted_at: datetime | None = None  # Set if its last move was a fall that the total did not share.
-        self.surfaced = 0  # Reviews just found that the first full pull should have held.
         self.short_since: datetime | None = None  # Since when every plan has left it with a loss to account for.
         self._rooms: deque[tuple[datetime, int]] = deque()  # With which each recent plan ended.
         self._arrived_at: deque[datetime] = deque()  # When each review that it may not include yet was found.
@@ -63,6 +62,8 @@ class Count:
         self._latest_ends_at: datetime | None = None  # Set if lag could explain it.
         self._trusted: int | None = None  # A low shortfall that lag has failed to explain.
         self._first_fresh: tuple[datetime, int] | None = None  # When the first full pull was, and its fresh reviews.
+        self._rose_at: datetime | None = None  # When the usual shortfall was first learnt, or last rose.
+        self._surfaced = 0  # Reviews just found that it may have been including then.
         self._unknown: int | None = None
         self._earlier_difference = 0
         self._differs_since: datetime | None = None
@@ -90,8 +91,14 @@ class Count:
     def has_new_loss(self) -> bool:
         return self.difference < min(self._earlier_difference, 0)
 
-    def room_at(self, moment: datetime) -> int:
-        return next((max(0, room) for at, room in reversed(self._rooms) if at <= moment), 0)
+    def room_kept_since(self, moment: datetime) -> int:
+        """The room that there was then, less what has been gone for more runs than lag explains."""
+        then = next((room for at, room in reversed(self._rooms) if at <= moment), 0)
+        lately = max((room for at, room in self._rooms if self._rooms[-1][0] - at <= LAG + 2 * _READING_GAP), default=0)
+        return max(0, min(then, lately))
+
+    def release_room(self, since: datetime) -> None:
+        self._rooms = deque((at, room - (at >= since)) for at, room in self._rooms)
 
     def note_move(self, moment: datetime, *, is_arrival: bool) -> None:
         """Remember a change in the list for as long as the count may take to follow it."""
@@ -101,8 +108,20 @@ class Count:
             while moment - moments[0] >= LAG:
                 moments.popleft()
 
+    def note_unlisted(self, since: datetime) -> None:
+        """A review has turned up that the count may have included since then, while we did not."""
+        self.reconsider(since, least=-1)
+        self._surfaced += self.has_risen_since(since)
+
+    def has_risen_since(self, moment: datetime) -> bool:
+        """Whether the usual shortfall was learnt, or grew, after that moment."""
+        return self._rose_at is not None and moment < self._rose_at
+
     def has_recent_arrival(self, moment: datetime) -> bool:
         return bool(self._arrived_at) and moment - self._arrived_at[-1] < LAG
+
+    def _recent_arrivals(self, moment: datetime) -> int:
+        return sum(moment - each < LAG for each in self._arrived_at)
 
     def recent_departures(self, moment: datetime) -> int:
         return sum(moment - each < LAG for each in self._departed_at)
@@ -131,15 +150,24 @@ class Count:
         loss = max(0, -self.difference)
         if self._first_fresh and moment - self._first_fresh[0] < LAG:
             most += self._first_fresh[1]  # The count may not have taken them in yet.
+        # Nor does a dip that lag could explain speak against the usual shortfall.
+        dip = _clamp(self.usual - most, 0, self._recent_arrivals(moment))
         if not readings or moment - readings[-1].moment >= _READING_GAP:
-            readings.append(_Reading(moment, None if self.tally.missing or loss else least, least, most + loss))
+            readings.append(
+                _Reading(moment, None if self.tally.missing or loss else least, least, most + max(loss, dip))
+            )
         while moment - readings[0].moment > _RECENT:
             readings.popleft()
         # A tie goes to the present value, and then to the smallest.
         values = [self.usual, *sorted({reading.value for reading in readings if reading.value is not None})]
-        usual = max(values, key=lambda value: sum(each.least <= value <= each.most for each in readings))
+        votes = {value: sum(each.least <= value <= each.most for each in readings) for value in values}
+        usual = max(values, key=votes.__getitem__)
+        if usual > self.usual >= least and 2 * votes[self.usual] > len(readings):
+            usual = self.usual  # A few odd runs must not take the room that a missing review has had all along.
         if self._latest == self.usual and least <= usual <= most:
             self._latest = usual
+        if usual > self.usual:
+            self._rose_at = moment
         self.usual = usual
 
     def add_up(self, parts: Sequence["Count"]) -> None:
@@ -160,11 +188,14 @@ class Count:
         self.reported = reported
         if reported is None:
             return 0
-        if self.surfaced and self.usual is not None:
+        if self._surfaced and self.usual is not None:
             # They were part of the shortfall, unless the count has grown to take them in.
             unlisted = max(0, reported - self.tally.known + self.tally.removed)
-            self._latest = self._trusted = _clamp(unlisted, self._latest - self.surfaced, self._latest)
-        self.surfaced = 0
+            self._latest = self._trusted = _clamp(unlisted, self._latest - self._surfaced, self._latest)
+            # Too low a usual shortfall would give lasting room to missing reviews that had none.
+            uncounted = max(0, self.tally.missing - self.room_kept_since(moment))
+            self.usual = _clamp(unlisted + uncounted, self.usual - self._surfaced, self.usual)
+        self._surfaced = 0
         unknown = reported - self.tally.known
         change, self._unknown = 0 if self._unknown is None else unknown - self._unknown, unknown
         if self.usual is not None:
@@ -183,8 +214,9 @@ class Count:
         most = self.reported - self.tally.live - self.tally.dormant
         self._latest = _clamp(self._latest, most - self.tally.missing, most)
         if self.usual is None:
-            self.usual, self._first_fresh = self._latest, (moment, fresh_count)
-        if not 0 < self.usual - self._latest <= fresh_count or self._latest == self._trusted:
+            self.usual, self._rose_at, self._first_fresh = self._latest, moment, (moment, fresh_count)
+        uncounted = max(fresh_count, self._recent_arrivals(moment))
+        if not 0 < self.usual - self._latest <= uncounted or self._latest == self._trusted:
             self._latest_ends_at = None
         elif self._latest_ends_at is None:
             self._latest_ends_at = moment + LAG

@@ -9,7 +9,7 @@ from review_pipeline.reviews.models import Pull
 from review_pipeline.reviews.presence.ledger import Ledger
 from review_pipeline.reviews.presence.progress import Plan, Reason
 from review_pipeline.reviews.presence.record import Agreement, Presence
-from review_pipeline.reviews.presence.shortfall import Count
+from review_pipeline.reviews.presence.shortfall import LAG, Count
 from review_pipeline.reviews.presence.verdicts import LAGPROOF_AGREEMENT
 
 # Where the source skips reviews, a verdict stays open for longer than a skip is likely to last.
@@ -22,7 +22,7 @@ class _Claims:
     def __init__(self, ledger: Ledger, plan: Plan, count: Count) -> None:
         missing = ledger.missing_in(count)
         fresh = {each for each in missing if each.went_missing_since(plan.began_at)}
-        self.slips = {each for each in fresh if plan.absent[each] < 2}  # No second look has missed them yet.
+        self.slips = {each for each in missing if each.absences < 2}  # No second look has missed them yet.
         self._fresh_seen_at = sorted(each.last_seen.observed_at for each in fresh - self.slips)
         self._seen_at = sorted(each.last_seen.observed_at for each in missing if each not in self.slips)
 
@@ -48,10 +48,10 @@ def shaken_verdicts(ledger: Ledger, plan: Plan) -> list[Presence]:
         if count not in claims_on or presence.removed_by is None:
             return False
         claims, judged_at = claims_on[count], presence.removed_by.observed_at
-        room = ledger.room_for(presence) - count.recent_departures(plan.began_at)
-        if presence.agreement and presence.agreement.is_lagproof:
+        room = ledger.room_for(presence) - ledger.lagging_departures(count, plan.began_at)
+        if presence.agreement and presence.agreement.lagproof_at:
             # Only another review that went in its stead can still overturn it.
-            rivals = claims.rivals_at(judged_at)
+            rivals = claims.rivals_at(max(judged_at, presence.agreement.lagproof_at))
             return rivals > ledger.room_taken(presence) and room > count.tally.missing - rivals
         return room > claims.fresh_since(judged_at)
 
@@ -82,7 +82,7 @@ def close_agreements(ledger: Ledger, plan: Plan) -> None:
         if (room := ledger.room_for(presence)) > 0:
             claims = claims_on[count]
             others = claims.fresh_since(agreement.since if agreement else plan.began_at) - (presence in claims.slips)
-            if room - count.recent_departures(plan.began_at) > others:
+            if room - ledger.lagging_departures(count, plan.began_at) > others:
                 _weaken(ledger, presence)
         elif agreement:
             _strengthen(ledger, plan, presence, agreement)
@@ -95,17 +95,23 @@ def _weaken(ledger: Ledger, presence: Presence) -> None:
         presence.had_room, presence.agreement = True, Agreement(presence.agreement.since)
 
 
+def _has_found_stand_in(ledger: Ledger, plan: Plan, presence: Presence, agreement: Agreement) -> bool:
+    """Whether the plan found another loss, which may have kept the count down after a lag had ended."""
+    until = agreement.lagproof_at or plan.began_at - LAG
+    found = (each for each in ledger.missing_in(ledger.count_for(presence)) if each.went_missing_since(plan.began_at))
+    return any(each is not presence and each.absences >= 2 and each.last_seen.observed_at < until for each in found)
+
+
 def _strengthen(ledger: Ledger, plan: Plan, presence: Presence, agreement: Agreement) -> None:
     moment, is_full = plan.began_at, plan.has_reached_end
     is_beyond_lag = ledger.is_beyond_lag(presence, moment)
     agreement.is_beyond_lag |= is_beyond_lag
     agreement.is_backed |= is_full
-    if agreement.is_backed or presence.went_suddenly:
-        agreement.steady_since = agreement.steady_since or moment
-        is_lagproof = is_beyond_lag or moment - agreement.steady_since >= LAGPROOF_AGREEMENT
-        # Until a full pull, a loss that was not yet found may have passed for this one.
-        agreement.is_lagproof = is_lagproof or (agreement.is_lagproof and not is_full)
+    if agreement.steady_since is None or _has_found_stand_in(ledger, plan, presence, agreement):
+        agreement.steady_since, agreement.lagproof_at = moment, None
+    if is_beyond_lag or moment - agreement.steady_since >= LAGPROOF_AGREEMENT:
+        agreement.lagproof_at = agreement.lagproof_at or moment
     if ledger.source_skips(moment) and moment - agreement.since < _OPEN_WHERE_SKIPPED:
-        agreement.is_lagproof = False
+        agreement.lagproof_at = None
     if is_full and agreement.is_lagproof and presence.removed_by and presence.removed_by.observed_at < moment:
         del ledger.provisional[presence]

@@ -220,7 +220,7 @@ def _is_head_worth_repeating(ledger: Ledger, progress: Progress, plan: Plan) -> 
     if len(plan.requests) > 1 or plan.requests[0].reason not in HEAD_CHECKS or not progress.is_loaded:
         return False
     is_awaited = any(each.state == "missing" and each.attempts < MAX_ATTEMPTS for each in ledger.unsettled)
-    is_awaited |= any(not (each.agreement and each.agreement.is_lagproof) for each in ledger.provisional)
+    is_awaited |= bool(ledger.provisional)
     return plan.is_head_short or (plan.facts is None and is_awaited)
 
 
