@@ -159,6 +159,17 @@ def test_a_missing_review_keeps_its_room_when_a_late_one_leaves_the_shortfall():
     assert usual_shortfall(place) == 0
 
 
+def test_room_that_lag_explains_does_not_let_a_late_review_lower_the_usual_shortfall():
+    place = Listing(300, hidden=1)
+    run_for(place, 3)
+    place.remove(5)
+    place.hidden = 2
+    place.run()
+    list_late(place, START - DAY)
+    run_for(place, 2)
+    assert usual_shortfall(place) == 1
+
+
 def test_a_review_that_was_counted_while_called_removed_leaves_the_shortfall_when_it_is_back():
     place = loaded()
     gone = place.remove(5)
@@ -223,6 +234,19 @@ def test_a_dormant_review_is_taken_up_again_when_its_room_turns_out_to_be_anothe
     place.skipped = {"id-0"}
     run_for(place, 4)
     assert set(doubts(place)) == {"id-0", "id-5"}
+
+
+def test_a_skip_with_a_lag_and_then_an_unseen_loss_gets_the_same_answers_as_a_real_removal():
+    real, skipping = loaded(), loaded()
+    real.remove(5)
+    real.post("new")
+    run_for(real, 8)
+    skipping.skipped, stale = {"id-5"}, skipping.facts()
+    skipping.post("new")
+    skipping.run(lambda answer: replace(answer, facts=stale))
+    skipping.remove(250)
+    run_for(skipping, 7)
+    assert skipping.answers == real.answers
 
 
 def test_a_loss_that_took_over_from_a_lagging_count_overturns_the_verdict_when_it_is_found():

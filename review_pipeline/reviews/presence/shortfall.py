@@ -94,8 +94,16 @@ class Count:
     def room_kept_since(self, moment: datetime) -> int:
         """The room that there was then, less what has been gone for more runs than lag explains."""
         then = next((room for at, room in reversed(self._rooms) if at <= moment), 0)
-        lately = max((room for at, room in self._rooms if self._rooms[-1][0] - at <= LAG + 2 * _READING_GAP), default=0)
-        return max(0, min(then, lately))
+        return max(0, min(then, max(self._rooms_over_lag(), default=then)))
+
+    def _rooms_over_lag(self) -> list[int]:
+        """Those of the latest plans, back to one that no lag can span; none if there is no such plan yet."""
+        rooms = []
+        for at, room in reversed(self._rooms):
+            rooms.append(room)
+            if self._rooms[-1][0] - at >= LAG:
+                return rooms
+        return []
 
     def release_room(self, since: datetime) -> None:
         self._rooms = deque((at, room - (at >= since)) for at, room in self._rooms)
@@ -192,8 +200,8 @@ class Count:
             # They were part of the shortfall, unless the count has grown to take them in.
             unlisted = max(0, reported - self.tally.known + self.tally.removed)
             self._latest = self._trusted = _clamp(unlisted, self._latest - self._surfaced, self._latest)
-            # Too low a usual shortfall would give lasting room to missing reviews that had none.
-            uncounted = max(0, self.tally.missing - self.room_kept_since(moment))
+            # Missing reviews keep only room that outlasted lag, or too low a shortfall would hold them up for good.
+            uncounted = self.tally.missing - _clamp(min(self._rooms_over_lag(), default=0), 0, self.tally.missing)
             self.usual = _clamp(unlisted + uncounted, self.usual - self._surfaced, self.usual)
         self._surfaced = 0
         unknown = reported - self.tally.known
