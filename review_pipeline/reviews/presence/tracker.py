@@ -269,7 +269,9 @@ class Tracker:
         if self.spell and progress.strikes < _RELOAD_TRIES - 1:
             is_sound &= not self._lacks_many(descent)
         descent.trail.finish()
-        progress.known.finish()
+        # A list that ends too soon says nothing of a gap further down, where reviews may never have been seen.
+        if is_sound or not progress.is_loaded:
+            progress.known.finish()
         if not is_sound and not progress.is_loaded and descent is not plan.own_descent:
             # An earlier first load lacked reviews all along, not just at its end.
             progress.descent = plan.own_descent
