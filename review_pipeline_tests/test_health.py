@@ -17,7 +17,7 @@ from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline_tests.outputs.stories import words_of
 from review_pipeline_tests.support import daemon
 from review_pipeline_tests.support.deployment import failed_checks
-from review_pipeline_tests.support.fake_outscraper import make_reviews
+from review_pipeline_tests.support.fake_outscraper import make_reviews, review
 from review_pipeline_tests.support.homes import (
     Clock,
     cli,
@@ -278,3 +278,18 @@ def test_a_monitor_that_is_down_is_an_error_that_keeps_its_address_secret(pulled
     assert not [
         path for path in (tmp_path / "data").rglob("*") if path.is_file() and b"beat-secret" in path.read_bytes()
     ]
+
+
+def test_a_busy_week_that_fails_after_its_first_page_is_made_up_too(pulled, outscraper, clock):
+    opened = pulled()
+    outscraper.places["A"] += [review("A", 100 + n, clock.now - timedelta(hours=1 + n)) for n in range(40)]
+    outscraper.next_orders.append(lambda body: (200, body))
+    outscraper.broken_places["A"], tried_at = failure, []
+    for hour in range(100):
+        if due_places(opened.home, opened.archive, ["A"]):
+            tried_at.append(hour)
+            pull(opened)
+            assert health_of(opened)["A"].is_fine == (hour > 0)
+            outscraper.broken_places = {}
+        clock.advance(hours=1)
+    assert (tried_at, len(read_history(opened.archive, "A").statuses)) == ([0, 6], 60)

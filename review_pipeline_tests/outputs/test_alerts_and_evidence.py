@@ -94,8 +94,13 @@ def test_the_report_and_the_packet_say_why_a_missing_review_is_in_doubt(tmp_path
 def test_a_removal_that_was_withdrawn_for_a_while_is_not_told_twice(tmp_path, outscraper, receiver):
     fridays = Fridays(tmp_path, outscraper)
     fridays.now()
-    gone = outscraper.places["A"].pop(5)
-    assert (fridays.next(), fridays.next()) == (0, 1)
+    listed = outscraper.places["A"]
+    gone = listed.pop(5)
+    # A new review in each week leaves it open whether the count fell by a removal or by lag.
+    listed.append(review("A", 900, fridays.clock.now + timedelta(days=1), gone["review_rating"]))
+    assert fridays.next() == 0
+    listed.append(review("A", 901, fridays.clock.now + timedelta(days=1), gone["review_rating"]))
+    assert fridays.next() == 1
     still_counting(outscraper, gone)
     fridays.next()
     outscraper.broken_places.clear()

@@ -44,3 +44,16 @@ def test_a_plain_import_covers_until_it_is_retracted(total, is_whole):
     assert history.covered_spans == [(None if is_whole else reviews[-1].reviewed_at, START)]
     history.add(Answer(Pull("mark", PLACE, Source.RETRACTION, START, b"", subject_id="file"), Outcome.RETRACTION))
     assert history.covered_spans == []
+
+
+def test_a_list_that_ends_among_the_new_reviews_leaves_its_week_uncovered():
+    place = Listing(200)
+    place.run()
+    covered_until = place.history.covered_until
+    for number in range(60):
+        place.post(f"new {number}", place.now - (number + 1) * HOUR)
+    newest = {each.review_id for each in place.reviews[:8]}
+    place.run(keeping(lambda reviews: [each for each in reviews if each.review_id in newest]))
+    assert place.history.covered_until == covered_until
+    place.run()
+    assert len(place.history.statuses) == 260

@@ -10,7 +10,7 @@ from review_pipeline.archive.replays import history_of, read_family
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Outcome
-from review_pipeline.sources.outscraper.planner import RETRY_PAUSE, next_request
+from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, next_request
 
 _PAUSE_HOURS = (1, 2, 4, 8, 16, 24)
 _EARLY = timedelta(minutes=5)  # Or an hourly timer that runs a moment early would wait another hour.
@@ -33,17 +33,21 @@ def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     plan, bought_ids = history.tracker.progress.plan, {pull.pull_id for pull in pulls if pull.request}
     of_week = [each for each in history.snapshots if each.pull_id in bought_ids and close <= each.observed_at <= now]
     hindered = [each.at for each in standing_hindrances(archive, place_id, count_bought(pulls)) if each.at >= close]
+    earliest = close
     if plan and close <= plan.last_at <= now and plan.has_sound_head:
         # What is left of a plan that was cut off. A new one would pay for the newest page again.
         request = next_request(history, now, wanted_until=calendar.next_close(now))
         if not request or request.plan_id != plan.plan_id:
-            return None
+            is_covered = history.covered_until and history.covered_until >= plan.began_at
+            if is_covered or not (of_week and of_week[-1].fault):
+                return None
+            earliest = plan.last_at + REST  # It failed among the new reviews, and only a new plan can go on.
     elif not of_week and not next_request(history, now, wanted_until=close) and history.covered_until:
         return None
     if of_week and of_week[-1].fault in _BAD_ID:
         return None
     tries = _apart(sorted([*(each.observed_at for each in of_week if each.fault), *hindered]))
-    return tries[-1] + timedelta(hours=_PAUSE_HOURS[: len(tries)][-1]) - _EARLY if tries else close
+    return max(earliest, tries[-1] + timedelta(hours=_PAUSE_HOURS[: len(tries)][-1]) - _EARLY) if tries else close
 
 
 def _apart(moments: Sequence[datetime]) -> list[datetime]:
