@@ -66,6 +66,7 @@ class Result:
     def misses(self) -> list[str]:
         checks = {
             "own reviews unseen": self.is_covered and self.tally.unseen,
+            "own reviews not made up after a failure": self.is_covered and self.tally.not_made_up,
             "false removals": self.false_removals,
             "over the cap": self.dearest_usd > self.cap_usd + 1e-9,
             "held back at the advised cap": self.cap_name == "advised" and self.tally.held_weeks,

@@ -2,6 +2,7 @@ import pytest
 
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Answer, Outcome, Pull, Source
+from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline_tests.reviews.listing import HOUR, PLACE, START, WEEK, Listing, ending_in, imported, keeping
 
 
@@ -57,3 +58,13 @@ def test_a_list_that_ends_among_the_new_reviews_leaves_its_week_uncovered():
     assert place.history.covered_until == covered_until
     place.run()
     assert len(place.history.statuses) == 260
+
+
+def test_a_list_that_ends_too_soon_keeps_the_gap_above_an_unfinished_first_load():
+    place = Listing(600)
+    place.run(budget=100)
+    for number in range(60):
+        place.post(f"new {number}", place.now - (number + 1) * HOUR)
+    newest = {each.review_id for each in place.reviews[:8]}
+    place.run(keeping(lambda reviews: [each for each in reviews if each.review_id in newest]))
+    assert Reason.FIRST_LOAD not in [answer.pull.request.reason for answer in place.run(budget=60)]

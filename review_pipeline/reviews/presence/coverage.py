@@ -65,6 +65,10 @@ class Trail:
     def is_whole(self) -> bool:
         return bool(self.spans) and self.spans[0].oldest == -inf
 
+    @property
+    def has_gap(self) -> bool:
+        return len(self.spans) > 1
+
     def add(self, page: Page, start: int | None) -> bool:
         """True if the page began a stretch or took the first one further."""
         if page.top == inf:

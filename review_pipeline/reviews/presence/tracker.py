@@ -236,7 +236,8 @@ class Tracker:
             plan.setbacks += 1
             if not progress.known.is_whole and request and request.reason == Reason.FIRST_LOAD:
                 # Falling short of the total is a warning, not a gap. A later plan tries to get further.
-                progress.known.finish()
+                if not progress.known.has_gap:
+                    progress.known.finish()
                 plan.is_abandoned = True
         elif page.top != inf:
             if has_advanced:
@@ -270,7 +271,7 @@ class Tracker:
             is_sound &= not self._lacks_many(descent)
         descent.trail.finish()
         # A list that ends too soon says nothing of a gap further down, where reviews may never have been seen.
-        if is_sound or not progress.is_loaded:
+        if is_sound or not (progress.is_loaded or progress.known.has_gap):
             progress.known.finish()
         if not is_sound and not progress.is_loaded and descent is not plan.own_descent:
             # An earlier first load lacked reviews all along, not just at its end.
