@@ -41,6 +41,17 @@ def usual_shortfall(place):
     return place.history.tracker.ledger.by_stars[5].usual
 
 
+def blamed_by_lag():
+    """The source skips id-5 while the counts lack a new review for two runs."""
+    place = loaded()
+    place.skipped = {"id-5"}
+    stale = place.facts()
+    place.post("new")
+    for _ in range(2):
+        place.run(lambda answer: replace(answer, facts=stale))
+    return place
+
+
 def story_of(place, number):
     return [kind for kind, review_id in place.news() if review_id == f"id-{number}"]
 
@@ -80,12 +91,7 @@ def test_a_verdict_is_withdrawn_when_the_review_that_really_went_is_found():
 
 
 def test_a_verdict_is_withdrawn_in_the_run_in_which_lagging_counts_catch_up():
-    place = loaded()
-    place.skipped = {"id-5"}
-    stale = place.facts()
-    place.post("new")
-    for _ in range(2):
-        place.run(lambda answer: replace(answer, facts=stale))
+    place = blamed_by_lag()
     place.run()
     assert story_of(place, 5) == ["missing", "removed", "withdrawn"]
 
@@ -274,12 +280,7 @@ def test_a_lag_does_not_make_a_verdict_final_at_the_full_pull_that_finds_its_riv
 
 
 def test_an_edit_that_the_counts_have_taken_in_does_not_delay_a_withdrawal():
-    place = loaded()
-    place.skipped = {"id-5"}
-    stale = place.facts()
-    place.post("new")
-    for _ in range(2):
-        place.run(lambda answer: replace(answer, facts=stale))
+    place = blamed_by_lag()
     place.put(replace(place.remove(100), reviewed_at=place.now - DAY, review_rating=1))
     place.run()
     assert story_of(place, 5) == ["missing", "removed", "withdrawn"]

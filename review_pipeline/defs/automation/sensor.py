@@ -114,13 +114,16 @@ def _shared_inputs(home: Home, mirror: Mirror) -> str:
     )
 
 
+def _tries(archive: Archive, place_id: str) -> tuple[list[str], list[str]]:
+    return archive.names(orders_folder(place_id)), archive.names(hindrances_folder(place_id))
+
+
 def _due_places(home: Home, mirror: Mirror, place_ids: Sequence[str], shared: str, cursor: Cursor) -> set[str]:
     """From file names and settings alone, so that an idle tick wakes no warehouse."""
     merges = Merges(mirror.archive)
     for place_id in place_ids:
-        folders = (orders_folder(place_id), hindrances_folder(place_id))
         files = [
-            *map(mirror.archive.names, folders),
+            *_tries(mirror.archive, place_id),
             *(list(pull_paths(mirror.archive, p)) for p in merges.family(place_id)),
         ]
         chosen, before = home.settings.tracked.get(place_id), cursor.places.get(place_id, Backoff())
@@ -160,8 +163,7 @@ def _retry_time(home: Home, archive: Archive, place_id: str, cursor: Cursor) -> 
     close = calendar.start_of(calendar.week_of(home.clock()))
     is_new = (cursor.places[place_id].tracked_since or 0) > close.timestamp()
     # Adding a place buys nothing: its first pull is Friday's, unless someone has asked for it.
-    folders = (folder(p) for p in Merges(archive).family(place_id) for folder in (orders_folder, hindrances_folder))
-    if is_new and not any(map(archive.names, folders)):
+    if is_new and not any(any(_tries(archive, each)) for each in Merges(archive).family(place_id)):
         return None
     at = next_try_at(home, archive, place_id)
     return max(at, close + _SCHEDULES_TURN).timestamp() if at else None

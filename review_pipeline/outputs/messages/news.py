@@ -8,6 +8,7 @@ from itertools import groupby
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.home import Home
+from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.digest import BACK, GONE, LOW, MERGED, Item
 from review_pipeline.outputs.messages.troubles import failure_items, health_items
 from review_pipeline.outputs.scope import Scope
@@ -108,7 +109,7 @@ def _review_items(events: Sequence[Row], incidents: Sequence[Incident], names: M
         is_old_or_kind = row["review_rating"] > 2 or (row["place_id"], row["review_id"]) in influx
         if (kind := row["kind"]) == "missing" or (kind == "new" and is_old_or_kind):
             continue
-        stars = f"{row['review_rating']} star{'s' * (row['review_rating'] > 1)}"
+        stars = counted(row["review_rating"], "star")
         words = " ".join((row["review_text"] or "").split())
         quote = f': "{words[:_QUOTE_LENGTH]}{"…" * (len(words) > _QUOTE_LENGTH)}"' if words else ""
         review = f"{row['place_id']} {row['review_id']}"

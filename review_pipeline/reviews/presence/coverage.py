@@ -81,7 +81,7 @@ class Trail:
         else:
             return False
         head = self.spans[0]
-        while len(self.spans) > 1 and head.oldest <= self.spans[1].newest:
+        while self.has_gap and head.oldest <= self.spans[1].newest:
             below = self.spans.pop(1)
             if below.oldest < head.oldest:
                 head.oldest, head.cursor, head.misses = below.oldest, below.cursor, below.misses

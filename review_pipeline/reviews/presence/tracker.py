@@ -172,7 +172,7 @@ class Tracker:
             plan.is_abandoned = request is None or request.reason not in HEAD_CHECKS
         elif request and descent and request.reason not in (Reason.RECHECK, *HEAD_CHECKS):
             is_all_there = not self._count_below(descent) and not self._lacks_many(descent)
-            if is_empty and descent.trail.spans[1:] == [] and (is_all_there or descent.has_stalled):
+            if is_empty and not descent.trail.has_gap and (is_all_there or descent.has_stalled):
                 self._finish(descent, plan, moment)
                 return is_all_there
             self._note_setback(answer, plan)

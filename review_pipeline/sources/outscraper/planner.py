@@ -138,7 +138,7 @@ def _continue_plan(history: PlaceHistory, plan: Plan, always_full: bool) -> Requ
         return None
     if plan.setbacks < _MAX_SETBACKS and not descent.trail.is_whole:
         for trail in (progress.known, descent.trail):
-            if len(trail.spans) > 1:
+            if trail.has_gap:
                 return _go_on(trail.spans[0], plan, Reason.CATCH_UP, _catch_up_size(ledger, plan, *trail.spans[:2]))
         if reason := _reason_to_descend(ledger, progress, plan, descent, always_full=always_full, is_back=is_back):
             size = MAX_PAGE
