@@ -76,6 +76,7 @@ def default_start_date() -> date:
     return date.today() - timedelta(weeks=52)
 
 
+Preset = Literal["general", "dental", "medical", "restaurant", "hotel", "home_services", "auto_services"]
 Zone = Annotated[str, AfterValidator(zone_name)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
@@ -119,7 +120,7 @@ class Place(_Strict):
 class Settings(_Strict):
     warehouse: Annotated[Literal["duckdb", "snowflake"], AnyCase] = "duckdb"
     scorer: Annotated[Literal["auto", "local", "cortex", "off"], AnyCase] = "auto"
-    preset: Annotated[Literal["general", "dental", "medical", "restaurant"], AnyCase] = "general"
+    preset: Annotated[Preset, AnyCase] = "general"
     timezone: Zone = "America/Los_Angeles"
     start_date: Annotated[date, BeforeValidator(_day), AfterValidator(_plausible_start)] = Field(
         default_factory=default_start_date
