@@ -38,7 +38,8 @@ start_date = {start_date}
 # Remove the # to change a default.
 # monthly_budget_usd = 10
 # timezone = "America/Los_Angeles"
-# preset = "general"     # or dental, medical, restaurant
+# preset = "general"     # or dental, medical, restaurant, hotel, home_services, auto_services
+# daily_watch = false    # true checks each of your places daily, for about 9 cents a month each
 # warehouse = "duckdb"   # or snowflake
 # scorer = "auto"        # or local, cortex, off
 """
@@ -79,6 +80,10 @@ class Home:
     @property
     def aspects_file(self) -> Path:
         return self.root / "aspects.csv"
+
+    @property
+    def people_file(self) -> Path:
+        return self.root / "people.csv"
 
     @property
     def data(self) -> Path:

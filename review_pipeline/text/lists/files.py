@@ -14,6 +14,7 @@ _OTHER_HEADERS = {
     "additional_regex": ("synonyms", "regex", "patterns"),
     "words": ("keywords", "synonyms"),
     "category": ("categories", "group"),
+    "spellings": ("synonyms", "aliases", "nicknames"),
 }
 
 
