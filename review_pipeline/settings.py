@@ -126,6 +126,8 @@ class Settings(_Strict):
         default_factory=default_start_date
     )
     monthly_budget_usd: float = Field(default=10, ge=0, le=1e9)
+    weekly_summary: bool = True
+    daily_watch: bool = False
     offline: bool = False
     archive_url: str | None = None
     model_folder: Path | None = None
