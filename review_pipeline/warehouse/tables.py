@@ -26,7 +26,7 @@ RAW_PULLS = Table(
         PLACE_ID,
         Column("pull_id", TEXT, "The pull's key."),
         OBSERVED_AT,
-        Column("source", TEXT, "api, import, retraction, reinstatement or outage."),
+        Column("source", TEXT, "api, import, retraction, reinstatement, outage or sighting."),
         Column("outcome", TEXT, "ok, or why the pull holds no reviews."),
         Column("message", TEXT, "What went wrong with the pull or with some of its records."),
         Column("reason", TEXT, "Why the pull was bought."),
@@ -267,6 +267,60 @@ KEY_PHRASES = Table(
         Column("review_count", INTEGER, "Current reviews that hold it."),
         Column("is_name", BOOLEAN, "Whether it looks like a person's name."),
         Column("is_suggested", BOOLEAN, "Whether it is worth adding to keywords.csv, which lacks it."),
+    ),
+)
+
+THEMES = Table(
+    "themes",
+    "One row per specific complaint or praise that recurs in a place's current reviews.",
+    key=("place_id", "theme_id"),
+    columns=(
+        PLACE_ID,
+        Column("theme_id", TEXT, "Stays the same as new reviews arrive."),
+        Column("kind", TEXT, "complaint or praise."),
+        Column("position", INTEGER, "1 for the one of its kind that the most reviews make."),
+        Column("label", TEXT, "A reviewer's own short wording of it."),
+        Column("review_count", INTEGER, "Current reviews that say it, in any language."),
+        Column("trend", TEXT, "rising, falling or steady; null with too few reviews to tell."),
+        Column("is_new", BOOLEAN, "Whether it became a theme in the four weeks up to the place's newest review."),
+        Column("first_said_at", TIMESTAMP, "The time of the oldest of those reviews, in UTC."),
+        Column("reviews", JSON, "Every one of them, as a list of {review_id, quote}, the clearest first."),
+    ),
+)
+
+PERSON_MENTIONS = Table(
+    "person_mentions",
+    "One row per person named in a current review.",
+    key=("place_id", "review_id", "person"),
+    columns=(
+        *OF_VERSION,
+        Column("person", TEXT, "One name for all of the person's spellings, or the one in people.csv."),
+        Column("spelling", TEXT, "The name as this review spells it."),
+        Column("label", TEXT, "positive, negative, neutral or mixed, from the clauses that hold the name."),
+        Column("quote", TEXT, "The exact words of the clause."),
+    ),
+)
+
+CASES = Table(
+    "cases",
+    "One row per case and review: a request to Google to restore the review, or to take it down.",
+    key=("place_id", "case_id", "review_id"),
+    columns=(
+        PLACE_ID,
+        Column("case_id", TEXT, "The case's key."),
+        Column("review_id", TEXT, "As in reviews_local; entered-… while only a screenshot shows the review."),
+        Column("kind", TEXT, "restore or report."),
+        Column("status", TEXT, "open, sent, appealed, won, lost or dropped."),
+        Column("reason", TEXT, "For a report: the policy that the review breaks."),
+        Column("google_case_number", TEXT, "The number that Google gave the case."),
+        Column("is_entered", BOOLEAN, "Whether the review was entered from a customer's screenshot."),
+        Column("opened_at", TIMESTAMP, "When the case was opened, in UTC."),
+        Column("sent_at", TIMESTAMP, "When it was sent to Google, in UTC."),
+        Column("appealed_at", TIMESTAMP, "When this review was appealed, in UTC."),
+        Column("answer_due_at", TIMESTAMP, "When Google's answer counts as overdue, in UTC; null if none is awaited."),
+        Column("closed_at", TIMESTAMP, "When it was won, lost or dropped, in UTC."),
+        Column("won_pull_id", TEXT, "The pull that showed the win; null for one that you recorded yourself."),
+        Column("notes", JSON, "The case's notes, as a list of {at, text}."),
     ),
 )
 
