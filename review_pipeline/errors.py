@@ -1,5 +1,7 @@
 """Failures that the user can act on."""
 
+from collections.abc import Mapping
+
 
 class UserError(Exception):
     """The message names the cause and the fix; it is shown without a traceback and holds no secret."""
@@ -11,3 +13,11 @@ class WarehouseError(UserError):
 
 class ScorerUnavailable(UserError):
     """No text can be scored until the user fixes something."""
+
+
+class FieldErrors(UserError):
+    """What is wrong with each of the values that were given, by name, so that a form can show it beside the field."""
+
+    def __init__(self, problems: Mapping[str, str]) -> None:
+        super().__init__(" ".join(problems.values()))
+        self.problems = problems

@@ -13,12 +13,18 @@ def write_atomically(path: Path, content: bytes) -> None:
         file.write(content)
 
 
+def write_privately(path: Path, content: bytes) -> None:
+    """Readable by its owner alone, from its first byte on."""
+    with replacing(path, mode=0o600) as file:
+        file.write(content)
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

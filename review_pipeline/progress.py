@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 
+PROGRESS_MARK = "\x1e"  # Starts a line of progress in a child's output. No message can hold it.
 Watcher = Callable[[str, int, int], None]
 watcher: ContextVar[Watcher] = ContextVar("watcher")
 

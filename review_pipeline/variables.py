@@ -11,8 +11,9 @@ from dotenv.parser import parse_stream
 from review_pipeline.errors import UserError
 from review_pipeline.settings import ENV_PREFIX, Settings
 
+APP_URL_VARIABLE = f"{ENV_PREFIX}APP_URL"  # `ui` sets it, so that Dagster can link to the app.
 _BUDGET = "MONTHLY_BUDGET_USD"
-_NOT_SETTINGS = ("HOME", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
+_NOT_SETTINGS = ("HOME", "APP_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
 _KNOWN = (*(name.upper() for name in Settings.model_fields if name != "places"), *_NOT_SETTINGS)
 _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
 # Kubernetes sets these for each service whose name starts with review-pipeline.

@@ -63,3 +63,12 @@ def receiver(monkeypatch):
         monkeypatch.setenv("REVIEW_PIPELINE_ALERT_URLS", f"{server.url}/a")
         monkeypatch.setenv("REVIEW_PIPELINE_HEARTBEAT_URL", f"http://127.0.0.1:{server.server_port}/beat-secret")
         yield server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for each test process: Playwright cannot be started twice in a thread."""
+    from review_pipeline_tests.support.browser import chromium
+
+    with chromium() as launched:
+        yield launched

@@ -1,5 +1,7 @@
-"""`ui`: Dagster's web UI and daemon, on the home's lasting instance."""
+"""`ui`: the owner's app, and Dagster's web UI and daemon on the home's lasting instance."""
 
+from collections.abc import Mapping
+from pathlib import Path
 import os
 import signal
 import socket
@@ -15,40 +17,57 @@ from review_pipeline.errors import UserError
 if TYPE_CHECKING:
     from review_pipeline.home import Home
 
-_HOST = "127.0.0.1"  # The UI has no sign-in, and can spend money.
+_HOST = "127.0.0.1"  # Dagster's UI has no sign-in, and can spend money.
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="The port on 127.0.0.1.")
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True, help="Dagster's port.")
+@click.option("--app-port", type=click.IntRange(1, 65535), help="The app's port. Default: 8300, or a free one.")
 @home_option
-def ui(home: "Home", port: int) -> None:
-    """Start the Dagster UI and daemon. The Friday schedule fires while this runs."""
+def ui(home: "Home", port: int, app_port: int | None) -> None:
+    """Start the app, and the Dagster UI and daemon, on 127.0.0.1. The Friday schedule fires while this runs."""
+    from review_pipeline.app.server import listen, serving
+    from review_pipeline.app.site import Site
     from review_pipeline.defs.partitions import register_places
     from review_pipeline.home import HOME_VARIABLE
     from review_pipeline.local.instance import instance_folder, open_instance
     from review_pipeline.outputs.messages.alerts import read_settings_or_alert
     from review_pipeline.services import open_archive, prepare_home
+    from review_pipeline.variables import APP_URL_VARIABLE
 
     read_settings_or_alert(home)
     home = prepare_home(home)
     archive = open_archive(home)
     if archive.locks.is_held("ui"):
         raise UserError(f"`review-pipeline ui` is already running for {home.root}.")
+    if port == app_port:
+        raise UserError("--port and --app-port must differ.")
     try:
-        socket.create_server((_HOST, port)).close()
+        kept_for_dagster = socket.create_server((_HOST, port))
     except OSError:
         raise UserError(f"Port {port} is in use. Choose another with --port.") from None
-    with open_instance(home) as instance:
-        register_places(instance, home.settings, archive)
-    folder = instance_folder(home)
-    environment = os.environ | {HOME_VARIABLE: str(home.root), "DAGSTER_HOME": str(folder), "PYTHONWARNINGS": "ignore"}
+    with kept_for_dagster:
+        listener = listen(app_port)
+    dagster_url = f"http://{_HOST}:{port}"
+    with archive.locks.hold("ui"), serving(Site(home, dagster_url), listener) as link:
+        click.echo(f"Open the app at {link}")
+        click.echo(f"Dagster is starting at {dagster_url}. Stop both with Ctrl-C.", err=True)
+        with open_instance(home) as instance:
+            register_places(instance, home.settings, archive)
+        # Anyone on this machine can open Dagster, so it gets the address without the secret.
+        variables = {HOME_VARIABLE: str(home.root), APP_URL_VARIABLE: link.partition("?")[0]}
+        status = _run_dagster(instance_folder(home), port, variables)
+    sys.exit(status)
+
+
+def _run_dagster(folder: Path, port: int, variables: Mapping[str, str]) -> int:
+    environment = {**os.environ, **variables, "DAGSTER_HOME": str(folder), "PYTHONWARNINGS": "ignore"}
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "review_pipeline.definitions"]
     command += ["--host", _HOST, "--port", str(port), "--log-level", "warning", "--code-server-log-level", "warning"]
-    click.echo(f"Dagster is starting at http://{_HOST}:{port}. Stop it with Ctrl-C.", err=True)
     # Started with `&`, we ignore SIGINT. Dagster's processes would inherit that, and they stop each other with it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    with archive.locks.hold("ui"), subprocess.Popen(command, env=environment, cwd=folder) as dagster:
+    with subprocess.Popen(command, env=environment, cwd=folder) as dagster:
         for stop in (signal.SIGINT, signal.SIGTERM):
             # On Windows that would be a hard kill, which orphans the daemon; there it gets the Ctrl-C itself.
             signal.signal(stop, lambda *_: None if os.name == "nt" else dagster.terminate())
-    sys.exit(dagster.returncode)
+    return dagster.returncode

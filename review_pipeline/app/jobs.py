@@ -1,0 +1,109 @@
+"""Long work is the command line's own commands, one at a time in a child process, so the app stays quick and small."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Lock, Thread
+from typing import Literal
+
+from review_pipeline.progress import PROGRESS_MARK
+
+Kind = Literal["pull", "refresh", "import", "demo"]
+_TITLES = {
+    "pull": "Checking Google for reviews",
+    "refresh": "Updating the report",
+    "import": "Reading your file",
+    "demo": "Building the demo",
+}
+_JOBS_KEPT = 20
+
+
+@dataclass(eq=False)
+class Job:
+    kind: Kind
+    root: Path
+    arguments: Sequence[str]
+    clean_up: Callable[[], None] | None = None
+    state: Literal["waiting", "running", "done", "failed"] = "waiting"
+    tasks: dict[str, tuple[int, int]] = field(default_factory=dict)  # Done, and total.
+    output: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return _TITLES[self.kind]
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in ("done", "failed")
+
+
+class Jobs:
+    def __init__(self) -> None:
+        self._jobs: list[Job] = []
+        self._lock = Lock()
+        self._worker: Thread | None = None
+        self._child: subprocess.Popen[str] | None = None
+        self._is_stopped = False
+
+    def start(self, kind: Kind, root: Path, *arguments: str, clean_up: Callable[[], None] | None = None) -> Job:
+        """The same work is not queued twice. A refresh is, once it has begun, since it may have read too early."""
+        with self._lock:
+            for job in self._jobs:
+                is_in_time = job.state == "waiting" or (job.state == "running" and kind != "refresh")
+                if is_in_time and (job.root, job.arguments) == (root, arguments):
+                    return job
+            old = [job for job in self._jobs if job.is_over][:-_JOBS_KEPT]
+            self._jobs = [*(job for job in self._jobs if job not in old), job := Job(kind, root, arguments, clean_up)]
+            if not self._worker:
+                self._worker = Thread(target=self._work, daemon=True)
+                self._worker.start()
+        return job
+
+    def of(self, *roots: Path) -> list[Job]:
+        """Oldest first."""
+        return [job for job in self._jobs if job.root in roots]
+
+    def stop(self) -> None:
+        """A run may be killed at any point: the next one collects what it had paid for."""
+        with self._lock:
+            self._is_stopped, worker = True, self._worker
+            if self._child:
+                self._child.terminate()
+        if worker:
+            worker.join()
+
+    def _work(self) -> None:
+        while job := self._begin_next():
+            assert self._child and self._child.stdout
+            with self._child as child:
+                for line in self._child.stdout:
+                    if line.startswith(PROGRESS_MARK):
+                        task, done, total = json.loads(line.removeprefix(PROGRESS_MARK))
+                        job.tasks = job.tasks | {task: (done, total)}
+                    elif line.strip():
+                        job.output.append(line.rstrip())
+            if job.clean_up:
+                job.clean_up()
+            job.state = "failed" if child.returncode else "done"
+
+    def _begin_next(self) -> Job | None:
+        with self._lock:
+            job = None if self._is_stopped else next((job for job in self._jobs if job.state == "waiting"), None)
+            if not job:
+                self._worker = self._child = None
+                return None
+            job.state = "running"
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-m", "review_pipeline.cli.watched", "--home", str(job.root), *job.arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONWARNINGS": "ignore"},
+            )
+            return job

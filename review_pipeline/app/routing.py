@@ -1,0 +1,94 @@
+"""How a screen becomes a route. Screens are plain functions, each run in a thread."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from cachetools import LRUCache
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from review_pipeline.app.forms import problems_of
+from review_pipeline.app.templating import current_visit
+from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.errors import UserError
+
+Screen = Callable[[Visit], Response]
+MAX_FORM_BYTES = 2_000_000
+MAX_FILES = 20
+_MAX_FIELDS = 10_000
+_ROOM_FOR_FIELDS = 100_000
+_FORMS_REMEMBERED = 1000
+
+
+def get(path: str, screen: Screen) -> Route:
+    """It must change nothing."""
+
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(answer, screen, request)
+
+    return Route(path, endpoint)
+
+
+def post(path: str, action: Screen, form_page: Screen | None = None, *, max_bytes: int = MAX_FORM_BYTES) -> Route:
+    """If the action raises UserError, `form_page` is shown again with the errors and what was typed.
+
+    A form that is sent again, as by a double click, waits for the first answer and gets that, if it was a redirect.
+    """
+    answers: LRUCache[bytes, asyncio.Future[Response]] = LRUCache(_FORMS_REMEMBERED)
+
+    def act(visit: Visit) -> Response:
+        if visit.text("_home") not in ("", "demo" if visit.is_demo else "own"):
+            raise UserError("Another tab has opened or left the demo since this page was shown. Nothing was changed.")
+        try:
+            return action(visit)
+        except UserError as error:
+            if not form_page or isinstance(error, NotFound):
+                raise
+            visit.problems = problems_of(error)
+            return form_page(visit)
+
+    async def endpoint(request: Request) -> Response:
+        size = request.headers.get("content-length", "")
+        if not size.isdecimal() or int(size) > max_bytes + _ROOM_FOR_FIELDS:
+            raise HTTPException(413, f"The most that this form takes is {max_bytes / 1e6:g} MB. Nothing was changed.")
+        async with request.form(max_files=MAX_FILES, max_fields=_MAX_FIELDS, max_part_size=MAX_FORM_BYTES) as form:
+            sent = [(name, v if isinstance(v, str) else (v.filename, v.size)) for name, v in form.multi_items()]
+            key = hashlib.sha256(ascii([request.url.path, sent]).encode()).digest()
+            if "_once" not in form or key not in answers:
+                answers[key] = asyncio.ensure_future(run_in_threadpool(answer, act, request, form))
+            response = await answers[key]
+            if response.status_code != 303:
+                answers.pop(key, None)
+            return response
+
+    return Route(path, endpoint, methods=["POST"])
+
+
+def answer(screen: Screen, request: Request, form: FormData | None = None) -> Response:
+    with ExitStack() as cleanup:
+        visit = Visit(request, form or FormData(), cleanup)
+        cleanup.callback(current_visit.reset, current_visit.set(visit))
+        try:
+            return screen(visit)
+        except NotFound as error:
+            return failure_page(visit, 404, "There is nothing here", str(error))
+        except (UserError, OSError) as error:
+            return failure_page(visit, 409, "That did not work", str(error))
+        except Exception:
+            logging.getLogger(__name__).exception("The app met a fault at %s", request.url.path)
+            advice = "The window that runs `review-pipeline ui` has the details. Your reviews are safe in the archive."
+            return failure_page(visit, 500, "The app met a fault of its own", advice)
+
+
+def failure_page(visit: Visit, status: int, title: str, text: str) -> Response:
+    visit.problems = {}
+    response = visit.page("failure.html", title=title, text=text)
+    response.status_code = status
+    return response

@@ -1,0 +1,77 @@
+"""The app, served from a thread on 127.0.0.1."""
+
+import pkgutil
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
+from threading import Thread
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp
+
+from review_pipeline.app import assets, screens
+from review_pipeline.app.guard import SECRET_PARAMETER, Guard, read_secret
+from review_pipeline.app.routing import answer, failure_page
+from review_pipeline.app.site import Site
+from review_pipeline.app.templating import templates
+from review_pipeline.errors import UserError
+
+HOST = "127.0.0.1"
+DEFAULT_PORT = 8300
+
+
+def listen(port: int | None = None) -> socket.socket:
+    """Without a port, the usual one, or any free one if that is taken."""
+    try:
+        return socket.create_server((HOST, DEFAULT_PORT if port is None else port))
+    except OSError:
+        if port is None:
+            return listen(0)
+        raise UserError(f"Port {port} is in use. Choose another with --app-port.") from None
+
+
+@contextmanager
+def serving(site: Site, listener: socket.socket) -> Iterator[str]:
+    """Gives the secret link."""
+    secret = read_secret(site.home.data / "app-secret")
+    # No access log, since the link holds the secret.
+    configuration = uvicorn.Config(
+        _build_app(site, secret),
+        lifespan="off",
+        ws="none",
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=5,
+    )
+    link, server = f"http://{HOST}:{listener.getsockname()[1]}/?{SECRET_PARAMETER}={secret}", uvicorn.Server(configuration)
+    thread = Thread(target=server.run, args=([listener],), daemon=True)
+    thread.start()
+    with closing(site):
+        try:
+            yield link
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def _build_app(site: Site, secret: str) -> ASGIApp:
+    modules = (import_module(f"{screens.__name__}.{each.name}") for each in pkgutil.iter_modules(screens.__path__))
+    routes = [route for module in (assets, *modules) for route in module.ROUTES]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
+    app.state.site = site
+    return Guard(app, secret, templates().get_template("locked.html").render(), assets.PATHS)
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    title, text = "That could not be sent", error.detail
+    if error.status_code in (404, 405):
+        title, text = "There is nothing here", "The address may be mistyped, or out of date."
+    return answer(lambda visit: failure_page(visit, error.status_code, title, text), request)

@@ -1,0 +1,64 @@
+"""What outlasts a request. None of it is needed after a restart."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+
+from cachetools import LRUCache
+
+from review_pipeline.app.jobs import Jobs
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.services import open_warehouse
+from review_pipeline.warehouse.base import Warehouse
+
+
+@dataclass(frozen=True)
+class Said:
+    """What the next page tells of an action, and the form that takes it back."""
+
+    text: str
+    undo_path: str | None = None
+    undo_fields: Mapping[str, str] | None = None
+
+
+class Site:
+    def __init__(self, home: Home, dagster_url: str | None = None) -> None:
+        self.home, self.dagster_url = home, dagster_url
+        self.demo_home = Home(home.data / "demo", home.clock)
+        self.jobs = Jobs()
+        self._lock = Lock()
+        self._said: LRUCache[str, Said] = LRUCache(100)
+        self._idle: dict[object, list[Warehouse]] = defaultdict(list)
+
+    def remember(self, said: Said) -> str:
+        with self._lock:
+            self._said[key := secrets.token_hex(8)] = said
+        return key
+
+    def recall(self, key: str) -> Said | None:
+        with self._lock:
+            return self._said.get(key)
+
+    @contextmanager
+    def borrowed_warehouse(self, home: Home) -> Iterator[Warehouse]:
+        """Opening one takes longer than most pages, and none can serve two requests at once."""
+        login = sorted(item for item in home.environment.items() if item[0].startswith("SNOWFLAKE_"))
+        with self._lock:
+            idle = self._idle[home.root, home.settings.warehouse, home.settings.snowflake_connection, *login]
+            warehouse = idle.pop() if idle else open_warehouse(home)
+        try:
+            yield warehouse
+        except UserError:
+            warehouse.close()
+            raise
+        idle.append(warehouse)
+
+    def close(self) -> None:
+        self.jobs.stop()
+        for idle in self._idle.values():
+            for warehouse in idle:
+                warehouse.close()

@@ -1,0 +1,44 @@
+"""The report's templates, with the app's own in front of them."""
+
+import re
+from contextvars import ContextVar
+from functools import cache
+from typing import TYPE_CHECKING
+
+import jinja2
+from jinja2.ext import Extension
+from markupsafe import Markup, escape
+
+from review_pipeline.app import assets
+from review_pipeline.outputs.pages import environment
+from review_pipeline.outputs.report.rendering import configure
+
+if TYPE_CHECKING:
+    from review_pipeline.app.visit import Visit
+
+current_visit: ContextVar["Visit"] = ContextVar("current_visit")  # For macros, which see no page's values.
+
+
+class _StylesAsData(Extension):
+    """The policy allows no inline style, so app.js applies those that templates give to bars and stars."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return source.replace(' style="', ' data-style="')
+
+
+def prose(message: str) -> Markup:
+    """A message that was written for the terminal, with its `commands` set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+@cache
+def templates() -> jinja2.Environment:
+    pages = environment()
+    configure(pages)
+    assert pages.loader
+    of_report = jinja2.PrefixLoader({"report": pages.loader})
+    pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
+    pages.add_extension(_StylesAsData)
+    pages.filters["prose"] = prose
+    pages.globals.update(current_visit=current_visit.get, asset_url=assets.url)
+    return pages

@@ -1,0 +1,103 @@
+"""One request, as a screen sees it: the home as it is now, what was sent, and the ways to answer."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any
+
+from starlette.datastructures import FormData, UploadFile
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from review_pipeline.app.forms import Form, Upload
+from review_pipeline.app.jobs import Job
+from review_pipeline.app.site import Said, Site
+from review_pipeline.app.templating import templates
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive
+from review_pipeline.errors import UserError
+from review_pipeline.queries.directory import Directory
+from review_pipeline.services import open_archive
+from review_pipeline.warehouse.base import Warehouse
+
+_SAID_COOKIE = "review_pipeline_said"
+DEMO_COOKIE = "review_pipeline_demo"
+
+
+class NotFound(UserError):
+    """The address names nothing, or no longer does."""
+
+
+class Visit:
+    def __init__(self, request: Request, form: FormData, cleanup: ExitStack) -> None:
+        self.site: Site = request.app.state.site
+        self.request, self.form, self._cleanup = request, form, cleanup
+        self.query, self.path = request.query_params, request.path_params
+        self.is_demo = DEMO_COOKIE in request.cookies and (self.site.demo_home.reports / "index.html").exists()
+        self.home = (self.site.demo_home if self.is_demo else self.site.home).reread()
+        self.problems: Mapping[str, str] = {}  # Of the form that was sent, by field.
+        self.unshown: dict[str, str] = {}
+
+    @cached_property
+    def archive(self) -> Archive:
+        return open_archive(self.home)
+
+    @cached_property
+    def warehouse(self) -> Warehouse:
+        return self._cleanup.enter_context(self.site.borrowed_warehouse(self.home))
+
+    @cached_property
+    def mirror(self) -> Mirror:
+        return Mirror(self.archive, self.warehouse)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory.read(self.home.settings, self.warehouse)
+
+    @property
+    def jobs(self) -> list[Job]:
+        return self.site.jobs.of(self.home.root, self.site.demo_home.root)
+
+    @property
+    def said(self) -> Said | None:
+        return self.site.recall(self.request.cookies.get(_SAID_COOKIE, ""))
+
+    def text(self, name: str) -> str:
+        return next(iter(self.texts(name)), "")
+
+    def texts(self, name: str) -> list[str]:
+        return [value.replace("\r\n", "\n").strip() for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def uploads(self, name: str) -> list[Upload]:
+        files = (file for file in self.form.getlist(name) if isinstance(file, UploadFile))
+        return [Upload(file.filename, file.file.read()) for file in files if file.filename]
+
+    def form_for(self, key: str) -> Form:
+        return Form(self.form, self.unshown) if self.problems and self.text("_form") == key else Form()
+
+    def refresh_tables(self) -> None:
+        """In the background, buying no pull."""
+        self.site.jobs.start("refresh", self.home.root, "run", "--offline")
+
+    def page(self, template: str, /, **values: Any) -> Response:
+        def render(unplaced: list[str]) -> str:
+            self.unshown = dict(self.problems)
+            return templates().get_template(template).render(values, visit=self, unplaced_problems=unplaced)
+
+        text = render([])
+        # What has no field on the page goes at its top.
+        return self.html(render(list(self.unshown.values())) if self.unshown else text)
+
+    def html(self, text: str) -> Response:
+        response = HTMLResponse(text, 422 if self.problems else 200)
+        if _SAID_COOKIE in self.request.cookies:
+            response.delete_cookie(_SAID_COOKIE)
+        return response
+
+    def redirect(self, path: str, said: str = "", undo: tuple[str, Mapping[str, str]] | None = None) -> Response:
+        """`undo` is the path and the fields of an action that takes this one back."""
+        is_ours = path.startswith("/") and not path.startswith(("//", "/\\"))
+        response = RedirectResponse(path if is_ours else "/", 303)
+        if said:
+            response.set_cookie(_SAID_COOKIE, self.site.remember(Said(said, *undo or ())), 60, httponly=True)
+        return response

@@ -1,0 +1,102 @@
+"""Headless Chromium, and the app served to it from this process."""
+
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+import pytest
+import requests
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from review_pipeline.app.server import listen, serving
+from review_pipeline.app.site import Site
+from review_pipeline.home import Home
+from review_pipeline.services import prepare_home
+
+DESKTOP, PHONE = 1280, 390
+QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
+_REFUSED_FORM = re.compile(r"Failed to load resource.* 4\d\d")
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program:
+        assert not os.environ.get("CI"), "CI must install Chromium."
+        pytest.skip("Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
+        yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@dataclass
+class App:
+    site: Site
+    link: str
+
+    @property
+    def url(self):
+        return self.link.partition("/?")[0]
+
+    @cached_property
+    def session(self):
+        """Let in, as a browser would be."""
+        session = requests.Session()
+        session.get(self.link, allow_redirects=False)
+        session.headers["Origin"] = self.url
+        return session
+
+    def get(self, path, **options):
+        return self.session.get(self.url + path, **options)
+
+    def post(self, path, fields=(), **options):
+        return self.session.post(self.url + path, {"_form": path, **dict(fields)}, **options)
+
+
+@contextmanager
+def served(folder, clock=None):
+    """As `ui` serves it, without Dagster."""
+    site = Site(prepare_home(Home(folder, clock) if clock else Home(folder)), "http://127.0.0.1:3000")
+    with serving(site, listen(0)) as link:
+        yield App(site, link)
+
+
+@contextmanager
+def tab(browser, app, path=None, width=DESKTOP):
+    """Fails if a page logs anything, as it does when the policy blocks something, or asks another site for anything."""
+    context, troubles = browser.new_context(base_url=app.url, viewport={"width": width, "height": 860}), []
+    context.set_default_timeout(60_000)
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    context.on("console", lambda message: _REFUSED_FORM.match(message.text) or troubles.append(message.text))
+    context.on("weberror", lambda error: troubles.append(error.error))
+    context.on("request", lambda r: r.url.startswith(("data:", app.url)) or troubles.append(r.url))
+    context.request.get(app.link, max_redirects=0)
+    page = context.new_page()
+    try:
+        page.goto(path or "/")
+        yield page
+    finally:
+        context.close()
+    assert troubles == []
+
+
+def audit(page):
+    """Nothing serious for axe-core, and nothing wider than the screen."""
+    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+    serious = [each for each in found if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"][:3]] == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} scrolls sideways"
+
+
+def tab_to(page, target):
+    """By the Tab key alone."""
+    handle = target.element_handle()
+    for _ in range(200):
+        if handle.evaluate("element => element === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"The keyboard never reaches {target}")
