@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from review_pipeline.app import assets
 from review_pipeline.outputs.pages import environment
-from review_pipeline.outputs.report.rendering import configure
+from review_pipeline.outputs.formats import FILTERS
 
 if TYPE_CHECKING:
     from review_pipeline.app.visit import Visit
@@ -34,7 +34,7 @@ def prose(message: str) -> Markup:
 @cache
 def templates() -> jinja2.Environment:
     pages = environment()
-    configure(pages)
+    pages.filters.update(FILTERS)
     assert pages.loader
     of_report = jinja2.PrefixLoader({"report": pages.loader})
     pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
