@@ -50,7 +50,10 @@ def serving(site: Site, listener: socket.socket) -> Iterator[str]:
         server_header=False,
         timeout_graceful_shutdown=5,
     )
-    link, server = f"http://{HOST}:{listener.getsockname()[1]}/?{SECRET_PARAMETER}={secret}", uvicorn.Server(configuration)
+    link, server = (
+        f"http://{HOST}:{listener.getsockname()[1]}/?{SECRET_PARAMETER}={secret}",
+        uvicorn.Server(configuration),
+    )
     thread = Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     with closing(site):

@@ -10,8 +10,8 @@ from jinja2.ext import Extension
 from markupsafe import Markup, escape
 
 from review_pipeline.app import assets
-from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.formats import FILTERS
+from review_pipeline.outputs.pages import environment
 
 if TYPE_CHECKING:
     from review_pipeline.app.visit import Visit

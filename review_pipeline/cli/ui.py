@@ -1,12 +1,12 @@
 """`ui`: the owner's app, and Dagster's web UI and daemon on the home's lasting instance."""
 
-from collections.abc import Mapping
-from pathlib import Path
 import os
 import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click

@@ -81,14 +81,14 @@ def tab(browser, app, path=None, width=DESKTOP):
         yield page
     finally:
         context.close()
-    assert troubles == []
+    assert not troubles, troubles
 
 
 def audit(page):
     """Nothing serious for axe-core, and nothing wider than the screen."""
     found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"][:3]] == []
+    assert not serious, (page.url, [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"][:3]])
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} scrolls sideways"
 
 
