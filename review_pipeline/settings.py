@@ -224,6 +224,10 @@ class Settings(_Strict):
     def usd_per_review(self) -> float:
         return self.usd_per_1000_reviews / 1000
 
+    def zone_of(self, place_id: str) -> ZoneInfo:
+        chosen = self.entry_of(place_id)
+        return ZoneInfo((chosen and chosen.timezone) or self.timezone)
+
     def name_of(self, place_id: str, googles_name: str | None) -> str:
         chosen = self.entry_of(place_id)
         return (chosen and chosen.name) or googles_name or place_id

@@ -1,0 +1,140 @@
+"""Alarms in an owner's words: one headline for each location. They say what was seen, and never why."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+from math import ceil
+from urllib.parse import urlencode
+
+from review_pipeline.home import Home
+from review_pipeline.outputs.formats import counted, day
+from review_pipeline.queries.alarms import STANDS_FOR, read_alarms
+from review_pipeline.queries.directory import Directory
+from review_pipeline.reviews.alarms.models import Alarm, Burst, Fall, Grave, SeenReview, Sweep
+from review_pipeline.text.reader import TextReader
+from review_pipeline.warehouse.base import Warehouse
+
+_GRAVEST_FIRST = (Grave, Burst, Sweep, Fall)
+
+
+@dataclass(frozen=True)
+class Headline:
+    place_id: str
+    name: str
+    zone: tzinfo
+    alarms: Sequence[Alarm]
+
+    @property
+    def title(self) -> str:
+        """It holds no user's text."""
+        grave = [alarm for alarm in self.alarms if isinstance(alarm, Grave)]
+        phrases = [_phrase(alarm) for alarm in self.alarms if not isinstance(alarm, Grave)]
+        if grave:
+            who = "a review speaks" if len(grave) == 1 else f"{len(grave):,} reviews speak"
+            phrases.insert(0, f"{who} of {listed([*dict.fromkeys(t for alarm in grave for t in alarm.topics)])}")
+        title = "; ".join(phrases)
+        return title[0].upper() + title[1:]
+
+    @property
+    def order(self) -> tuple[int, int, str]:
+        rank = min(_GRAVEST_FIRST.index(type(alarm)) for alarm in self.alarms)
+        return rank, -sum(len(alarm.reviews) for alarm in self.alarms), self.name.casefold()
+
+    def day(self, moment: datetime) -> str:
+        return day(moment.replace(tzinfo=UTC).astimezone(self.zone))
+
+    def quote(self, alarm: Alarm) -> str:
+        return alarm.quote if isinstance(alarm, Grave) else ""
+
+    def facts(self, alarm: Alarm) -> str:
+        """Empty for a grave review, which speaks for itself."""
+        if isinstance(alarm, Burst):
+            return " ".join(self._of_burst(alarm))
+        if isinstance(alarm, Sweep):
+            five = sum(review.review_rating == 5 for review in alarm.reviews)
+            gone = f"{len(alarm.reviews):,} reviews are no longer shown on Google"
+            return f"{gone}, confirmed by {self.day(alarm.raised_at)}." + f" {five:,} had five stars." * (five > 0)
+        if isinstance(alarm, Fall) and alarm.is_googles:
+            return (
+                f"Google showed {alarm.before:.1f} on {self.day(alarm.since)}, and {alarm.after:.1f} on "
+                f"{self.day(alarm.raised_at)}."
+            )
+        if isinstance(alarm, Fall):
+            return (
+                f"The {len(alarm.reviews):,} reviews from {self.day(alarm.since)} to {self.day(alarm.raised_at)} "
+                f"average {alarm.after:.1f} stars, against {alarm.before:.1f} in the year before."
+            )
+        return ""
+
+    def case_path(self, alarm: Alarm) -> str:
+        """Where the app opens a case with the alarm's reviews ticked. Empty if there is nothing to ask of Google."""
+        kind, review_ids = case_for(alarm)
+        query = urlencode({"kind": kind, "place": self.place_id, "review": review_ids}, doseq=True)
+        return f"/cases/new?{query}" if review_ids else ""
+
+    def _of_burst(self, burst: Burst) -> Iterator[str]:
+        first, last = (self.day(burst.reviews[end].reviewed_at) for end in (0, -1))
+        when = f"on {first}" if first == last else f"from {first} to {last}"
+        yield f"{len(burst.reviews):,} reviews of one or two stars were written {when}."
+        yield _usual(burst.usual_a_week)
+        if burst.rating_before and burst.rating_after:
+            before, after = f"{burst.rating_before:.1f}", f"{burst.rating_after:.1f}"
+            yield f"The rating is still {after}." if before == after else f"The rating went from {before} to {after}."
+        marks = []
+        if burst.crowded:
+            marks.append(f"{len(burst.crowded):,} came within {_span(burst.crowded)}")
+        if burst.alike:
+            marks.append(f"{len(burst.alike):,} have near-identical texts")
+        if len(burst.first_timers) > 1:
+            marks.append(f"{len(burst.first_timers):,} are by first-time reviewers")
+        if marks:
+            yield f"Of these, {listed(marks)}."
+        if gone := sum(review.removed_at is not None for review in burst.reviews):
+            yield f"Google no longer shows {gone:,} of them."
+
+
+def read_headlines(
+    home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str] | None = None
+) -> list[Headline]:
+    """Those that stand now, gravest first: of the given places, or of all that are shown. Competitors have none."""
+    settings, directory = home.settings, Directory.read(home.settings, warehouse)
+    rivals = {place.place_id for place in settings.places if place.competitor}
+    own = (directory.shown.keys() if place_ids is None else directory.shown.keys() & set(place_ids)) - rivals
+    since = home.clock().astimezone(UTC).replace(tzinfo=None) - STANDS_FOR
+    headlines = (
+        Headline(place_id, directory.name(place_id), settings.zone_of(place_id), alarms)
+        for place_id, alarms in read_alarms(warehouse, reader, own, since).items()
+    )
+    return sorted(headlines, key=lambda headline: headline.order)
+
+
+def case_for(alarm: Alarm) -> tuple[str, list[str]]:
+    """The kind of case that the alarm can become, and its reviews."""
+    if isinstance(alarm, Sweep):
+        return "restore", [review.review_id for review in alarm.reviews if not review.is_low]
+    return "report", [each.review_id for each in alarm.reviews if isinstance(alarm, Burst) and not each.removed_at]
+
+
+def listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
+
+
+def _phrase(alarm: Burst | Fall | Sweep) -> str:
+    if isinstance(alarm, Burst):
+        return f"{len(alarm.reviews):,} low-star reviews in {_span(alarm.reviews)}"
+    if isinstance(alarm, Sweep):
+        return f"{len(alarm.reviews):,} reviews are no longer shown"
+    what = "the rating" if alarm.is_googles else "recent reviews’ average"
+    return f"{what} fell from {alarm.before:.1f} to {alarm.after:.1f}"
+
+
+def _span(reviews: Sequence[SeenReview]) -> str:
+    hours = max(ceil((reviews[-1].reviewed_at - reviews[0].reviewed_at) / timedelta(hours=1)), 1)
+    return counted(hours, "hour") if hours <= 48 else counted(ceil(hours / 24), "day")
+
+
+def _usual(a_week: float) -> str:
+    for period, weeks in (("week", 1), ("month", 52 / 12), ("year", 52)):
+        if a_week * weeks >= 0.95:
+            return f"About {round(a_week * weeks):,} a {period} is usual here."
+    return "There was none in the year before."

@@ -1,0 +1,1 @@
+"""What an owner should hear of at once. Times are UTC without a zone, as the tables hold them."""

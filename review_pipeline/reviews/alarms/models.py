@@ -1,0 +1,97 @@
+"""What alarms are found in, and the four kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal
+
+LOW_STARS = 2
+Topic = Literal["injury", "safety", "discrimination", "legal action"]
+# Google holds a new review back for up to two months. An older one that turns up came with another listing.
+_HELD_BACK = timedelta(days=60)
+_JUST_WRITTEN = timedelta(days=7)
+
+
+@dataclass(frozen=True, slots=True)
+class SeenReview:
+    """A review in its latest version, and when that version was first seen."""
+
+    review_id: str
+    reviewed_at: datetime
+    review_rating: int
+    seen_at: datetime
+    is_backlog: bool = False
+    review_text: str | None = None
+    review_text_translated: str | None = None
+    review_link: str | None = None
+    author_title: str | None = None
+    author_reviews_count: int | None = None
+    removed_at: datetime | None = None
+
+    @property
+    def is_news(self) -> bool:
+        """Of all that a first load or an import brings, only the reviews of its last week are."""
+        return self.seen_at - self.reviewed_at <= (_JUST_WRITTEN if self.is_backlog else _HELD_BACK)
+
+    @property
+    def is_low(self) -> bool:
+        return self.review_rating <= LOW_STARS
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What Google said of the place at one pull."""
+
+    observed_at: datetime
+    rating: float
+    review_count: int
+
+
+@dataclass(frozen=True)
+class Grave:
+    """A review that speaks of something grave."""
+
+    review: SeenReview
+    topics: Sequence[Topic]
+    quote: str
+
+    @property
+    def raised_at(self) -> datetime:
+        return self.review.seen_at
+
+    @property
+    def reviews(self) -> Sequence[SeenReview]:
+        return [self.review]
+
+
+@dataclass(frozen=True)
+class Burst:
+    reviews: Sequence[SeenReview]  # Oldest first.
+    raised_at: datetime  # When it last grew.
+    usual_a_week: float
+    rating_before: float | None
+    rating_after: float | None
+    crowded: Sequence[SeenReview]  # The most that were written within one day, if they are many.
+    alike: Sequence[SeenReview]  # Those whose text is nearly that of another.
+    first_timers: Sequence[SeenReview]
+
+
+@dataclass(frozen=True)
+class Fall:
+    """Of the rating that Google shows, or else of the average of recent reviews."""
+
+    reviews: Sequence[SeenReview]  # Those written since `since`.
+    raised_at: datetime
+    since: datetime
+    before: float
+    after: float
+    is_googles: bool
+
+
+@dataclass(frozen=True)
+class Sweep:
+    reviews: Sequence[SeenReview]
+    raised_at: datetime
+
+
+Alarm = Grave | Burst | Fall | Sweep

@@ -1,0 +1,23 @@
+"""The alarms that a place's stars raise."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from review_pipeline.reviews.alarms.bursts import find_bursts
+from review_pipeline.reviews.alarms.falls import find_falls
+from review_pipeline.reviews.alarms.models import Burst, Fall, Reading, SeenReview
+from review_pipeline.reviews.weeks import WEEK
+
+
+def find_rating_alarms(
+    reviews: Sequence[SeenReview], readings: Sequence[Reading], since: datetime
+) -> list[Burst | Fall]:
+    """Both oldest first. A burst states the rating before and after, so the fall that it causes is not raised too."""
+    bursts = list(find_bursts(reviews, readings, since - 4 * WEEK))
+    in_bursts = {review.review_id for burst in bursts for review in burst.reviews}
+    falls = [
+        fall
+        for fall in find_falls(reviews, readings, since)
+        if 2 * sum(each.review_id in in_bursts for each in fall.reviews) <= sum(each.is_low for each in fall.reviews)
+    ]
+    return [*(burst for burst in bursts if burst.raised_at >= since), *falls]

@@ -1,0 +1,1 @@
+"""Reviews that speak of injury, safety, discrimination or legal action."""
