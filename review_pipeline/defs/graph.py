@@ -45,7 +45,7 @@ def build_definitions(
         weekly = [*pull_assets(layout), *history_assets(layout), *text_assets(layout)]
     of_round, resources = round_assets(layout), build_resources(layout.home, snowflake)
     jobs = [
-        dg.define_asset_job(name, assets, description=description, executor_def=EXECUTOR)
+        dg.define_asset_job(name, assets, description=description + layout.app_link, executor_def=EXECUTOR)
         for name, assets, description in (
             (PIPELINE_JOB, weekly, "Pulls what is due, and derives every table from it."),
             (REPORT_JOB, of_round, "Makes the report and the Parquet copy, and sends the alerts."),

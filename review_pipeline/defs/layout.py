@@ -14,6 +14,7 @@ from review_pipeline.defs.resources import io_manager_key
 from review_pipeline.defs.samples import sample_query
 from review_pipeline.derive.fingerprints import LOGIC_VERSION, code_version
 from review_pipeline.home import Home
+from review_pipeline.variables import APP_URL_VARIABLE
 from review_pipeline.warehouse.schema import Table
 
 GROUP = "reviews"  # One group, since the UI folds the graph when there are several.
@@ -38,6 +39,12 @@ class AssetOptions(TypedDict, total=False):
 class Layout:
     home: Home
     prefix: Sequence[str]
+
+    @property
+    def app_link(self) -> str:
+        """Markdown to end a description with, while `review-pipeline ui` serves the owner's app."""
+        url = self.home.environment.get(APP_URL_VARIABLE)
+        return f" [Open the app]({url})" if url else ""
 
     def key(self, name: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, name])

@@ -301,6 +301,29 @@ PERSON_MENTIONS = Table(
     ),
 )
 
+PLACE_MONTHS = Table(
+    "place_months",
+    "One row per place and local month, from its first review to its latest pull: the figures of `report --month`.",
+    key=("place_id", "month"),
+    columns=(
+        PLACE_ID,
+        Column("month", DATE, "The month's first day, on the place's clock."),
+        Column("is_complete", BOOLEAN, "False if the place's data ends before the month does, or may lack some of it."),
+        Column("review_count", INTEGER, "Current reviews posted or last edited in the month."),
+        Column("average_rating", FLOAT, "Their average stars; null without any."),
+        *(Column(f"stars_{n}_count", INTEGER, f"Those with {n} of 5 stars.") for n in range(1, 6)),
+        Column("text_count", INTEGER, "Those with text."),
+        Column("scored_count", INTEGER, "Those whose text has been scored."),
+        Column("positive_count", INTEGER, "Those whose text is positive."),
+        Column("negative_count", INTEGER, "Those whose text is negative."),
+        Column("replied_count", INTEGER, "Those that have a reply by now."),
+        Column("median_reply_hours", FLOAT, "From review to reply, without replies older than their review's edit."),
+        Column("removed_count", INTEGER, "Removed reviews of any date that first went missing in the month."),
+        Column("place_rating", FLOAT, "Google's rating at the month's last sound pull; null without one."),
+        Column("place_review_count", INTEGER, "Google's total at that pull."),
+    ),
+)
+
 CASES = Table(
     "cases",
     "One row per case and review: a request to Google to restore the review, or to take it down.",

@@ -91,7 +91,10 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
 
     every_table = layout.keys(*(name for name in public if name != "keyword_mentions"), "mention_labels")
 
-    @dg.asset(**layout.plain("html"), deps=[*every_table, layout.key("place_health")])
+    @dg.asset(
+        **layout.plain("html") | {"description": f"The owner's report, reports/index.html.{layout.app_link}"},
+        deps=[*every_table, layout.key("place_health")],
+    )
     @recorded
     def report(
         context: dg.AssetExecutionContext,
@@ -100,7 +103,6 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         reviews_text: TextParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        """The owner's report, reports/index.html."""
         from review_pipeline.outputs.report.build import build_report
 
         path = build_report(reviews_home, reviews_mirror.warehouse, reviews_text, reviews_recorder.health)
