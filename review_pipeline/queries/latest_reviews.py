@@ -18,6 +18,7 @@ _ASSUMED_REVIEWS = 300  # For a place whose total is smaller or unknown.
 class LatestReview:
     """A row of reviews_local. `label` is None until the text is scored."""
 
+    place_id: str
     review_id: str
     version_id: str
     reviewed_at: datetime
@@ -37,6 +38,7 @@ class LatestReview:
     language: str | None = None
     aspects_read: bool = False
     opinions: list[AspectOpinion] = field(default_factory=list)
+    is_dismissed: bool = False
 
     @property
     def is_current(self) -> bool:
@@ -73,18 +75,20 @@ def read_by_place(warehouse: Warehouse, table: Table, where: Slice, columns: Seq
 def read_latest_reviews(warehouse: Warehouse, place_ids: Sequence[str]) -> dict[str, list[LatestReview]]:
     """Newest first, removed ones included."""
     where = Slice.of_places(place_ids)
-    columns = [column.name for column in fields(LatestReview) if column.name in tables.REVIEWS_LOCAL.names]
+    columns = [column.name for column in fields(LatestReview)[1:] if column.name in tables.REVIEWS_LOCAL.names]
     reviews = read_by_place(warehouse, tables.REVIEWS_LOCAL, where, columns)
     scores = read_by_place(
         warehouse, tables.REVIEW_SENTIMENT, where, ["version_id", "label", "score", "language", "aspects_read"]
     )
     aspects = read_by_place(warehouse, tables.REVIEW_ASPECTS, where, ["version_id", "aspect", "label", "quote"])
-    return {place_id: _joined(reviews[place_id], scores[place_id], aspects[place_id]) for place_id in place_ids}
+    return {
+        place_id: _joined(place_id, reviews[place_id], scores[place_id], aspects[place_id]) for place_id in place_ids
+    }
 
 
-def _joined(reviews: list[Row], scores: list[Row], aspects: list[Row]) -> list[LatestReview]:
+def _joined(place_id: str, reviews: list[Row], scores: list[Row], aspects: list[Row]) -> list[LatestReview]:
     score_of = {row["version_id"]: row for row in scores}
-    latest = {row["version_id"]: LatestReview(**row | score_of.get(row["version_id"], {})) for row in reviews}
+    latest = {row["version_id"]: LatestReview(place_id, **row | score_of.get(row["version_id"], {})) for row in reviews}
     for row in sorted(aspects, key=lambda row: row["aspect"]):
         if (review := latest.get(row.pop("version_id"))) and review.aspects_read:
             review.opinions.append(AspectOpinion(**row))

@@ -11,22 +11,10 @@ from playwright.sync_api import sync_playwright
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.homes import Clock, query
 
-QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 HOSTILE = """</script><!--<script><img src=x onerror="window.broken=1">'; drop table {{ 7*7 }} &amp;"""
 EMOJI = "😀👨‍👩‍👧 İyi! The staff were lovely 🦷 and the parking was easy.<br>Café nearby."
 PLACES = [{"place_id": "own", "name": HOSTILE}, {"place_id": "rival", "competitor": True}]
 CURRENT = "FROM reviews_local WHERE place_id = 'own' AND status != 'removed'"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        assert not os.environ.get("CI"), "CI must install Chromium."
-        pytest.skip("Chromium is not on PATH.")
-    with sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @contextmanager

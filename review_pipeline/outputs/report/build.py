@@ -12,6 +12,7 @@ from filelock import FileLock
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
+from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.outputs.scope import WHOLE_HOME, Scope
 from review_pipeline.queries.places import folder_name
@@ -37,7 +38,7 @@ def build_report(
     home.data.mkdir(parents=True, exist_ok=True)
     with FileLock(home.data / "report.lock"):
         if place_ids or since:
-            report = report_for(scope, place_ids, since)
+            report = report_for(scope, place_ids, Period(since))
             parts = [
                 scope.group and f"group-{group_folder_name(scope.group)}",
                 place_ids and folder_name(report.selection.chosen),

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 _FOLDER = files("review_pipeline.outputs.report")
 _STYLES = ("layout.css", "components.css", "figures.css", "print.css")
-_SCRIPTS = ("vendor/chart.umd.min.js", "static/charts.js", "static/reviews.js", "static/page.js")
+_SCRIPTS = ("vendor/chart.umd.min.js", "static/charts.js", "static/cards.js", "static/reviews.js", "static/page.js")
 
 
 @cache
@@ -16,7 +16,9 @@ def style_sheet() -> str:
         "/* Inter: copyright The Inter Project Authors, SIL Open Font License 1.1 */\n"
         f'@font-face {{ font-family: "Inter Report"; font-weight: 100 900; src: url(data:font/woff2;base64,{font}); }}'
     )
-    return "\n".join([face, *((_FOLDER / "static" / name).read_text("utf-8") for name in _STYLES)])
+    # Lengths in per cent, as classes: the app's content security policy allows no style attribute.
+    lengths = "".join(f".{name}{n}{{--{name}:{n}}}" for name in ("v", "low", "high") for n in range(101))
+    return "\n".join([face, lengths, *((_FOLDER / "static" / name).read_text("utf-8") for name in _STYLES)])
 
 
 @cache

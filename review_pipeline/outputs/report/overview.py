@@ -1,6 +1,8 @@
 """What the overview keeps of each location once its page is written."""
 
 from collections import Counter
+from collections.abc import Sequence
+from review_pipeline.outputs.alarms import Headline
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -29,7 +31,13 @@ class Overview:
     _months: Counter[tuple[int, int]] = field(default_factory=Counter)
 
     def add(
-        self, records: PlaceRecords, health: Health, week: Week | None, replies: Replies, notices: list[Notice]
+        self,
+        records: PlaceRecords,
+        health: Health,
+        week: Week | None,
+        replies: Replies,
+        notices: list[Notice],
+        headlines: Sequence[Headline],
     ) -> None:
         place = records.place
         counts = Counter(reviews=len(records.current), waiting=len(replies.queue), critical=replies.critical_count)
@@ -44,6 +52,7 @@ class Overview:
             counts.update(compared=int(week.is_compared), new_stars=sum(review.review_rating for review in week.new))
             changed = {review.review_id for review in (*week.new, *week.edited)}
             self._urgent += [(r, place) for r in replies.queue if r.review_rating <= 3 and r.review_id in changed]
+        counts.update(alarmed=len(headlines))
         self.places.append(place)
         self.counts[place.place_id] = counts
         self.totals.update(counts)
@@ -54,6 +63,10 @@ class Overview:
     @property
     def last_pulled_at(self) -> datetime | None:
         return max((place.last_pulled_at for place in self.places if place.last_pulled_at), default=None)
+
+    @property
+    def pages(self) -> dict[str, str]:
+        return {place.place_id: f"locations/{place.slug}.html" for place in self.places}
 
     @property
     def urgent(self) -> list[tuple[LatestReview, ReportPlace]]:

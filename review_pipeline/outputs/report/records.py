@@ -2,11 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 
+from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.scope import Scope
 from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
 from review_pipeline.queries.places import ReportPlace
@@ -20,7 +21,7 @@ _SNAPSHOT_COLUMNS = [name for name in tables.PLACE_SNAPSHOTS.names if name not i
 @dataclass(frozen=True)
 class PlaceRecords:
     place: ReportPlace
-    since: date | None
+    period: Period
     reviews: Sequence[LatestReview]  # Newest first; of any status and date.
     checks: Sequence[Row]  # Snapshots with their pull's source and message, oldest first.
     events: Sequence[Row]
@@ -29,10 +30,27 @@ class PlaceRecords:
     mentions: Sequence[Row]
     insights: Sequence[Row]
     phrases: Sequence[Row]
+    of_batch: Callable[[Table], dict[str, list[Row]]]
+
+    def rows(self, table: Table) -> list[Row]:
+        """The place's rows of any table, read once for all the places of its batch."""
+        return self.of_batch(table)[self.place.place_id]
+
+    @property
+    def since(self) -> date | None:
+        return self.period.since
 
     @cached_property
     def current(self) -> list[LatestReview]:
-        return current_reviews(self.reviews, self.since)
+        """Those that the figures count."""
+        return [review for review in self.reviews if review.is_current and self.period.holds(review.reviewed_at_local)]
+
+    @cached_property
+    def listed(self) -> list[LatestReview]:
+        """Those that were written in the period, or went in it, however old they are."""
+        holds, local = self.period.holds, self.place.local
+        went = {row["review_id"] for row in self.absences if holds(local(row["first_missing_at"]))}
+        return [review for review in self.reviews if holds(review.reviewed_at_local) or review.review_id in went]
 
     @cached_property
     def by_id(self) -> dict[str, LatestReview]:
@@ -66,14 +84,14 @@ def place_batches(places: Sequence[ReportPlace]) -> Iterator[dict[str, ReportPla
 
 
 def read_records(
-    warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None, scope: Scope
+    warehouse: Warehouse, places: Sequence[ReportPlace], period: Period, scope: Scope
 ) -> Iterator[PlaceRecords]:
     for batch in place_batches(places):
-        yield from _read_batch(warehouse, batch, since, scope)
+        yield from _read_batch(warehouse, batch, period, scope)
 
 
 def _read_batch(
-    warehouse: Warehouse, places: dict[str, ReportPlace], since: date | None, scope: Scope
+    warehouse: Warehouse, places: dict[str, ReportPlace], period: Period, scope: Scope
 ) -> Iterator[PlaceRecords]:
     def read(table: Table, columns: Sequence[str], **narrower: Sequence[str]) -> dict[str, list[Row]]:
         return read_by_place(warehouse, table, Slice({"place_id": list(places), **narrower}), columns)
@@ -101,11 +119,16 @@ def _read_batch(
     )
     insights = read(tables.PLACE_INSIGHTS, tables.PLACE_INSIGHTS.names[1:])
     phrases = read(tables.KEY_PHRASES, tables.KEY_PHRASES.names[1:])
+
+    @cache
+    def read_whole(table: Table) -> dict[str, list[Row]]:
+        return read(table, [name for name in table.names if name != "place_id"])
+
     for place_id, place in places.items():
         checks = [row | pull_of[row["pull_id"]] for row in snapshots[place_id] if row["pull_id"] in pull_of]
         yield PlaceRecords(
             place=place,
-            since=since,
+            period=period,
             reviews=reviews[place_id],
             checks=sorted(checks, key=lambda row: (row["observed_at"], json.loads(row["header"])["sequence"])),
             events=events[place_id],
@@ -114,4 +137,5 @@ def _read_batch(
             mentions=sorted(mentions[place_id], key=lambda row: (row["start_offset"], row["keyword"])),
             insights=insights[place_id],
             phrases=phrases[place_id],
+            of_batch=read_whole,
         )

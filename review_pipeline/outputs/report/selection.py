@@ -35,3 +35,7 @@ class Selection:
                 self.on_overview.append(competitor)
             if rivals or is_general or is_on_overview:
                 self.competitors.append(competitor)
+
+    def competitors_of(self, place: ReportPlace) -> list[ReportPlace]:
+        beside = self.beside_all | self.belonging_to[place.place_id]
+        return [competitor for competitor in self.competitors if competitor.place_id in beside]

@@ -90,8 +90,10 @@ class Comparison:
     months: float
 
 
-def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None) -> Comparison | None:
-    """None where no place has data for the period."""
+def compare(
+    warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None, only: Sequence[ReportPlace] = ()
+) -> Comparison | None:
+    """None where no place has data for the period. With `only`, the others set the period and are not read."""
     pulled = [(place.last_pulled_at, place) for place in places if place.last_pulled_at]
     if not pulled:
         return None
@@ -103,7 +105,7 @@ def compare(warehouse: Warehouse, places: Sequence[ReportPlace], since: date | N
         return None
     standings = [
         _standing(batch[place_id], reviews, since, start, end)
-        for batch in place_batches(places)
+        for batch in place_batches(only or places)
         for place_id, reviews in read_latest_reviews(warehouse, list(batch)).items()
     ]
     standings.sort(key=best_first)

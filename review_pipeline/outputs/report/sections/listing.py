@@ -1,37 +1,35 @@
-"""A place's reviews as the data that static/reviews.js searches and filters."""
-
-from datetime import date
+"""A review as the data that static/reviews.js searches and filters."""
 
 from review_pipeline.outputs.formats import day
 from review_pipeline.outputs.pages import safe_url
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.opinions import disagrees
-from review_pipeline.outputs.report.sections.replies import needs_reply
+from review_pipeline.outputs.report.sections.replies import is_edited_since_reply, needs_reply
+from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.warehouse.schema import Row
 
 
-def list_reviews(records: PlaceRecords) -> list[Row]:
-    """Newest first. Empty fields are left out, and mentions count code points."""
-    entries = (
-        {
-            "author": review.author_title,
-            "stars": review.review_rating,
-            "day": day(review.reviewed_at_local),
-            "text": review.review_text,
-            "translation": review.review_text_translated,
-            "reply": review.owner_answer,
-            "link": safe_url(review.review_link),
-            "status": review.status,
-            "isEdited": review.is_edited,
-            "needsReply": needs_reply(review),
-            "disagrees": review.is_current and disagrees(review),
-            "aspects": [(opinion.aspect, opinion.label, opinion.quote) for opinion in review.opinions],
-            "mentions": [
-                (mention["keyword"], mention["start_offset"], mention["end_offset"], mention["label"])
-                for mention in records.mentions_by_version.get(review.version_id, ())
-            ],
-        }
-        for review in records.reviews
-        if review.reviewed_at_local.date() >= (records.since or date.min)
-    )
-    return [{name: value for name, value in entry.items() if value} for entry in entries]
+def list_entry(review: LatestReview, records: PlaceRecords | None) -> Row:
+    """Empty fields are left out, and mentions count code points. `records` are None for another place's review."""
+    mentions = records.mentions_by_version.get(review.version_id, ()) if records else ()
+    entry = {
+        "id": review.review_id,
+        "author": review.author_title,
+        "stars": review.review_rating,
+        "at": review.reviewed_at.isoformat(timespec="seconds"),
+        "day": day(review.reviewed_at_local),
+        "text": review.review_text,
+        "translation": review.review_text_translated,
+        "reply": review.owner_answer,
+        "replyDay": review.owner_answered_at_local and day(review.owner_answered_at_local),
+        "link": safe_url(review.review_link),
+        "status": review.status,
+        "isOutside": records and not records.period.holds(review.reviewed_at_local),
+        "isEdited": review.is_edited,
+        "isEditedSinceReply": is_edited_since_reply(review),
+        "needsReply": needs_reply(review),
+        "disagrees": review.is_current and disagrees(review),
+        "aspects": [(opinion.aspect, opinion.label, opinion.quote) for opinion in review.opinions],
+        "mentions": [(row["keyword"], row["start_offset"], row["end_offset"], row["label"]) for row in mentions],
+    }
+    return {name: value for name, value in entry.items() if value}

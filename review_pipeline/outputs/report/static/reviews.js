@@ -1,137 +1,127 @@
-// Search and filters for "All reviews". Reviewers' words only ever enter the page as text nodes.
+// The searchable list. What it shows follows from the address alone: #reviews?show=TITLE&stars=1&search=WORDS
 (() => {
-  const data = document.getElementById("review-data");
-  if (!data) return;
+  const section = document.getElementById("reviews");
+  if (!section) return;
 
   const PAGE = 10;
   const MORE = 40;
-  const reviews = JSON.parse(data.textContent).map((review) => ({ aspects: [], mentions: [], ...review }));
-  const form = document.getElementById("filters");
-  const list = document.getElementById("review-list");
-  const more = document.getElementById("more-reviews");
-  let matches = [];
+  const { card, element, fold, heading } = Cards;
+  const byId = (id) => document.getElementById(id);
+  const data = JSON.parse(byId("review-data").textContent);
+  const reviews = data.reviews.map((review) => ({ place: data.place, aspects: [], mentions: [], ...review }));
+  const sets = new Map(data.sets);
+  const [form, list, more, title] = ["filters", "review-list", "more-reviews", "review-title"].map(byId);
+  const fields = [...form.elements].filter((field) => field.name);
+  let view;
 
-  const STATUSES = {
-    "": () => true,
-    current: (review) => review.status !== "removed",
+  const isCounted = (review) => review.status !== "removed" && !review.isOutside;
+  const STATUSES = new Map(Object.entries({
+    current: isCounted,
     live: (review) => review.status === "live",
     missing: (review) => review.status === "missing",
     removed: (review) => review.status === "removed",
-    edited: (review) => review.isEdited,
-    reply: (review) => review.needsReply,
-    disagrees: (review) => review.disagrees,
-  };
+    edited: (review) => review.isEdited || review.isEditedSinceReply,
+    reply: (review) => review.needsReply && isCounted(review),
+    disagrees: (review) => review.disagrees && isCounted(review),
+  }));
 
-  const heading = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-  const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("’", "'").toLowerCase();
-  const searchTerms = () => fold(form.elements.search.value).split(/\s+/).map((term) => term.replace(/(?<=\p{L})\.$/u, "")).filter(Boolean);
+  const counted = (count) => `${count.toLocaleString("en-US")} ${count === 1 ? "review" : "reviews"}`;
+  const isAskedFor = () => /^#reviews(\?|$)/.test(location.hash);
+  const filtersInAddress = () => Object.fromEntries(new URLSearchParams(isAskedFor() ? location.hash.slice("#reviews".length) : ""));
+  const addressOf = (filters) => `#reviews?${new URLSearchParams(Object.entries(filters).filter(([, value]) => value))}`.replace(/\?$/, "");
+  // Punctuation counts only inside a word, as in "don't", "x-ray" and "4.5".
+  const searchTerms = (text) => fold(text).match(/(?:[^\s\p{P}`´]|[#%&@]|(?<=[\p{L}\p{N}])['.-](?=[\p{L}\p{N}])|(?<=\d)[,:/](?=\d))+/gu) ?? [];
+  const searchable = (review) => (review.folded ??= fold([review.author, review.text, review.translation].join("\n")));
 
-  function element(tag, className, ...children) {
-    const node = document.createElement(tag);
-    node.className = className;
-    node.append(...children.filter(Boolean));
-    return node;
+  function startingFrom({ show, review: id, place }) {
+    if (id) return reviews.filter((review) => review.id === id && (!place || review.place === place));
+    if (show) return (sets.get(show)?.reviews ?? []).map((at) => reviews[at]);
+    return reviews.slice(0, data.listedCount);
   }
 
-  // One class for each code point, which is what the offsets of mentions count.
-  function markClasses(review, characters) {
-    const classes = new Array(characters.length).fill(null);
-    const markEach = (pieces, wanted) => {
-      const owners = pieces.flatMap((piece, index) => new Array(piece.length).fill(index));
-      const text = pieces.join("");
-      for (const part of wanted) {
-        for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) {
-          classes.fill("found", owners[at], owners[at + part.length - 1] + 1);
-        }
-      }
-    };
-    const { aspect, keyword } = form.elements;
-    markEach(characters, review.aspects.filter(([name, , quote]) => name === aspect.value && quote).map(([, , quote]) => quote));
-    for (const [, start, end, label] of review.mentions) {
-      if (!aspect.value || keyword.value) classes.fill(label ?? "", start, end);
-    }
-    for (const [name, start, end] of review.mentions) {
-      if (name === keyword.value) classes.fill("found", start, end);
-    }
-    const terms = searchTerms();
-    if (terms.length) markEach(characters.map(fold), terms);
-    return classes;
-  }
-
-  function words(...children) {
-    return Object.assign(element("p", "words", ...children), { dir: "auto" });
-  }
-
-  const withBreaks = (text) => text.replaceAll("<br>", "\n");
-
-  function highlighted(review) {
-    const characters = Array.from(review.text);
-    const classes = markClasses(review, characters);
-    const runs = [];
-    for (let start = 0, end = 1; start < characters.length; end++) {
-      if (end < characters.length && classes[end] === classes[start]) continue;
-      const text = withBreaks(characters.slice(start, end).join(""));
-      runs.push(classes[start] === null ? text : element("mark", classes[start], text));
-      start = end;
-    }
-    return words(...runs);
-  }
-
-  function card(review) {
-    const stars = element("span", "stars");
-    stars.style.setProperty("--stars", review.stars);
-    Object.assign(stars, { role: "img", ariaLabel: `${review.stars} of 5 stars` });
-    const aside = (name, text) => text && element("div", "reply", element("p", "note", name), words(withBreaks(text)));
-    const link = review.link && review.status !== "removed" && element("a", "out", review.needsReply ? "Reply on Google" : "Open on Google");
-    if (link) Object.assign(link, { href: review.link, target: "_blank", rel: "noopener noreferrer" });
-    const topics = review.aspects.map(([name, label]) => Object.assign(element("span", `tag ${label}`, heading(name)), { title: heading(label) }));
-    return element(
-      "article",
-      "review",
-      element(
-        "header",
-        "",
-        stars,
-        element("bdi", "author", review.author ?? "A Google user"),
-        element("span", "note", review.day),
-        review.status === "removed" && element("span", "tag negative", "No longer shown"),
-        review.status === "missing" && element("span", "tag mixed", "Missing"),
-        review.isEdited && element("span", "tag", "Edited"),
-        review.needsReply && element("span", "tag accent", "Needs a reply"),
-      ),
-      review.text ? highlighted(review) : element("p", "note", "Stars only, no text."),
-      aside("Google’s translation", review.translation),
-      aside("Owner’s reply", review.reply),
-      (link || topics.length > 0) && element("p", "chips", ...topics, link),
-    );
-  }
-
-  function showMore(count) {
-    const shown = list.childElementCount;
-    list.append(...matches.slice(shown, shown + count).map(card));
-    more.hidden = list.childElementCount >= matches.length;
-    const total = `${matches.length.toLocaleString("en-US")} ${matches.length === 1 ? "review" : "reviews"}`;
-    const removed = matches.filter(STATUSES.removed).length;
-    document.getElementById("review-count").textContent =
-      (more.hidden ? total : `First ${list.childElementCount} of ${total}`) + (removed ? `, including ${removed} no longer shown` : "");
-  }
-
-  function applyFilters() {
-    const { stars, status, aspect, keyword, order } = Object.fromEntries(new FormData(form));
-    const terms = searchTerms();
-    const searchable = (review) => (review.folded ??= fold([review.author, review.text, review.translation].join("\n")));
-    matches = reviews.filter(
+  function find(filters) {
+    const { stars, status, aspect, keyword, order, search = "" } = filters;
+    const terms = searchTerms(search);
+    const start = startingFrom(filters);
+    const set = sets.get(filters.show);
+    const quotes = new Map(set?.quotes?.map((quote, index) => [start[index], quote]));
+    const matches = start.filter(
       (review) =>
         (!stars || review.stars === Number(stars)) &&
-        STATUSES[status](review) &&
+        (!status || STATUSES.get(status)?.(review)) &&
         (!aspect || review.aspects.some(([name]) => name === aspect)) &&
         (!keyword || review.mentions.some(([name]) => name === keyword)) &&
         terms.every((term) => searchable(review).includes(term)),
     );
-    if (order) matches.sort((a, b) => (order === "lowest" ? a.stars - b.stars : b.stars - a.stars));
+    const direction = { lowest: 1, highest: -1 }[order] ?? 0;
+    matches.sort((a, b) => direction * (a.stars - b.stars) || (a.at < b.at) - (a.at > b.at));
+    return {
+      matches,
+      locations: set?.locations?.map(([at, count]) => [...data.locations[at], count, set.title]),
+      isLost: Boolean(filters.review ? !start.length : filters.show && !set),
+      marksOf: (review) => ({ aspect, keyword, terms, phrase: filters.mark ?? quotes.get(review) ?? set?.mark }),
+    };
+  }
+
+  function nameOf({ show, review, search }) {
+    const chosen = (name, label = "") => form.elements[name].value && label + form.elements[name].selectedOptions[0].text;
+    const names = [review ? "One review" : show, chosen("stars"), chosen("status"), chosen("aspect", "Topic: "), chosen("keyword", "Keyword: "), search?.trim() && `Search: ${search.trim()}`];
+    return names.filter(Boolean).join(" · ");
+  }
+
+  function showUpTo(count) {
+    const { matches, marksOf } = view;
+    while (list.childElementCount > count) list.lastElementChild.remove();
+    for (const review of matches.slice(list.childElementCount, count)) {
+      // The app adds its buttons on this event.
+      list.appendChild(card(review, marksOf(review))).dispatchEvent(new CustomEvent("review-card", { bubbles: true, detail: review }));
+    }
+    more.hidden = list.childElementCount >= matches.length;
+    const removed = matches.filter(STATUSES.get("removed")).length;
+    byId("review-count").textContent =
+      (more.hidden ? "" : `First ${list.childElementCount} of `) + counted(matches.length) + (removed ? `, including ${removed} no longer shown` : "");
+  }
+
+  function showLocations(locations) {
+    const link = ([name, page, count, show]) =>
+      Object.assign(element("a", "chip", element("bdi", "", name), element("b", "", count.toLocaleString("en-US"))), { href: page + addressOf({ show }) });
+    byId("review-locations").replaceChildren(...locations.toSorted((a, b) => b[2] - a[2]).map(link));
+    if (locations.length) byId("review-count").textContent = `${counted(locations.reduce((sum, row) => sum + row[2], 0))}. Choose a location to read its own.`;
+  }
+
+  function draw() {
+    const filters = filtersInAddress();
+    for (const field of fields) {
+      const value = filters[field.name] ?? "";
+      // A link from an older page may name a keyword that has gone. It must find nothing, not everything.
+      if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
+      if (field.value !== value) field.value = value;
+    }
+    view = find(filters);
+    const name = nameOf(filters);
+    title.textContent = name || "All reviews";
+    section.hidden = !data.listedCount && !filters.show && !filters.review;
+    form.hidden = Boolean(view.locations);
+    document.body.classList.toggle("list-asked-for", isAskedFor() && !section.hidden);
+    document.body.classList.toggle("list-filtered", Boolean(name));
+    byId("lost-reviews").hidden = !view.isLost;
+    byId("no-reviews").hidden = view.isLost || form.hidden || view.matches.length > 0;
     list.replaceChildren();
-    document.getElementById("no-reviews").hidden = matches.length > 0;
-    showMore(PAGE);
+    showUpTo(PAGE);
+    showLocations(view.locations ?? []);
+  }
+
+  function arrive() {
+    draw();
+    if (!isAskedFor()) return;
+    section.scrollIntoView();
+    title.focus({ preventScroll: true });
+  }
+
+  // In place, so that Back leaves the list in one step.
+  function change(filters) {
+    history[isAskedFor() ? "replaceState" : "pushState"](null, "", addressOf(filters));
+    draw();
   }
 
   function offer(select, field, label) {
@@ -142,20 +132,29 @@
 
   offer(form.elements.aspect, "aspects", heading);
   offer(form.elements.keyword, "mentions", String);
-  form.addEventListener("input", applyFilters);
+  form.addEventListener("input", () => change({ ...filtersInAddress(), ...Object.fromEntries(new FormData(form)) }));
   form.addEventListener("submit", (event) => event.preventDefault());
-  document.getElementById("clear-filters").addEventListener("click", () => showOnly({}));
-  more.addEventListener("click", () => showMore(MORE));
+  byId("clear-filters").addEventListener("click", () => change(data.listedCount ? {} : { show: filtersInAddress().show }));
+  more.addEventListener("click", () => {
+    const shown = list.childElementCount;
+    showUpTo(shown + MORE);
+    list.children[shown].focus();
+  });
+  addEventListener("hashchange", arrive);
+  // A link to the address that is already open changes nothing, and so would not scroll.
+  document.addEventListener("click", (event) => event.target.closest("a")?.href === location.href && arrive());
 
-  function showOnly(filters) {
-    form.reset();
-    for (const [name, value] of Object.entries(filters)) form.elements[name].value = value;
-    applyFilters();
-  }
+  let shownBeforePrint = PAGE;
+  byId("print-reviews").addEventListener("click", () => {
+    if (!isAskedFor()) change({});
+    print();
+  });
+  addEventListener("beforeprint", () => {
+    shownBeforePrint = list.childElementCount;
+    if (isAskedFor() && !view.locations) showUpTo(Infinity);
+  });
+  addEventListener("afterprint", () => view.locations || showUpTo(shownBeforePrint));
 
-  // A link elsewhere on the page names its filters in its data attributes.
-  for (const link of document.querySelectorAll('main a[href="#reviews"]')) {
-    link.addEventListener("click", () => showOnly(link.dataset));
-  }
-  applyFilters();
+  for (const link of document.querySelectorAll('main a[href="#reviews"]')) link.href = addressOf({ ...link.dataset });
+  arrive();
 })();

@@ -1,0 +1,111 @@
+"""The reviews behind a page's figures. A template names them as it goes, and static/reviews.js shows them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+from urllib.parse import urlencode
+
+from review_pipeline.outputs.report.records import PlaceRecords
+from review_pipeline.outputs.report.sections.listing import list_entry
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.places import ReportPlace
+
+Highlight = str | Mapping[str, str] | None  # Words to mark in every review, or a quote for each review id.
+
+
+def list_address(page: str = "", **filters: object) -> str:
+    """The list of reviews on a page, by default this one, under the filters that static/reviews.js knows."""
+    query = urlencode({name: value for name, value in filters.items() if value})
+    return f"{page}#reviews?{query}" if query else f"{page}#reviews"
+
+
+@dataclass(frozen=True)
+class Link:
+    address: str
+    count: int
+    title: str
+
+
+class Links:
+    """One for each page. An address holds the title and not the reviews, so it outlives a rebuild of the page.
+
+    A review that the page's own list lacks, such as another place's, is carried along for its link alone.
+    """
+
+    def __init__(self, records: PlaceRecords | None = None, places: Iterable[ReportPlace] = ()) -> None:
+        self._records = records
+        self._place_id = records.place.place_id if records else None
+        self._places = {place.place_id: place for place in places}
+        self._reviews = list(records.listed) if records else []
+        self.listed_count = len(self._reviews)
+        self._positions = {(review.place_id, review.review_id): at for at, review in enumerate(self._reviews)}
+        self._pages: dict[ReportPlace, int] = {}
+        self._sets: dict[str, dict[str, Any]] = {}
+
+    def to(self, reviews: Iterable[LatestReview | str], title: str, highlight: Highlight = None) -> Link:
+        """An id stands for a review of the page's own place."""
+        positions = sorted({self._position(review) for review in self._known(reviews)})
+        found: dict[str, Any] = {"reviews": positions}
+        if isinstance(highlight, str):
+            found["mark"] = highlight
+        elif highlight:
+            found["quotes"] = [highlight.get(self._reviews[at].review_id) for at in positions]
+        return self._named(found, title, len(positions))
+
+    def to_one(self, review: LatestReview | str, quote: str = "") -> Link:
+        for known in self._known([review]):
+            self._position(known)
+            place = known.place_id != self._place_id and known.place_id
+            return Link(list_address(review=known.review_id, place=place, mark=quote), 1, "The whole review")
+        return Link("", 0, "")
+
+    def to_page(self, page: str, title: str, total: int) -> Link:
+        """Reviews that another page holds under this title."""
+        return Link(list_address(page, show=title), total, title)
+
+    def to_locations(self, counts: Iterable[tuple[ReportPlace, int]], title: str, prefix: str = "") -> Link:
+        """Too many for the overview to hold: it lists the locations, whose pages hold theirs under the title."""
+        rows = [(self._pages.setdefault(place, len(self._pages)), total) for place, total in counts if total]
+        name = f"{prefix}: {title}" if prefix else title
+        return self._named({"locations": rows, "title": title}, name, sum(total for _, total in rows))
+
+    def data(self) -> dict[str, Any] | None:
+        """Asked for last, once every link is made."""
+        if not self._reviews and not self._sets:
+            return None
+        return {
+            "reviews": [self._entry(review) for review in self._reviews],
+            "place": self._place_id,
+            "listedCount": self.listed_count,
+            "sets": list(self._sets.items()),
+            "locations": [(place.name, f"locations/{place.slug}.html") for place in self._pages],
+        }
+
+    def _entry(self, review: LatestReview) -> dict[str, Any]:
+        is_own = review.place_id == self._place_id
+        entry = list_entry(review, self._records if is_own else None)
+        place = self._records.place if self._records and is_own else self._places.get(review.place_id)
+        if not is_own:
+            entry |= {"place": review.place_id, "placeName": place and place.name}
+        if place and place.is_competitor:
+            entry["isRival"] = True
+        return entry
+
+    def _known(self, reviews: Iterable[LatestReview | str]) -> Sequence[LatestReview]:
+        """A table that lags behind may name a review that is no more."""
+        by_id = self._records.by_id if self._records else {}
+        return [found for one in reviews if (found := by_id.get(one) if isinstance(one, str) else one)]
+
+    def _position(self, review: LatestReview) -> int:
+        at = self._positions.setdefault((review.place_id, review.review_id), len(self._reviews))
+        if at == len(self._reviews):
+            self._reviews.append(review)
+        return at
+
+    def _named(self, found: dict[str, Any], title: str, total: int) -> Link:
+        if not total:
+            return Link("", 0, title)
+        names = (str(title) if number == 1 else f"{title} ({number})" for number in count(1))
+        name = next(name for name in names if self._sets.setdefault(name, found) == found)
+        return Link(list_address(show=name), total, name)

@@ -1,0 +1,92 @@
+// A review of the searchable list as a card. Reviewers' words only ever enter the page as text nodes.
+const Cards = (() => {
+  const heading = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+  const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").replaceAll("’", "'").toLowerCase();
+  const withBreaks = (text) => text.replaceAll("<br>", "\n");
+  // Letters of the scripts that put spaces between words.
+  const isInWord = (character) => /[\p{Script=Latin}\p{Script=Cyrillic}\p{Script=Greek}\p{N}]/u.test(character ?? "");
+
+  function element(tag, className, ...children) {
+    const node = document.createElement(tag);
+    node.className = className;
+    node.append(...children.filter(Boolean));
+    return node;
+  }
+
+  // One class for each code point, which is what the offsets of mentions count.
+  function markClasses(review, characters, { aspect, keyword, terms, phrase }) {
+    const classes = new Array(characters.length).fill(null);
+    const markEach = (wanted, isWhole) => {
+      if (!wanted.length) return;
+      const pieces = characters.map(fold);
+      const owners = pieces.flatMap((piece, index) => new Array(piece.length).fill(index));
+      const text = pieces.join("");
+      for (const part of wanted.map(fold).filter(Boolean)) {
+        for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) {
+          if (isWhole && (isInWord(text[at - 1]) || isInWord(text[at + part.length]))) continue;
+          classes.fill("found", owners[at], owners[at + part.length - 1] + 1);
+        }
+      }
+    };
+    for (const [, start, end, label] of review.mentions) {
+      if (keyword || !(aspect || phrase)) classes.fill(label ?? "", start, end);
+    }
+    for (const [name, start, end] of review.mentions) {
+      if (name === keyword) classes.fill("found", start, end);
+    }
+    markEach(review.aspects.filter(([name, , quote]) => name === aspect && quote).map(([, , quote]) => quote));
+    markEach(phrase ? [phrase] : [], true);
+    markEach(terms);
+    return classes;
+  }
+
+  const words = (...children) => Object.assign(element("p", "words", ...children), { dir: "auto" });
+
+  function highlighted(review, marks) {
+    const characters = Array.from(review.text);
+    const classes = markClasses(review, characters, marks);
+    const runs = [];
+    for (let start = 0, end = 1; start < characters.length; end++) {
+      if (end < characters.length && classes[end] === classes[start]) continue;
+      const text = withBreaks(characters.slice(start, end).join(""));
+      runs.push(classes[start] === null ? text : element("mark", classes[start], text));
+      start = end;
+    }
+    return words(...runs);
+  }
+
+  function card(review, marks) {
+    const stars = Object.assign(element("span", `stars v${review.stars * 20}`), { role: "img", ariaLabel: `${review.stars} of 5 stars` });
+    const aside = (name, text) => text && element("div", "reply", element("p", "note", name), words(withBreaks(text)));
+    const needsReply = review.needsReply && !review.isRival;
+    const link = review.link && review.status !== "removed" && element("a", "out", needsReply ? "Reply on Google" : "Open on Google");
+    if (link) Object.assign(link, { href: review.link, target: "_blank", rel: "noopener noreferrer" });
+    const topics = review.aspects.map(([name, label]) => Object.assign(element("span", `tag ${label}`, heading(name)), { title: heading(label) }));
+    const article = element(
+      "article",
+      "review",
+      element(
+        "header",
+        "",
+        stars,
+        element("bdi", "author", review.author ?? "A Google user"),
+        element("span", "note", review.day),
+        review.placeName && element("bdi", "tag", review.placeName),
+        review.status === "removed" && element("span", "tag negative", "No longer shown"),
+        review.status === "missing" && element("span", "tag mixed", "Missing"),
+        review.isOutside && element("span", "tag", "Dated outside the period"),
+        review.isEditedSinceReply ? element("span", "tag mixed", "Edited since the reply") : review.isEdited && element("span", "tag", "Edited"),
+        needsReply && element("span", "tag accent", "Needs a reply"),
+      ),
+      review.text ? highlighted(review, marks) : element("p", "note", "Stars only, no text."),
+      aside("Google’s translation", review.translation),
+      aside(review.replyDay ? `Owner’s reply, ${review.replyDay}` : "Owner’s reply", review.reply),
+      (link || topics.length > 0) && element("p", "chips", ...topics, link),
+    );
+    Object.assign(article.dataset, { reviewId: review.id, placeId: review.place });
+    article.tabIndex = -1;
+    return article;
+  }
+
+  return { card, element, fold, heading };
+})();

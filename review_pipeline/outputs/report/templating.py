@@ -1,0 +1,56 @@
+"""The report's templates, and what each can reach while one page is drawn."""
+
+from collections.abc import Mapping
+from contextvars import ContextVar
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from review_pipeline.outputs.formats import FILTERS
+from review_pipeline.outputs.pages import environment
+from review_pipeline.outputs.report import bundle
+from review_pipeline.outputs.report.links import Links, list_address
+from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects
+from review_pipeline.outputs.report.sections.replies import is_edited_since_reply
+
+_links: ContextVar[Links] = ContextVar("links")
+_DEFAULTS = {"place": None, "assets": None, "built_at": None, "since": None, "chosen_count": 0}
+
+
+class _CurrentLinks:
+    """Imported macros see only globals, and the app draws several pages at once."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_links.get(), name)
+
+
+@cache
+def report_templates() -> jinja2.Environment:
+    """Compiled once for all groups, so it must hold nothing of any one report."""
+    return configure(environment())
+
+
+def configure(pages: jinja2.Environment) -> jinja2.Environment:
+    pages.filters.update(FILTERS)
+    pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    pages.globals.update(
+        links=_CurrentLinks(),
+        in_app=False,
+        list_address=list_address,
+        ranked_from=RANKED_FROM_REVIEWS,
+        style_sheet=bundle.style_sheet(),
+        script=bundle.script(),
+        common_aspects=common_aspects,
+        is_edited_since_reply=is_edited_since_reply,
+    )
+    return pages
+
+
+def render(template: jinja2.Template, values: Mapping[str, Any], links: Links | None = None) -> str:
+    """For any template that extends report_base.html or makes links with parts.html."""
+    token = _links.set(links or Links())
+    try:
+        return template.render({**_DEFAULTS, **values})
+    finally:
+        _links.reset(token)
