@@ -1,12 +1,10 @@
 """The finished pages in headless Chromium, on a practice scored by the real model."""
 
-import os
 import shutil
 from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.homes import Clock, query

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from review_pipeline.outputs.alarms import Headline
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from review_pipeline.outputs.alarms import Headline
 from review_pipeline.outputs.report.charts import Chart
 from review_pipeline.outputs.report.notices import Notice
 from review_pipeline.outputs.report.records import PlaceRecords

@@ -10,6 +10,7 @@ import jinja2
 
 from review_pipeline.derive.insights import insight_rows, phrase_rows
 from review_pipeline.home import Home
+from review_pipeline.outputs.alarms import Headline, read_headlines
 from review_pipeline.outputs.report import bundle
 from review_pipeline.outputs.report.incident_notices import incident_notices, read_incidents, recent
 from review_pipeline.outputs.report.links import Links
@@ -18,7 +19,6 @@ from review_pipeline.outputs.report.notices import place_notices
 from review_pipeline.outputs.report.overview import Overview
 from review_pipeline.outputs.report.period import ALL_TIME, Period
 from review_pipeline.outputs.report.records import PlaceRecords, place_batches, read_records
-from review_pipeline.outputs.alarms import Headline, read_headlines
 from review_pipeline.outputs.report.sections.comparison import Comparison, compare
 from review_pipeline.outputs.report.sections.groups import compare_groups
 from review_pipeline.outputs.report.sections.keywords import summarise_keywords
@@ -127,7 +127,9 @@ class Report:
         overview, alarms = Overview(), self._alarms(self.selection.subjects)
         for records in self._records(self.selection.subjects):
             if len(self.selection.subjects) == 1:
-                return self._place_page(records, self._news(records, alarms), comparison=self._comparison, location=None)
+                return self._place_page(
+                    records, self._news(records, alarms), comparison=self._comparison, location=None
+                )
             overview.add(records, **self._news(records, alarms))
         return self._overview_page(overview, alarms)
 
