@@ -55,7 +55,7 @@ class Home:
 
     root: Path
     clock: Callable[[], datetime] = field(default_factory=lambda: utc_now)
-    overrides: Mapping[str, str] = field(default_factory=dict)  # Variables that come before all others.
+    overrides: Mapping[str, str] = field(default_factory=dict)  # Variables that come before all others; empty unsets.
 
     @classmethod
     def locate(cls, folder: str | Path | None = None) -> "Home":
@@ -109,7 +109,8 @@ class Home:
     def environment(self) -> Mapping[str, str]:
         """The process's variables over those of `.env`."""
         stored = dotenv_values(stream=StringIO(self._dotenv_text), interpolate=False)
-        return {name: value for name, value in (*stored.items(), *os.environ.items(), *self.overrides.items()) if value}
+        given = {name: value for name, value in (*stored.items(), *os.environ.items()) if value}
+        return {name: value for name, value in {**given, **self.overrides}.items() if value}
 
     @cached_property
     def settings(self) -> Settings:
@@ -130,14 +131,14 @@ class Home:
         """Make the settings file if it is missing, and pin its start date so that partitions do not drift."""
         if "start_date" in self.reread().settings.model_fields_set and self.settings_file.exists():
             return self.reread()
-        with self._settings_lock():
+        with self.settings_lock():
             if not self.settings_file.exists():
                 write_atomically(self.settings_file, _NEW_SETTINGS.format(start_date=default_start_date()).encode())
         return self.set_defaults(start_date=default_start_date())
 
     def set_defaults(self, **values: object) -> "Home":
         """Write the top-level settings that the file does not have yet."""
-        with self._settings_lock():
+        with self.settings_lock():
             text = read_settings_text(self.settings_file)
             if absent := {name: value for name, value in values.items() if name not in tomlkit.parse(text)}:
                 write_atomically(self.settings_file, (tomlkit.dumps(absent) + text).encode())
@@ -145,15 +146,15 @@ class Home:
 
     def track(self, places: Sequence[Place]) -> "Home":
         """Add places to the settings, or update the fields that were given: all or none. The user's comments stay."""
-        return self._edit(lambda text: with_places(text, places))
+        return self.edit_settings(lambda text: with_places(text, places))
 
     def rename_place(self, old_id: str, new_id: str, places: Sequence[Place]) -> "Home":
         """Give the old id's entry the new id, in place of any entry of that id, then track `places`."""
-        return self._edit(lambda text: with_places(with_id_changed(text, old_id, new_id), places))
+        return self.edit_settings(lambda text: with_places(with_id_changed(text, old_id, new_id), places))
 
-    def _edit(self, change: Callable[[str], str]) -> "Home":
+    def edit_settings(self, change: Callable[[str], str]) -> "Home":
         self.create()
-        with self._settings_lock():
+        with self.settings_lock():
             text = change(read_settings_text(self.settings_file))
             if len(content := text.encode()) > MAX_SETTINGS_BYTES:
                 raise UserError(
@@ -163,6 +164,6 @@ class Home:
             write_atomically(self.settings_file, content)
         return self.reread()
 
-    def _settings_lock(self) -> FileLock:
+    def settings_lock(self) -> FileLock:
         self.data.mkdir(parents=True, exist_ok=True)
         return FileLock(self.data / "settings.lock")

@@ -1,7 +1,7 @@
-"""Editing the `[[places]]` of a settings file's text, around the user's comments."""
+"""Editing a settings file's text, above all its `[[places]]`, around the user's comments."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import tomlkit
@@ -33,6 +33,26 @@ def with_places(text: str, places: Sequence[Place]) -> str:
             if name != "place_id" and entry.get(name, []) != value:
                 _set(entry, name, value)
     return tomlkit.dumps(document)
+
+
+def without_fields(text: str, place_id: str, names: Collection[str]) -> str:
+    document = tomlkit.parse(text)
+    for entry in document.get("places", []):
+        if to_place_id(entry["place_id"]) == place_id:
+            for name in entry.keys() & set(names):
+                comment = entry.item(name).trivia.comment
+                del entry[name]
+                if comment:
+                    entry.add(tomlkit.comment(comment.lstrip("# ")))
+    return tomlkit.dumps(document)
+
+
+def with_settings(text: str, values: Mapping[str, object]) -> str:
+    """Top-level settings. A new one goes at the top, where no place can take it for its own."""
+    document = tomlkit.parse(text)
+    document.update({name: value for name, value in values.items() if name in document})
+    absent = {name: value for name, value in values.items() if name not in document}
+    return tomlkit.dumps(absent) + tomlkit.dumps(document)
 
 
 def with_id_changed(text: str, old_id: str, new_id: str) -> str:

@@ -74,8 +74,8 @@ def read_delimited(data: bytes, *, header_hints: Collection[str]) -> list[tuple[
     return list(key_rows([name.lower() for name in header], rows, blank=""))
 
 
-def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The header, and the numbered rows below it."""
+def find_header(text: str, hints: Collection[str]) -> tuple[int, str, list[str]]:
+    """Its line number, the separator, and its cells."""
     top = text[:_HEADER_SEARCH_CHARACTERS]
     candidates = []
     for separator in _SEPARATORS:
@@ -86,7 +86,12 @@ def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Itera
                     candidates.append(((hits, -line, len(cells)), line, separator, cells))
     if not candidates:
         raise NoHeader(f"No header row was found in the text, which starts {top.strip()[:60]!r}.", hints)
-    _, header_line, separator, header = max(candidates, key=lambda candidate: candidate[0])
+    return max(candidates, key=lambda candidate: candidate[0])[1:]
+
+
+def split_delimited(text: str, hints: Collection[str]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The header, and the numbered rows below it."""
+    header_line, separator, header = find_header(text, hints)
     if text.count(separator) > MAX_CELLS or max(text.count("\n"), text.count("\r")) > MAX_LINES:
         raise UserError(f"The file has more than {MAX_CELLS:,} cells or {MAX_LINES:,} lines. Split it.")
 

@@ -1,4 +1,4 @@
-"""Variables that look meant for us but would be ignored, such as a misspelt budget. No value is ever shown."""
+"""Editing `.env`, and variables that look meant for us but would be ignored. No value is ever shown."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -19,6 +19,9 @@ _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
 # Kubernetes sets these for each service whose name starts with review-pipeline.
 _INJECTED = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\d+_(TCP|UDP|SCTP)(_.+)?)?)")
 _OF_OTHER_PROGRAMS = re.compile(r"HOME|DAGSTER_.+|SNOWFLAKE_(?!CONNECTION$).+")
+_ASSIGNMENT = re.compile(
+    r"""(\s*)[^=\r\n]*(?:=(?:[ \t]*'(?:\\.|[^'\\])*'|[ \t]*"(?:\\.|[^"\\])*"|(?:(?![ \t]+\#)[^\r\n])*))?""", re.DOTALL
+)
 _ALIKE = 0.85
 
 
@@ -31,6 +34,22 @@ def refuse_near_misses(dotenv_path: Path, dotenv_text: str, process_variables: M
     )
     if problems:
         raise UserError("These variables would be ignored:\n" + "\n".join(problems))
+
+
+def with_variable(text: str, name: str, value: str | None) -> str:
+    """The text of a `.env` with one variable set, or dropped for None. Every other line and each comment stays."""
+    quoted = value
+    if value is not None and not re.fullmatch(r"[\w+/=.:-]*", value):
+        quoted = "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+    wanted, parts = "" if value is None else f"{name}={quoted}", []
+    for binding in parse_stream(StringIO(text)):
+        original = binding.original.string
+        if binding.key == name and (found := _ASSIGNMENT.match(original)):
+            rest = original[found.end() :]
+            original, wanted = found[1] + (wanted + rest if wanted else rest.lstrip()), ""
+        parts.append(original)
+    text = "".join(parts)
+    return text + (wanted and ("\n" if text and not text.endswith("\n") else "") + wanted + "\n")
 
 
 def _in_dotenv(text: str) -> Iterator[str]:

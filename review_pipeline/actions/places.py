@@ -1,6 +1,6 @@
 """Adding, changing and removing places. Nothing here buys anything."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from review_pipeline.archive.listed import mark_listed
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.place_entries import without_fields
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.services import open_archive, prepare_home
 from review_pipeline.settings import Place, Settings
@@ -67,6 +68,24 @@ def save_places(home: Home, places: Sequence[Place]) -> Home:
     updated = prepare_home(home).track(places)
     mark_listed(open_archive(updated), (place.place_id for place in places))
     return updated
+
+
+def forget_fields(home: Home, place_id: str, names: Collection[str]) -> Home:
+    """So that Google's name, or the home's time zone, holds again."""
+    return home.edit_settings(lambda text: without_fields(text, place_id, names)) if names else home
+
+
+def set_group(home: Home, old_name: str | None, name: str | None, member_ids: Collection[str]) -> Home:
+    """Makes, renames or, with no name, ends a group. A removed place keeps up with its name, and stays removed."""
+    settings, places = home.settings, []
+    for place in (*settings.places, *settings.removed.values()):
+        others = [each for each in place.groups if not old_name or group_key(each) != group_key(old_name)]
+        was_member = len(others) < len(place.groups)
+        is_member = bool(name) and (was_member if place.removed else place.place_id in member_ids)
+        if is_member != was_member or (is_member and name != old_name):
+            groups = [*others, name] if is_member else others
+            places.append(checked_place(place_id=place.place_id, groups=groups, removed=place.removed or None))
+    return home.track(places)
 
 
 def remove_places(home: Home, place_ids: Sequence[str]) -> Home:

@@ -4,12 +4,12 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from threading import Lock, Thread
 from typing import Literal
 
+from review_pipeline.home import HOME_VARIABLE, Home
 from review_pipeline.progress import PROGRESS_MARK
 
 Kind = Literal["pull", "refresh", "import", "demo"]
@@ -25,9 +25,8 @@ _JOBS_KEPT = 20
 @dataclass(eq=False)
 class Job:
     kind: Kind
-    root: Path
+    home: Home
     arguments: Sequence[str]
-    clean_up: Callable[[], None] | None = None
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     tasks: dict[str, tuple[int, int]] = field(default_factory=dict)  # Done, and total.
     output: list[str] = field(default_factory=list)
@@ -49,23 +48,23 @@ class Jobs:
         self._child: subprocess.Popen[str] | None = None
         self._is_stopped = False
 
-    def start(self, kind: Kind, root: Path, *arguments: str, clean_up: Callable[[], None] | None = None) -> Job:
-        """The same work is not queued twice. A refresh is, once it has begun, since it may have read too early."""
+    def start(self, kind: Kind, home: Home, *arguments: str) -> Job:
+        """The same work is not queued twice. An offline run is, once it has begun, since it may have read too early."""
         with self._lock:
             for job in self._jobs:
-                is_in_time = job.state == "waiting" or (job.state == "running" and kind != "refresh")
-                if is_in_time and (job.root, job.arguments) == (root, arguments):
+                is_in_time = job.state == "waiting" or (job.state == "running" and "--offline" not in arguments)
+                if is_in_time and (job.home.root, job.arguments) == (home.root, arguments):
                     return job
             old = [job for job in self._jobs if job.is_over][:-_JOBS_KEPT]
-            self._jobs = [*(job for job in self._jobs if job not in old), job := Job(kind, root, arguments, clean_up)]
+            self._jobs = [*(job for job in self._jobs if job not in old), job := Job(kind, home, arguments)]
             if not self._worker:
                 self._worker = Thread(target=self._work, daemon=True)
                 self._worker.start()
         return job
 
-    def of(self, *roots: Path) -> list[Job]:
+    def of(self, *homes: Home) -> list[Job]:
         """Oldest first."""
-        return [job for job in self._jobs if job.root in roots]
+        return [job for job in self._jobs if any(job.home.root == home.root for home in homes)]
 
     def stop(self) -> None:
         """A run may be killed at any point: the next one collects what it had paid for."""
@@ -86,8 +85,6 @@ class Jobs:
                         job.tasks = job.tasks | {task: (done, total)}
                     elif line.strip():
                         job.output.append(line.rstrip())
-            if job.clean_up:
-                job.clean_up()
             job.state = "failed" if child.returncode else "done"
 
     def _begin_next(self) -> Job | None:
@@ -98,12 +95,18 @@ class Jobs:
                 return None
             job.state = "running"
             self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "review_pipeline.cli.watched", "--home", str(job.root), *job.arguments],
+                [sys.executable, "-P", "-m", "review_pipeline.cli.watched", *job.arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 encoding="utf-8",
                 errors="replace",
-                env=os.environ | {"PYTHONIOENCODING": "utf-8", "PYTHONWARNINGS": "ignore"},
+                env=_environment(job.home),
             )
             return job
+
+
+def _environment(home: Home) -> dict[str, str]:
+    """An override that is empty hides a variable."""
+    ours = {HOME_VARIABLE: str(home.root), "PYTHONIOENCODING": "utf-8", "PYTHONWARNINGS": "ignore"}
+    return {name: value for name, value in {**os.environ, **home.overrides, **ours}.items() if value}

@@ -1,8 +1,9 @@
 """What outlasts a request. None of it is needed after a restart."""
 
+import os
 import secrets
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
@@ -13,6 +14,7 @@ from review_pipeline.app.jobs import Jobs
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.services import open_warehouse
+from review_pipeline.settings import ENV_PREFIX
 from review_pipeline.warehouse.base import Warehouse
 
 
@@ -26,10 +28,11 @@ class Said:
 
 
 class Site:
-    def __init__(self, home: Home, dagster_url: str | None = None) -> None:
-        self.home, self.dagster_url = home, dagster_url
-        self.demo_home = Home(home.data / "demo", home.clock)
+    def __init__(self, home: Home, dagster_url: str, reload_dagster: Callable[[], None] = lambda: None) -> None:
+        self.home, self.dagster_url, self.reload_dagster = home, dagster_url, reload_dagster
+        self.demo_home = _demo_of(home)
         self.jobs = Jobs()
+        self.editing = Lock()  # Held from reading a file to writing it back.
         self._lock = Lock()
         self._said: LRUCache[str, Said] = LRUCache(100)
         self._idle: dict[object, list[Warehouse]] = defaultdict(list)
@@ -62,3 +65,11 @@ class Site:
         for idle in self._idle.values():
             for warehouse in idle:
                 warehouse.close()
+
+
+def _demo_of(home: Home) -> Home:
+    """A home of its own, which no variable may tie to the real archive, warehouse or addresses."""
+    unset = dict.fromkeys((name for name in os.environ if name.startswith(ENV_PREFIX)), "")
+    settings, demo = home.settings, Home(home.data / "demo", home.clock, unset)
+    model_folder = settings.model_folder and home.root / settings.model_folder.expanduser()
+    return demo.with_settings(scorer="off" if settings.scorer == "off" else None, model_folder=model_folder)

@@ -10,8 +10,8 @@ from jinja2.ext import Extension
 from markupsafe import Markup, escape
 
 from review_pipeline.app import assets
-from review_pipeline.outputs.formats import FILTERS
 from review_pipeline.outputs.pages import environment
+from review_pipeline.outputs.report.templating import configure
 
 if TYPE_CHECKING:
     from review_pipeline.app.visit import Visit
@@ -33,12 +33,11 @@ def prose(message: str) -> Markup:
 
 @cache
 def templates() -> jinja2.Environment:
-    pages = environment()
-    pages.filters.update(FILTERS)
+    pages = configure(environment())
     assert pages.loader
     of_report = jinja2.PrefixLoader({"report": pages.loader})
     pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
     pages.add_extension(_StylesAsData)
     pages.filters["prose"] = prose
-    pages.globals.update(current_visit=current_visit.get, asset_url=assets.url)
+    pages.globals.update(current_visit=current_visit.get, asset_url=assets.url, in_app=True)
     return pages

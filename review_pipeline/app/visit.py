@@ -14,8 +14,10 @@ from review_pipeline.app.jobs import Job
 from review_pipeline.app.site import Said, Site
 from review_pipeline.app.templating import templates
 from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.pulls import archived_places
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
+from review_pipeline.outputs.report.templating import render
 from review_pipeline.queries.directory import Directory
 from review_pipeline.services import open_archive
 from review_pipeline.warehouse.base import Warehouse
@@ -55,8 +57,12 @@ class Visit:
         return Directory.read(self.home.settings, self.warehouse)
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.home.settings.places or archived_places(self.archive))
+
+    @property
     def jobs(self) -> list[Job]:
-        return self.site.jobs.of(self.home.root, self.site.demo_home.root)
+        return self.site.jobs.of(self.home)
 
     @property
     def said(self) -> Said | None:
@@ -77,16 +83,17 @@ class Visit:
 
     def refresh_tables(self) -> None:
         """In the background, buying no pull."""
-        self.site.jobs.start("refresh", self.home.root, "run", "--offline")
+        if archived_places(self.archive):
+            self.site.jobs.start("refresh", self.home, "run", "--offline")
 
     def page(self, template: str, /, **values: Any) -> Response:
-        def render(unplaced: list[str]) -> str:
+        def draw(unplaced: list[str]) -> str:
             self.unshown = dict(self.problems)
-            return templates().get_template(template).render(values, visit=self, unplaced_problems=unplaced)
+            return render(templates().get_template(template), values | {"visit": self, "unplaced_problems": unplaced})
 
-        text = render([])
+        text = draw([])
         # What has no field on the page goes at its top.
-        return self.html(render(list(self.unshown.values())) if self.unshown else text)
+        return self.html(draw(list(self.unshown.values())) if self.unshown else text)
 
     def html(self, text: str) -> Response:
         response = HTMLResponse(text, 422 if self.problems else 200)

@@ -6,7 +6,10 @@ import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import click
@@ -49,7 +52,7 @@ def ui(home: "Home", port: int, app_port: int | None) -> None:
     with kept_for_dagster:
         listener = listen(app_port)
     dagster_url = f"http://{_HOST}:{port}"
-    with archive.locks.hold("ui"), serving(Site(home, dagster_url), listener) as link:
+    with archive.locks.hold("ui"), serving(Site(home, dagster_url, partial(_reload, dagster_url)), listener) as link:
         click.echo(f"Open the app at {link}")
         click.echo(f"Dagster is starting at {dagster_url}. Stop both with Ctrl-C.", err=True)
         with open_instance(home) as instance:
@@ -71,3 +74,18 @@ def _run_dagster(folder: Path, port: int, variables: Mapping[str, str]) -> int:
             # On Windows that would be a hard kill, which orphans the daemon; there it gets the Ctrl-C itself.
             signal.signal(stop, lambda *_: None if os.name == "nt" else dagster.terminate())
     return dagster.returncode
+
+
+def _reload(dagster_url: str) -> None:
+    """Its schedule and partitions hold the time zone that they were loaded with."""
+    import requests
+
+    def ask() -> None:
+        with (
+            suppress(requests.RequestException),
+            requests.Session() as session,
+        ):  # Not up yet: it will load the new one.
+            session.trust_env = False
+            session.post(f"{dagster_url}/graphql", json={"query": "mutation { reloadWorkspace { __typename } }"})
+
+    Thread(target=ask, daemon=True).start()

@@ -26,7 +26,7 @@ class ListFile:
         self._pattern_count = 0
         self.rows: list[tuple[int, dict[str, str]]] = []
         found = self._read(columns[0])
-        headers = self._headers(list(found[0][1]), columns) if found else {}
+        headers = match_headers(list(found[0][1]), columns) if found else {}
         for line, cells in found:
             row = {column: cells[headers[column]].strip() if column in headers else "" for column in columns}
             row[columns[0]] = " ".join(row[columns[0]].split())
@@ -57,18 +57,6 @@ class ListFile:
     def error(self, line: int, problem: str) -> UserError:
         return UserError(f"{self._path}, line {line}: {problem}")
 
-    @staticmethod
-    def _headers(headers: list[str], columns: Sequence[str]) -> dict[str, str]:
-        """The file's header for each column. A plural, a typo or another word for it must not drop its cells."""
-        unclaimed = {column_key(header): header for header in headers}
-        claimed = {}
-        for column in columns:
-            for spelling in (column, *_OTHER_HEADERS.get(column, ())):
-                if close := get_close_matches(spelling, unclaimed, n=1, cutoff=0.8):
-                    claimed[column] = unclaimed.pop(close[0])
-                    break
-        return claimed
-
     def _read(self, first_column: str) -> list[tuple[int, dict[str, str]]]:
         try:
             with self._path.open("rb") as file:
@@ -80,3 +68,15 @@ class ListFile:
             raise UserError(f"{self._path} cannot be read: {error.strerror}.") from None
         except UserError as error:
             raise UserError(f"{self._path}: {error}") from None
+
+
+def match_headers(headers: list[str], columns: Sequence[str]) -> dict[str, str]:
+    """The file's header for each column. A plural, a typo or another word for it must not drop its cells."""
+    unclaimed = {column_key(header): header for header in headers}
+    claimed = {}
+    for column in columns:
+        for spelling in (column, *_OTHER_HEADERS.get(column, ())):
+            if close := get_close_matches(spelling, unclaimed, n=1, cutoff=0.8):
+                claimed[column] = unclaimed.pop(close[0])
+                break
+    return claimed

@@ -1,0 +1,57 @@
+"""Changing a home's settings and secrets, around the user's comments."""
+
+import os
+from collections.abc import Callable
+
+from pydantic import ValidationError
+
+from review_pipeline.errors import FieldErrors, UserError
+from review_pipeline.files import write_privately
+from review_pipeline.home import Home
+from review_pipeline.place_entries import with_settings
+from review_pipeline.services import prepare_home
+from review_pipeline.settings import ENV_PREFIX, Settings, read_settings_text
+from review_pipeline.sources.outscraper.client import OutscraperClient
+from review_pipeline.variables import with_variable
+
+KEY_VARIABLE = "OUTSCRAPER_API_KEY"
+
+
+def change_settings(home: Home, **values: object) -> Home:
+    """All or none. A value that a variable would override is refused, since saving it would change nothing."""
+    try:
+        checked = Settings.model_validate(values)
+    except ValidationError as error:
+        messages = {str(each["loc"][0]): each["msg"].removeprefix("Value error, ") for each in error.errors()}
+        raise FieldErrors({name: f"{message}." for name, message in messages.items()}) from None
+    changed = {
+        name: getattr(checked, name) for name in values if getattr(checked, name) != getattr(home.settings, name)
+    }
+    if overridden := [name for name in changed if ENV_PREFIX + name.upper() in home.environment]:
+        advice = "The variable {} sets this. Change or delete it there, in .env or wherever the app is started."
+        raise FieldErrors({name: advice.format(ENV_PREFIX + name.upper()) for name in overridden})
+    return prepare_home(home.edit_settings(lambda text: with_settings(text, changed)))
+
+
+def has_key(home: Home) -> bool:
+    return KEY_VARIABLE in home.environment
+
+
+def save_key(home: Home, key: str) -> Home:
+    """Only once Outscraper has accepted it, which costs nothing."""
+    key = key.strip().removeprefix(f"{KEY_VARIABLE}=").strip("\"'“”")
+    if not key:
+        raise UserError("Paste the key first.")
+    OutscraperClient.from_home(Home(home.root, overrides={KEY_VARIABLE: key})).balance()
+    return change_variable(home, KEY_VARIABLE, lambda _: key)
+
+
+def change_variable(home: Home, name: str, change: Callable[[str], str]) -> Home:
+    """In `.env`, which is left readable by its owner alone. An empty value drops the variable."""
+    if os.environ.get(name):
+        raise UserError(f"{name} is set where the app was started, and that wins over .env. Change it there.")
+    path = (home.root / ".env").resolve()
+    with home.settings_lock():
+        value = change(home.reread().environment.get(name, ""))
+        write_privately(path, with_variable(read_settings_text(path), name, value or None).encode())
+    return home.reread()
