@@ -54,7 +54,7 @@ def to_record(pull: Pull) -> Record:
     header: dict[str, Any] = {each.name: getattr(pull, each.name) for each in fields(pull) if each.name != "body"}
     header["observed_at"] = pull.observed_at.isoformat()
     header["request"] = pull.request and asdict(pull.request)
-    return Record(header, pull.body, version=2 if pull.source is Source.OUTAGE else 1)
+    return Record(header, pull.body, version=2 if pull.source in (Source.OUTAGE, Source.SIGHTING) else 1)
 
 
 def from_record(record: Record) -> Pull:

@@ -15,7 +15,7 @@ from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 
 FORMAT_VERSION = 2  # The newest that can be read. A file states the oldest format that understands it.
-RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges")
+RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges", "acts")
 _FORMAT_FILE = "format.json"
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from review_pipeline.cli.case import case
 from review_pipeline.cli.demo import demo
 from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
@@ -43,5 +44,5 @@ def main(home: object) -> None:
         sys.stdout.reconfigure(errors="replace")  # Redirected on Windows, it cannot spell every name.
 
 
-for command in (demo, find, add, remove, merge, run, import_files, status, report, evidence, export, sql, doctor, ui):
+for command in (demo, find, add, remove, merge, run, import_files, status, report, evidence, case, export, sql, doctor, ui):
     main.add_command(command)

@@ -1,10 +1,12 @@
 """The history of one place: a pure replay of its pulls in observation order."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.identity import Registry, Sighting
 from review_pipeline.reviews.models import Answer, Outcome, PlaceFacts, Pull, Source
 from review_pipeline.reviews.presence.absences import Verdict
@@ -14,6 +16,7 @@ from review_pipeline.reviews.presence.emptying import Emptied
 from review_pipeline.reviews.presence.record import Presence
 from review_pipeline.reviews.presence.tracker import Tracker
 from review_pipeline.reviews.presence.verdicts import describe_doubt
+from review_pipeline.reviews.presence.vouching import is_overtaken, read_sighting
 from review_pipeline.reviews.versions import KnownReview, Version, Wording
 
 SHORT = "short"
@@ -33,6 +36,17 @@ class Status:
     removed_at: datetime | None
     removed_pull_id: str | None
     doubt: str | None = None  # For the owner: why the counts cannot tell whether this missing review went.
+    owner_saw_at: datetime | None = None  # Set while only the owner's word keeps it live.
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    """A review that the pulls have shown, in its latest version."""
+
+    review: Cited
+    status: Status
+    appearances: Sequence[Pull]  # The first pull that held it, and each that held it after an absence.
+    owner_answer: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,10 +135,15 @@ class PlaceHistory:
 
     @property
     def statuses(self) -> Sequence[Status]:
-        ledger, are_counts_usable = self.tracker.ledger, self.tracker.spell is None
-        return [
-            _to_status(each, describe_doubt(ledger, each) if are_counts_usable else None) for each in ledger.of.values()
-        ]
+        return [self._status_of(each) for each in self.tracker.ledger.of.values()]
+
+    def held(self, is_author: Callable[[str | None], bool] = lambda _: True) -> Iterator[Held]:
+        presences = self.tracker.ledger.of.values()
+        return (self._held(each) for each in presences if is_author(each.known.details.author_title))
+
+    def find(self, cited: Cited) -> Held | None:
+        presence = self._presence_of(cited)
+        return self._held(presence) if presence else None
 
     @property
     def events(self) -> Sequence[Event]:
@@ -144,6 +163,21 @@ class PlaceHistory:
     def snapshots(self) -> Sequence[Snapshot]:
         return self._snapshots
 
+    def _presence_of(self, cited: Cited) -> Presence | None:
+        known = self._registry.find(cited)
+        return self.tracker.ledger.of.get(known) if known else None
+
+    def _held(self, presence: Presence) -> Held:
+        known = presence.known
+        appearances = self._appearances.get(known, ())
+        return Held(Cited.of(known), self._status_of(presence), appearances, known.details.owner_answer)
+
+    def _status_of(self, presence: Presence) -> Status:
+        if seen_at := self._vouched.get(presence.known):
+            unabsent = replace(presence, state="live", first_missing=None, removed_by=None)
+            return replace(_to_status(unabsent, None), owner_saw_at=seen_at)
+        return _to_status(presence, None if self.tracker.spell else describe_doubt(self.tracker.ledger, presence))
+
     def _replay(self, answers: Iterable[Answer]) -> None:
         ordered = sorted(answers, key=lambda answer: answer.pull.order)
         self._answers = list({answer.pull.order: answer for answer in ordered}.values())
@@ -158,10 +192,26 @@ class PlaceHistory:
         self._changes: list[_Change] = []
         self._snapshots: list[Snapshot] = []
         self._first_listed_at: datetime | None = None
+        self._appearances: defaultdict[KnownReview, list[Pull]] = defaultdict(list)
+        self._vouched: dict[KnownReview, datetime] = {}
         self.tracker = Tracker(self.place_id)
         for answer in self._answers:
             if self._counts(answer.pull):
                 self._apply(answer)
+            elif answer.pull.source is Source.SIGHTING:
+                self._take_owners_word(answer.pull)
+
+    def _take_owners_word(self, mark: Pull) -> None:
+        cited, is_shown = read_sighting(mark)
+        presence = self._presence_of(cited)
+        if presence is None or presence.state == "live" or is_shown == (presence.known in self._vouched):
+            return
+        if not is_shown:
+            del self._vouched[presence.known]
+        if presence.state == "removed":
+            self._note(presence.known, mark, "withdrawn" if is_shown else "removed", True)
+        if is_shown:
+            self._vouched[presence.known] = mark.observed_at
 
     def _counts(self, pull: Pull) -> bool:
         return pull.source is Source.API or (pull.source is Source.IMPORT and pull.pull_id not in self._retracted)
@@ -217,6 +267,10 @@ class PlaceHistory:
         if answer.reviews:
             self._first_listed_at = self._first_listed_at or pull.observed_at
         verdict = tracker.judge(answer, plan, self._take_in(answer, is_listing=True), is_outage=is_outage)
+        for known, seen_at in list(self._vouched.items()):
+            vouched = tracker.ledger.of.get(known)
+            if vouched is None or vouched.state == "live" or is_overtaken(seen_at, vouched, tracker.spell):
+                del self._vouched[known]
         for presence in verdict.missing:
             self._note(presence.known, pull, "missing", not was_loaded and not verdict.is_emptied)
         for kind, presences in (
@@ -225,7 +279,8 @@ class PlaceHistory:
             ("restored", verdict.restored),
         ):
             for presence in presences:
-                self._note(presence.known, pull, kind, False)
+                if presence.known not in self._vouched:
+                    self._note(presence.known, pull, kind, False)
         return verdict
 
     def _take_in(self, answer: Answer, *, is_listing: bool) -> set[Presence]:
@@ -239,7 +294,11 @@ class PlaceHistory:
                 ledger.merge(sighting.absorbed, known)
             if sighting.is_new or sighting.is_edit or sighting.is_reply:
                 self._note_changes(sighting, pull, is_listing)
-            if ledger.see(known, pull, is_listing=is_listing):
+            before, was_vouched = ledger.of.get(known), False
+            if before is None or before.state != "live":
+                self._appearances[known].append(pull)
+                was_vouched = self._vouched.pop(known, None) is not None
+            if ledger.see(known, pull, is_listing=is_listing) and not was_vouched:
                 self._note(known, pull, "restored", not is_listing)
         return {ledger.of[sighting.known.survivor] for sighting in sightings}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from itertools import islice
 
+from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.day_rows import DayRows
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Keys, KnownReview, Wording, keys_of, plain_words
@@ -48,6 +49,19 @@ class Registry:
     @property
     def reviews(self) -> list[KnownReview]:
         return [known for known in self._all if known.merged_into is None]
+
+    def find(self, cited: Cited) -> KnownReview | None:
+        if known := self._by_id.get(cited.review_id) or self._by_author.get(cited.author_id or ""):
+            return known.survivor
+        # One without ids has a name that we derived, and a merge of two listings derives another.
+        alike = [
+            each
+            for each in self._all
+            if each.details.author_title == cited.author
+            and any((one.reviewed_at, one.stars) == (cited.reviewed_at, cited.stars) for one in each.wordings)
+        ]
+        alike.sort(key=lambda each: (each.review_id != cited.review_id, each.current.text != cited.text))
+        return alike[0].survivor if alike else None
 
     def record(self, reviews: Sequence[Review], *, is_pulled: bool, observed_at: datetime) -> list[Sighting]:
         """Take in the reviews of one pull. One may be sighted twice; a day-only row of a known one is no sighting."""

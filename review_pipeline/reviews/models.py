@@ -16,6 +16,8 @@ class Source(StrEnum):
     REINSTATEMENT = "reinstatement"
     # Nor does this: the emptied answer named in `Pull.subject_id` does not count towards `removed`.
     OUTAGE = "outage"
+    # Nor this: the owner can still see the review named in `Pull.subject_id`, or takes that back.
+    SIGHTING = "sighting"
 
 
 class Delivery(StrEnum):
@@ -40,6 +42,7 @@ class Outcome(StrEnum):
     RETRACTION = "retraction"
     REINSTATEMENT = "reinstatement"
     OUTAGE = "outage"
+    SIGHTING = "sighting"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ _SWITCHES = {
     Source.RETRACTION: (Outcome.RETRACTION, "The import {} was retracted. Import the file again to undo this."),
     Source.REINSTATEMENT: (Outcome.REINSTATEMENT, "The import {} counts again."),
     Source.OUTAGE: (Outcome.OUTAGE, "The empty answer {} looks like an outage of the source, and confirms no removal."),
+    Source.SIGHTING: (Outcome.SIGHTING, "The owner looked for the review {} on Google."),
 }
 _UNDELIVERED = {
     Delivery.NO_ANSWER: (

@@ -1,0 +1,167 @@
+"""Opening a case, and recording what happens in it. Doing the same thing twice records it once."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from review_pipeline.actions.recording import BadField, recording, refuse_competitor, show_in_table, typed_text
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.queries.cases import find_case, read_docket
+from review_pipeline.queries.google import google
+from review_pipeline.reviews.acts import ActKind
+from review_pipeline.reviews.cases.docket import Docket, taken_reviews
+from review_pipeline.reviews.cases.models import WAITING, Case, Item, Kind, Stage
+
+MOST_NOTE_CHARACTERS, MOST_NUMBER_CHARACTERS = 4000, 60
+_REPEAT_TIME = timedelta(minutes=10)
+_MOVES_FROM = {
+    Stage.SENT: (Stage.OPEN,),
+    Stage.APPEALED: (Stage.SENT, Stage.LOST),
+    Stage.LOST: WAITING,
+    Stage.WON: (*WAITING, Stage.LOST),
+    Stage.DROPPED: (*WAITING, Stage.LOST),
+}
+
+
+def open_case(
+    home: Home, mirror: Mirror, place_id: str, kind: Kind, review_ids: Sequence[str], reason: str | None = None
+) -> Case:
+    """Returns the waiting case that holds just these reviews, if there is one."""
+    refuse_competitor(home, place_id)
+    wanted, reason = list(dict.fromkeys(each.strip() for each in review_ids)), _checked_reason(kind, reason)
+    if not wanted:
+        raise BadField("review", "Choose at least one review.")
+    with recording(mirror) as acts:
+        docket = read_docket(mirror.archive, place_id, acts)
+        same = docket.case_of(wanted[0], kind)
+        is_same = same and same.is_waiting and same.kind is kind and reason in (None, same.reason)
+        if same and is_same and {item.review.review_id for item in same.items} == set(wanted):
+            return same
+        reviews = [_fit_for(docket, kind, review_id).review.to_json() for review_id in wanted]
+        case_id = acts.add(place_id, ActKind.CASE, home.clock(), {"kind": kind, "reason": reason, "reviews": reviews})
+    show_in_table(mirror, place_id)
+    return find_case(mirror.archive, case_id)[1]
+
+
+def update_case(
+    home: Home,
+    mirror: Mirror,
+    name: str,
+    *,
+    status: Stage | None = None,
+    review_ids: Collection[str] = (),
+    day: date | None = None,
+    google_case_number: str | None = None,
+    reason: str | None = None,
+    note: str | None = None,
+    is_chase: bool = False,
+    seen_status: Stage | None = None,
+) -> Case:
+    """`status` moves `review_ids`, or every review that can move. `seen_status` is what the owner had before them."""
+    number = " ".join(typed_text("number", google_case_number, MOST_NUMBER_CHARACTERS).split())
+    note, now = typed_text("note", note, MOST_NOTE_CHARACTERS), home.clock()
+    with recording(mirror) as acts:
+        _, case = find_case(mirror.archive, name, acts)
+        recent = [step for step in case.steps if now - step.at < _REPEAT_TIME]
+        facts: dict[str, Any] = {}
+        if number and number != case.google_case_number:
+            facts["google_case_number"] = number
+            status = status or (Stage.SENT if case.status is Stage.OPEN else None)
+        if (reason := _checked_reason(case.kind, reason)) and reason != case.reason:
+            facts["reason"] = reason
+        if note and not any(step.note == note for step in recent):
+            facts["note"] = note
+        if is_chase and case.due_at is None:
+            raise UserError(f"No answer is awaited in this case. {case.standing(now)}")
+        if is_chase and not any(step.is_chase for step in recent):
+            facts["is_chase"] = True
+        if status and (positions := _moved(case, status, review_ids, seen_status)):
+            facts |= {"stage": status, "positions": positions}
+        if facts and day:
+            facts["happened_at"] = _moment_of(home, case, day).isoformat()
+        if facts:
+            acts.add(case.place_id, ActKind.STEP, now, {"case_id": case.case_id, **facts})
+    show_in_table(mirror, case.place_id)
+    return find_case(mirror.archive, case.case_id)[1]
+
+
+def undo_move(home: Home, mirror: Mirror, name: str, step_id: str | None = None) -> Case:
+    """Takes back the latest change of status. With `step_id`, only if that is still the latest."""
+    with recording(mirror) as acts:
+        docket, case = find_case(mirror.archive, name, acts)
+        if any(step.step_id == step_id and step.is_undone for step in case.steps):
+            return case
+        if not case.moves:
+            raise UserError("No change of status is left to take back.")
+        last = case.moves[-1]
+        if step_id not in (None, last.step_id):
+            raise UserError("The case has changed since you looked, so nothing was taken back.")
+        if last.stage not in WAITING:
+            others = taken_reviews([each for each in docket.cases if each.is_waiting and each is not case], case.kind)
+            for position in last.positions:
+                if other := others.get(case.items[position].review.review_id):
+                    raise UserError(f"One of its reviews is in case {other.case_id} now. Drop that case first.")
+        acts.add(case.place_id, ActKind.STEP, home.clock(), {"case_id": case.case_id, "undoes": last.step_id})
+    show_in_table(mirror, case.place_id)
+    return find_case(mirror.archive, case.case_id)[1]
+
+
+def _checked_reason(kind: Kind, reason: str | None) -> str | None:
+    if not reason:
+        return None
+    if kind is Kind.RESTORE:
+        raise BadField("reason", "Only a report has a reason.")
+    if (key := "-".join(reason.lower().replace("_", " ").split())) not in google().reasons:
+        raise BadField("reason", f"The reason is one of: {', '.join(google().reasons)}.")
+    return key
+
+
+def _fit_for(docket: Docket, kind: Kind, review_id: str) -> Item:
+    item = docket.review(review_id)
+    whose, status = f"The review by {item.review.author or review_id}", item.held and item.held.status.status
+    if case := docket.case_of(review_id, kind):
+        raise BadField("review", f"{whose} is in case {case.case_id} already. Go on there, or drop that case first.")
+    if kind is Kind.RESTORE and status == "live":
+        raise BadField("review", f"{whose} is still shown, as far as we know, so there is nothing to restore.")
+    if kind is Kind.REPORT and status in (None, "removed"):
+        raise BadField("review", f"{whose} is not shown on Google, so there is nothing to report.")
+    return item
+
+
+def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: Stage | None) -> list[int]:
+    """None for a repeat of what is recorded."""
+    if status not in _MOVES_FROM:
+        raise UserError("To open a case again, take back its latest change of status.")
+    for review_id in review_ids:
+        if not any(item.is_called(review_id) for item in case.items):
+            raise BadField("review", f"The review {review_id[:80]!r} is not in this case.")
+    named = [n for n, item in enumerate(case.items) if not review_ids or any(map(item.is_called, review_ids))]
+    positions = [n for n in named if case.items[n].status in _MOVES_FROM[status]]
+    is_second_appeal = status is Stage.APPEALED and case.appealed_at is not None
+    if is_second_appeal and case.status is Stage.APPEALED and not (review_ids and positions):
+        return []
+    if not positions and any(case.items[n].status is status for n in named):
+        return []
+    if seen_status not in (None, case.status):
+        raise UserError(f"The case has changed since you looked: it is {case.status} now. Nothing was recorded.")
+    if is_second_appeal:
+        raise UserError("Google allows one appeal, and this case has had it.")
+    if not positions:
+        now = case.items[named[0]].status if review_ids else case.status
+        raise UserError(f"What is {now} cannot become {status}.{' Record that you sent it first.' * (now == 'open')}")
+    most = google().most_in_an_appeal
+    if status is Stage.APPEALED and case.kind is Kind.REPORT and len(positions) > most:
+        raise BadField("review", f"Google takes up to {most} reviews in its one appeal. Choose which.")
+    return positions
+
+
+def _moment_of(home: Home, case: Case, day: date) -> datetime:
+    now, zone = home.clock(), home.settings.calendar.zone
+    today = now.astimezone(zone).date()
+    if not today - timedelta(days=365) <= day <= today:
+        raise BadField("day", "Give today, or a day within the last year.")
+    if case.moves and day < case.moves[-1].at.astimezone(zone).date():
+        raise BadField("day", f"That is before the case was {case.moves[-1].stage}. Give a later day.")
+    return now if day == today else datetime.combine(day, time(12), zone).astimezone(UTC)

@@ -1,0 +1,51 @@
+"""What the owner's actions have in common: a place of their own, one turn at a time, and a second copy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from review_pipeline.archive.acts import ACTS_FOLDER, ACTS_LOCK, Acts
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.derive.case_table import case_rows
+from review_pipeline.errors import UserError, WarehouseError
+from review_pipeline.home import Home
+from review_pipeline.queries.cases import read_cases
+from review_pipeline.warehouse.schema import Slice, Write
+from review_pipeline.warehouse.tables import CASES
+
+
+class BadField(UserError):
+    """A form shows the message beside this field."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@contextmanager
+def recording(mirror: Mirror) -> Iterator[Acts]:
+    """It waits for no run: only the archive must be reached."""
+    mirror.archive.mark_format()
+    with mirror.archive.locks.hold(ACTS_LOCK):
+        yield Acts(mirror.archive)
+    with suppress(WarehouseError):  # The next round copies it, and reports the fault.
+        mirror.reconcile_folders([ACTS_FOLDER])
+
+
+def show_in_table(mirror: Mirror, place_id: str) -> None:
+    """The rows that the next round would write, so that a query sees an action at once."""
+    with suppress(WarehouseError):
+        rows = case_rows(read_cases(mirror.archive, [place_id]))
+        mirror.warehouse.replace(Write(CASES, Slice.of_places([place_id]), rows))
+
+
+def refuse_competitor(home: Home, place_id: str) -> None:
+    if (place := home.settings.entry_of(place_id)) and place.competitor:
+        raise UserError("That place is a competitor. Google hears only a listing's own manager about its reviews.")
+
+
+def typed_text(field: str, text: str | None, most: int) -> str:
+    """As a browser or a terminal hands it over."""
+    clean = (text or "").encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "").strip()
+    if len(clean) > most:
+        raise BadField(field, f"That is {len(clean):,} characters. Shorten it to {most:,}.")
+    return clean

@@ -1,0 +1,41 @@
+"""The owner's "I can still see it", which corrects a false removal."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from review_pipeline.actions.recording import recording, show_in_table
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.pulls import store_pull
+from review_pipeline.archive.replays import read_family, read_history
+from review_pipeline.derive import review_tables
+from review_pipeline.derive.windows import Window
+from review_pipeline.errors import UserError, WarehouseError
+from review_pipeline.home import Home
+from review_pipeline.queries.cases import read_docket
+from review_pipeline.reviews.cited import Cited
+from review_pipeline.reviews.models import Source
+from review_pipeline.reviews.presence.vouching import sighting_mark
+
+
+def record_sighting(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is_shown: bool = True) -> Cited:
+    """With `is_shown` false, it takes the owner's word back."""
+    with recording(mirror) as acts:
+        if not (held := read_docket(mirror.archive, place_id, acts).review(review_id).held):
+            raise UserError("No pull has held that review. If Google shows it now, the next pull will find it.")
+        if not (held.status.status != "live" if is_shown else held.status.owner_saw_at):
+            return held.review
+        pulls = read_family(mirror.archive, place_id).pulls
+        at = max([home.clock(), *(pull.observed_at for pull in pulls if pull.source is Source.SIGHTING)])
+        store_pull(mirror.archive, sighting_mark(place_id, held.review, at, len(pulls), is_shown=is_shown))
+    _show_at_once(home, mirror, place_id)
+    return held.review
+
+
+def _show_at_once(home: Home, mirror: Mirror, place_id: str) -> None:
+    """Without fingerprints, so that the next round derives the slices again."""
+    window = Window.whole([place_id], home.settings.calendar, home.clock())
+    replayed = [(place_id, list[str](), read_history(mirror.archive, place_id))]
+    derived = (derive(window, replayed) for derive in (review_tables.statuses, review_tables.events))
+    with suppress(WarehouseError):
+        mirror.warehouse.replace(*(write for each in derived for write in replace(each, fingerprints={}).writes()))
+    show_in_table(mirror, place_id)

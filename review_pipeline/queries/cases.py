@@ -1,0 +1,56 @@
+"""The owner's cases, from the archive alone: no table is needed, so none can be behind."""
+
+from collections.abc import Collection, Sequence
+
+from review_pipeline.archive.acts import Acts
+from review_pipeline.archive.replays import history_of, read_family
+from review_pipeline.archive.store import Archive
+from review_pipeline.errors import UserError
+from review_pipeline.reviews.acts import ActKind
+from review_pipeline.reviews.cases.docket import Docket
+from review_pipeline.reviews.cases.models import Case
+
+_OF_CASES = (ActKind.CASE, ActKind.STEP, ActKind.ENTRY, ActKind.DISCARD)
+
+
+def read_docket(archive: Archive, place_id: str, acts: Acts | None = None) -> Docket:
+    history = history_of(place_id, read_family(archive, place_id).pulls)
+    return Docket((acts or Acts(archive)).of(place_id, *_OF_CASES), history)
+
+
+def read_cases(archive: Archive, place_ids: Collection[str] | None = None, acts: Acts | None = None) -> list[Case]:
+    """Newest first. Only the places that have a case are replayed."""
+    acts = acts or Acts(archive)
+    wanted = (each for each in acts.places_with(ActKind.CASE) if place_ids is None or each in place_ids)
+    cases = [case for place_id in wanted for case in read_docket(archive, place_id, acts).cases]
+    return sorted(cases, key=lambda case: case.opened_at, reverse=True)
+
+
+def waiting_cases(archive: Archive, place_ids: Collection[str] | None = None) -> list[Case]:
+    """Those not yet sent, and those that Google has yet to answer. The longest overdue comes first."""
+    return [case for case in most_pressing_first(read_cases(archive, place_ids)) if case.is_waiting]
+
+
+def most_pressing_first(cases: Sequence[Case]) -> list[Case]:
+    """The closed ones follow, in the order given."""
+    waiting = sorted((case for case in cases if case.is_waiting), key=lambda case: case.due_at or case.opened_at)
+    return [*waiting, *(case for case in cases if not case.is_waiting)]
+
+
+def find_case(archive: Archive, name: str, acts: Acts | None = None) -> tuple[Docket, Case]:
+    """By its id, or by Google's case number."""
+    acts, wanted = acts or Acts(archive), name.strip()
+    found = {
+        (place_id, act.facts.get("case_id", act.act_id))
+        for place_id in acts.places_with(ActKind.CASE)
+        for act in acts.of(place_id, ActKind.CASE, ActKind.STEP)
+        if wanted == (act.act_id if act.kind is ActKind.CASE else act.facts.get("google_case_number"))
+    }
+    if len(found) != 1:
+        problem = "Several cases have the number" if found else "No case has the id or number"
+        raise UserError(f"{problem} {wanted[:80]!r}. `review-pipeline case list` gives their ids.")
+    ((place_id, case_id),) = found
+    docket = read_docket(archive, place_id, acts)
+    if not (case := next((case for case in docket.cases if case.case_id == case_id), None)):
+        raise UserError(f"That number was recorded while two places were merged. Give the case's id, {case_id}.")
+    return docket, case

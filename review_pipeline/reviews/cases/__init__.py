@@ -1,0 +1,1 @@
+"""Disputes with Google, replayed from what the owner recorded and what the pulls show."""

@@ -1,0 +1,57 @@
+"""Reviews known only from a customer's screenshot. They stay out of the history, so no figure ever counts one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
+
+from review_pipeline.reviews.acts import Act, ActKind
+from review_pipeline.reviews.cited import Cited
+from review_pipeline.reviews.history import Held, PlaceHistory
+from review_pipeline.reviews.versions import plain_words
+
+ID_PREFIX = "entered-"
+# A screenshot says "a month ago" at best.
+_DATE_SLACK = timedelta(days=45)
+_COMPARED_CHARACTERS = 200
+_LIKENESS = 0.75
+
+
+@dataclass(frozen=True)
+class Entry:
+    review: Cited  # Its time is noon, on the place's clock, of the day that the owner gave.
+    entered_at: datetime
+    image_type: str  # png, jpeg or webp.
+    path: str  # The archive record whose body is the screenshot.
+    is_discarded: bool = False
+
+
+def replay_entries(acts: Iterable[Act]) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    for act in acts:
+        if act.kind is ActKind.ENTRY:
+            review = Cited.from_json(act.facts["review"])
+            entries[review.review_id] = Entry(review, act.at, act.facts["image_type"], act.path)
+        elif act.kind is ActKind.DISCARD and (entry := entries.get(act.facts["review_id"])):
+            entries[entry.review.review_id] = replace(entry, is_discarded=True)
+    return entries
+
+
+def find_pulled(entered: Cited, history: PlaceHistory) -> Held | None:
+    """The pulled review that the screenshot is of."""
+    name = plain_words(entered.author)
+    namesakes = history.held(lambda author: _is_same_name(author, name, entered.author))
+    return next((held for held in namesakes if _says_the_same(entered, held.review)), None)
+
+
+def _is_same_name(author: str | None, plain_name: str, name: str | None) -> bool:
+    return plain_words(author) == plain_name if plain_name else author == name
+
+
+def _says_the_same(entered: Cited, pulled: Cited) -> bool:
+    """Names are shared, so the words must agree too, as far as they were typed. Without words, stars and date."""
+    typed, real = plain_words(entered.text)[:_COMPARED_CHARACTERS], plain_words(pulled.text)
+    is_recent = pulled.reviewed_at >= entered.reviewed_at - _DATE_SLACK
+    if typed and real:
+        return is_recent and SequenceMatcher(None, typed, real[: len(typed)], autojunk=False).ratio() >= _LIKENESS
+    return entered.stars == pulled.stars and abs(pulled.reviewed_at - entered.reviewed_at) <= _DATE_SLACK

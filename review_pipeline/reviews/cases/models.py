@@ -1,0 +1,153 @@
+"""A case as it stands."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from review_pipeline.reviews.cases.entries import Entry
+from review_pipeline.reviews.cited import Cited
+from review_pipeline.reviews.history import Held
+
+
+class Kind(StrEnum):
+    RESTORE = "restore"
+    REPORT = "report"
+
+
+class Stage(StrEnum):
+    """A case has the first of these that any of its reviews has."""
+
+    APPEALED = "appealed"
+    SENT = "sent"
+    OPEN = "open"
+    WON = "won"
+    LOST = "lost"
+    DROPPED = "dropped"
+
+
+AT_GOOGLE = (Stage.SENT, Stage.APPEALED)
+WAITING = (Stage.OPEN, *AT_GOOGLE)
+# Our own patience: Google promises no date.
+_FOR_A_REPORT, _FOR_THE_REST = timedelta(days=7), timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Step:
+    step_id: str
+    at: datetime  # When it happened, which the owner may record days later.
+    stage: Stage | None = None
+    positions: Sequence[int] = ()  # Of the reviews that it moves to that stage.
+    google_case_number: str | None = None
+    reason: str | None = None
+    note: str | None = None
+    is_chase: bool = False
+    is_undone: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    """One review in a case."""
+
+    review: Cited  # As the pulls last showed it, else as it was when the case was opened.
+    status: Stage
+    held: Held | None = None
+    entry: Entry | None = None
+    appealed_at: datetime | None = None
+    closed_at: datetime | None = None
+    won_pull_id: str | None = None
+
+    @property
+    def won_at(self) -> datetime | None:
+        return self.closed_at if self.status is Stage.WON else None
+
+    @property
+    def is_shown(self) -> bool:
+        return self.held is not None and self.held.status.status == "live"
+
+    def is_called(self, review_id: str) -> bool:
+        return review_id in (self.review.review_id, self.entry and self.entry.review.review_id)
+
+
+@dataclass(frozen=True)
+class Case:
+    case_id: str
+    place_id: str
+    kind: Kind
+    opened_at: datetime
+    items: Sequence[Item]
+    steps: Sequence[Step]  # As recorded, oldest first.
+    reason: str | None = None
+    google_case_number: str | None = None
+
+    @property
+    def status(self) -> Stage:
+        return next(stage for stage in Stage if self.count(stage))
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status in WAITING
+
+    @property
+    def title(self) -> str:
+        count, author = len(self.items), self.items[0].review.author
+        what = f"the review by {author}" if count == 1 and author else f"{count:,} review{'s' * (count != 1)}"
+        return f"{self.kind.capitalize()} {what}"
+
+    @property
+    def moves(self) -> list[Step]:
+        """The changes of stage that stand."""
+        return [step for step in self.steps if step.stage and not step.is_undone]
+
+    @property
+    def sent_at(self) -> datetime | None:
+        return next((step.at for step in self.moves if step.stage is Stage.SENT), None)
+
+    @property
+    def appealed_at(self) -> datetime | None:
+        return next((step.at for step in self.moves if step.stage is Stage.APPEALED), None)
+
+    @property
+    def may_appeal(self) -> bool:
+        return not self.appealed_at and bool(self.count(Stage.SENT, Stage.LOST))
+
+    @property
+    def due_at(self) -> datetime | None:
+        """When Google's answer counts as overdue. Chasing it starts the wait again."""
+        if self.status not in AT_GOOGLE:
+            return None
+        asked = (step.at for step in self.steps if step.is_chase or (step.stage in AT_GOOGLE and not step.is_undone))
+        return max(asked) + (_FOR_A_REPORT if (self.kind, self.status) == (Kind.REPORT, Stage.SENT) else _FOR_THE_REST)
+
+    @property
+    def to_show_google(self) -> list[Item]:
+        """The reviews that its packet is about: those at its own stage that Google has not put right."""
+        stages = (Stage.SENT, Stage.OPEN) if self.status is Stage.SENT else (self.status,)
+        items = (item for item in self.items if item.status in stages or (self.may_appeal and item.status == "lost"))
+        unsettled = [item for item in items if item.status not in (Stage.WON, Stage.DROPPED)]
+        return [item for item in unsettled if self.kind is Kind.REPORT or not item.is_shown]
+
+    def count(self, *stages: Stage) -> int:
+        return sum(item.status in stages for item in self.items)
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.due_at is not None and now > self.due_at
+
+    def standing(self, now: datetime) -> str:
+        """Where it stands, in a sentence or two."""
+        won, total = self.count(Stage.WON), len(self.items)
+        result = "shown again" if self.kind is Kind.RESTORE else "taken down"
+        score = f"{won:,} of {total:,} {result}."
+        if self.status is Stage.WON:
+            return score if won < total else f"{'The review is' if total == 1 else f'All {total:,} are'} {result}."
+        if self.status is Stage.LOST:
+            return "Google said no. You have one appeal." if self.may_appeal else "Google said no to the appeal."
+        if self.status is Stage.DROPPED:
+            return "You dropped it."
+        text = "Not sent to Google yet."
+        if self.due_at and self.is_overdue(now):
+            days = (now - self.due_at).days
+            text = f"Google’s answer is {f'{days:,} days ' if days > 1 else ''}overdue."
+        elif self.due_at:
+            text = f"Waiting for Google’s answer{' to the appeal' if self.status is Stage.APPEALED else ''}."
+        return f"{text} {score}" if won else text
