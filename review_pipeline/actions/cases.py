@@ -4,9 +4,9 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from review_pipeline.actions.recording import BadField, recording, refuse_competitor, show_in_table, typed_text
+from review_pipeline.actions.recording import recording, refuse_competitor, show_in_table, typed_text
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.errors import UserError
+from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.home import Home
 from review_pipeline.queries.cases import find_case, read_docket
 from review_pipeline.queries.google import google
@@ -32,7 +32,7 @@ def open_case(
     refuse_competitor(home, place_id)
     wanted, reason = list(dict.fromkeys(each.strip() for each in review_ids)), _checked_reason(kind, reason)
     if not wanted:
-        raise BadField("review", "Choose at least one review.")
+        raise FieldErrors({"review": "Choose at least one review."})
     with recording(mirror) as acts:
         docket = read_docket(mirror.archive, place_id, acts)
         same = docket.case_of(wanted[0], kind)
@@ -112,9 +112,9 @@ def _checked_reason(kind: Kind, reason: str | None) -> str | None:
     if not reason:
         return None
     if kind is Kind.RESTORE:
-        raise BadField("reason", "Only a report has a reason.")
+        raise FieldErrors({"reason": "Only a report has a reason."})
     if (key := "-".join(reason.lower().replace("_", " ").split())) not in google().reasons:
-        raise BadField("reason", f"The reason is one of: {', '.join(google().reasons)}.")
+        raise FieldErrors({"reason": f"The reason is one of: {', '.join(google().reasons)}."})
     return key
 
 
@@ -122,11 +122,11 @@ def _fit_for(docket: Docket, kind: Kind, review_id: str) -> Item:
     item = docket.review(review_id)
     whose, status = f"The review by {item.review.author or review_id}", item.held and item.held.status.status
     if case := docket.case_of(review_id, kind):
-        raise BadField("review", f"{whose} is in case {case.case_id} already. Go on there, or drop that case first.")
+        raise FieldErrors({"review": f"{whose} is in case {case.case_id} already. Go on there, or drop that case first."})
     if kind is Kind.RESTORE and status == "live":
-        raise BadField("review", f"{whose} is still shown, as far as we know, so there is nothing to restore.")
+        raise FieldErrors({"review": f"{whose} is still shown, as far as we know, so there is nothing to restore."})
     if kind is Kind.REPORT and status in (None, "removed"):
-        raise BadField("review", f"{whose} is not shown on Google, so there is nothing to report.")
+        raise FieldErrors({"review": f"{whose} is not shown on Google, so there is nothing to report."})
     return item
 
 
@@ -136,7 +136,7 @@ def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: 
         raise UserError("To open a case again, take back its latest change of status.")
     for review_id in review_ids:
         if not any(item.is_called(review_id) for item in case.items):
-            raise BadField("review", f"The review {review_id[:80]!r} is not in this case.")
+            raise FieldErrors({"review": f"The review {review_id[:80]!r} is not in this case."})
     named = [n for n, item in enumerate(case.items) if not review_ids or any(map(item.is_called, review_ids))]
     positions = [n for n in named if case.items[n].status in _MOVES_FROM[status]]
     is_second_appeal = status is Stage.APPEALED and case.appealed_at is not None
@@ -153,7 +153,7 @@ def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: 
         raise UserError(f"What is {now} cannot become {status}.{' Record that you sent it first.' * (now == 'open')}")
     most = google().most_in_an_appeal
     if status is Stage.APPEALED and case.kind is Kind.REPORT and len(positions) > most:
-        raise BadField("review", f"Google takes up to {most} reviews in its one appeal. Choose which.")
+        raise FieldErrors({"review": f"Google takes up to {most} reviews in its one appeal. Choose which."})
     return positions
 
 
@@ -161,7 +161,7 @@ def _moment_of(home: Home, case: Case, day: date) -> datetime:
     now, zone = home.clock(), home.settings.calendar.zone
     today = now.astimezone(zone).date()
     if not today - timedelta(days=365) <= day <= today:
-        raise BadField("day", "Give today, or a day within the last year.")
+        raise FieldErrors({"day": "Give today, or a day within the last year."})
     if case.moves and day < case.moves[-1].at.astimezone(zone).date():
-        raise BadField("day", f"That is before the case was {case.moves[-1].stage}. Give a later day.")
+        raise FieldErrors({"day": f"That is before the case was {case.moves[-1].stage}. Give a later day."})
     return now if day == today else datetime.combine(day, time(12), zone).astimezone(UTC)

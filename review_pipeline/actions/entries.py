@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from datetime import UTC, date, datetime, time
 
-from review_pipeline.actions.recording import BadField, recording, refuse_competitor, typed_text
+from review_pipeline.actions.recording import recording, refuse_competitor, typed_text
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.errors import UserError
+from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.home import Home
 from review_pipeline.queries.cases import read_docket
 from review_pipeline.reviews.acts import ActKind
@@ -27,11 +27,11 @@ def enter_review(
     refuse_competitor(home, place_id)
     zone = home.settings.calendar.zone
     if not (author := " ".join(typed_text("author", author, MOST_NAME_CHARACTERS).split())):
-        raise BadField("author", "Give the reviewer's name, as the screenshot shows it.")
+        raise FieldErrors({"author": "Give the reviewer's name, as the screenshot shows it."})
     if stars not in range(1, 6):
-        raise BadField("stars", "Choose from 1 to 5 stars.")
+        raise FieldErrors({"stars": "Choose from 1 to 5 stars."})
     if not _FIRST_DAY <= day <= home.clock().astimezone(zone).date():
-        raise BadField("day", "Give the day on which it was written, as nearly as you know: today or earlier.")
+        raise FieldErrors({"day": "Give the day on which it was written, as nearly as you know: today or earlier."})
     text, image_type = typed_text("text", text, MOST_TEXT_CHARACTERS), _image_type(screenshot)
     review = Cited("", datetime.combine(day, time(12), zone).astimezone(UTC), stars, author, text or None)
     digest = hashlib.sha256(repr((place_id, review)).encode() + screenshot).hexdigest()
@@ -40,7 +40,7 @@ def enter_review(
         docket = read_docket(mirror.archive, place_id, acts)
         if held := find_pulled(review, docket.history):
             state = "is shown on Google" if held.status.status == "live" else "is among the vanished ones"
-            raise BadField("author", f"We hold this review already, as {held.review.review_id}. It {state}.")
+            raise FieldErrors({"author": f"We hold this review already, as {held.review.review_id}. It {state}."})
         if not (earlier := docket.entries.get(review.review_id)) or earlier.is_discarded:
             facts = {"review": review.to_json(), "image_type": image_type}
             acts.add(place_id, ActKind.ENTRY, home.clock(), facts, screenshot)
@@ -60,8 +60,8 @@ def discard_entry(home: Home, mirror: Mirror, place_id: str, review_id: str) -> 
 
 def _image_type(screenshot: bytes) -> str:
     if len(screenshot) > MOST_SCREENSHOT_BYTES:
-        raise BadField("screenshot", f"The screenshot is larger than {MOST_SCREENSHOT_BYTES // 10**6} MB. Crop it.")
+        raise FieldErrors({"screenshot": f"The screenshot is larger than {MOST_SCREENSHOT_BYTES // 10**6} MB. Crop it."})
     for name, signature in _SIGNATURES.items():
         if re.match(signature, screenshot, re.DOTALL):
             return name
-    raise BadField("screenshot", "Give the customer's screenshot as a PNG, JPEG or WebP picture.")
+    raise FieldErrors({"screenshot": "Give the customer's screenshot as a PNG, JPEG or WebP picture."})

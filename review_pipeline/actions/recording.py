@@ -6,19 +6,11 @@ from contextlib import contextmanager, suppress
 from review_pipeline.archive.acts import ACTS_FOLDER, ACTS_LOCK, Acts
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.derive.case_table import case_rows
-from review_pipeline.errors import UserError, WarehouseError
+from review_pipeline.errors import FieldErrors, UserError, WarehouseError
 from review_pipeline.home import Home
 from review_pipeline.queries.cases import read_cases
 from review_pipeline.warehouse.schema import Slice, Write
 from review_pipeline.warehouse.tables import CASES
-
-
-class BadField(UserError):
-    """A form shows the message beside this field."""
-
-    def __init__(self, field: str, message: str) -> None:
-        super().__init__(message)
-        self.field = field
 
 
 @contextmanager
@@ -47,5 +39,5 @@ def typed_text(field: str, text: str | None, most: int) -> str:
     """As a browser or a terminal hands it over."""
     clean = (text or "").encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "").strip()
     if len(clean) > most:
-        raise BadField(field, f"That is {len(clean):,} characters. Shorten it to {most:,}.")
+        raise FieldErrors({field: f"That is {len(clean):,} characters. Shorten it to {most:,}."})
     return clean

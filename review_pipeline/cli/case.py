@@ -136,7 +136,12 @@ def update(
 
 @case.command()
 @click.argument("place")
-@click.option("--screenshot", type=click.Path(exists=True, dir_okay=False, path_type=Path), required=True, help="The customer's picture of it: PNG, JPEG or WebP, up to 10 MB.")
+@click.option(
+    "--screenshot",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    required=True,
+    help="The customer's picture of it: PNG, JPEG or WebP, up to 10 MB.",
+)
 @click.option("--author", required=True, help="The reviewer's name, as the picture shows it.")
 @click.option("--stars", type=click.IntRange(1, 5), required=True, help="Its rating.")
 @click.option("--on", "day", type=_DAY, metavar="DAY", required=True, help="About when it was written, as YYYY-MM-DD.")
@@ -185,7 +190,11 @@ def seen(home: "Home", place: str, review_id: str, undo: bool) -> None:
 
     mirror, directory = open_records(home)
     record_sighting(home, mirror, directory.find(place), review_id, is_shown=not undo)
-    say("The pulls decide its status again." if undo else "It counts as shown. `review-pipeline report` redraws the pages.")
+    say(
+        "The pulls decide its status again."
+        if undo
+        else "It counts as shown. `review-pipeline report` redraws the pages."
+    )
 
 
 def _show(home: "Home", mirror: "Mirror", name: str) -> None:

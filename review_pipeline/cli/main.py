@@ -44,5 +44,21 @@ def main(home: object) -> None:
         sys.stdout.reconfigure(errors="replace")  # Redirected on Windows, it cannot spell every name.
 
 
-for command in (demo, find, add, remove, merge, run, import_files, status, report, evidence, case, export, sql, doctor, ui):
+for command in (
+    demo,
+    find,
+    add,
+    remove,
+    merge,
+    run,
+    import_files,
+    status,
+    report,
+    evidence,
+    case,
+    export,
+    sql,
+    doctor,
+    ui,
+):
     main.add_command(command)

@@ -38,10 +38,14 @@ def cover_text(listing: Listing, items: Sequence[Item], case: Case | None = None
     heading += [f"Case number: {case.google_case_number}"] if case and case.google_case_number else []
     paragraphs = ["\n".join(heading), "Hello,"]
     if case and case.sent_at and case.status in (Stage.LOST, Stage.APPEALED):
-        paragraphs.append(f"We ask for a second look at our request of {case.sent_at.astimezone(listing.zone):%d %B %Y}.")
+        paragraphs.append(
+            f"We ask for a second look at our request of {case.sent_at.astimezone(listing.zone):%d %B %Y}."
+        )
     if case and case.kind is Kind.REPORT:
         paragraphs += [_breach(case, len(items)), _listed(listing, items)]
-        paragraphs.append(f"Please check {'it, and remove it' if len(items) == 1 else 'them, and remove them'} if you agree.")
+        paragraphs.append(
+            f"Please check {'it, and remove it' if len(items) == 1 else 'them, and remove them'} if you agree."
+        )
     else:
         paragraphs += [" ".join(_losses(items)), _listed(listing, items)]
         paragraphs.append(

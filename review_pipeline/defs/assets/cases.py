@@ -2,12 +2,12 @@
 
 import dagster as dg
 
+from review_pipeline.archive.acts import ACTS_FOLDER
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import MirrorParam, RecorderParam
 from review_pipeline.derive.case_table import case_rows
 from review_pipeline.queries.cases import read_cases
-from review_pipeline.archive.acts import ACTS_FOLDER
 from review_pipeline.warehouse import tables
 
 

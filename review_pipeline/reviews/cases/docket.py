@@ -84,10 +84,7 @@ class Docket:
 def taken_reviews(cases: Sequence[Case], kind: Kind) -> dict[str, Case]:
     """By review id, the newest case that rules out a new one of this kind. `cases` are newest first."""
     return {
-        item.review.review_id: case
-        for case in reversed(cases)
-        for item in case.items
-        if _rules_out(case, item, kind)
+        item.review.review_id: case for case in reversed(cases) for item in case.items if _rules_out(case, item, kind)
     }
 
 

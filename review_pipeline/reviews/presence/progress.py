@@ -19,6 +19,7 @@ class Reason(StrEnum):
     FIRST_LOAD = "first load"
     WEEKLY = "weekly check"
     WEEKLY_THEN_FULL = "weekly check, then a full pull"
+    WATCH = "the daily watch saw a change"
     CATCH_UP = "more new reviews than one page"
     COUNTS_DIFFER = "Google's counts do not add up"
     GLANCE = "Google's counts may be lagging"
@@ -30,7 +31,7 @@ class Reason(StrEnum):
     ASKED = "full pull on request"
 
 
-HEAD_CHECKS = (Reason.WEEKLY, Reason.WEEKLY_THEN_FULL)
+HEAD_CHECKS = (Reason.WEEKLY, Reason.WEEKLY_THEN_FULL, Reason.WATCH)
 TO_THE_END = (Reason.FIRST_LOAD, Reason.RETURNED, Reason.ROUTINE, Reason.ALWAYS_FULL, Reason.ASKED)
 
 
