@@ -122,7 +122,9 @@ def _fit_for(docket: Docket, kind: Kind, review_id: str) -> Item:
     item = docket.review(review_id)
     whose, status = f"The review by {item.review.author or review_id}", item.held and item.held.status.status
     if case := docket.case_of(review_id, kind):
-        raise FieldErrors({"review": f"{whose} is in case {case.case_id} already. Go on there, or drop that case first."})
+        raise FieldErrors(
+            {"review": f"{whose} is in case {case.case_id} already. Go on there, or drop that case first."}
+        )
     if kind is Kind.RESTORE and status == "live":
         raise FieldErrors({"review": f"{whose} is still shown, as far as we know, so there is nothing to restore."})
     if kind is Kind.REPORT and status in (None, "removed"):

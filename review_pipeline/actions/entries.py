@@ -60,7 +60,9 @@ def discard_entry(home: Home, mirror: Mirror, place_id: str, review_id: str) -> 
 
 def _image_type(screenshot: bytes) -> str:
     if len(screenshot) > MOST_SCREENSHOT_BYTES:
-        raise FieldErrors({"screenshot": f"The screenshot is larger than {MOST_SCREENSHOT_BYTES // 10**6} MB. Crop it."})
+        raise FieldErrors(
+            {"screenshot": f"The screenshot is larger than {MOST_SCREENSHOT_BYTES // 10**6} MB. Crop it."}
+        )
     for name, signature in _SIGNATURES.items():
         if re.match(signature, screenshot, re.DOTALL):
             return name

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from review_pipeline.defs.assets.cases import case_assets
 from review_pipeline.defs.assets.history import history_assets
+from review_pipeline.defs.assets.months import month_assets
 from review_pipeline.defs.assets.pulls import pull_assets
 from review_pipeline.defs.assets.round import round_assets
 from review_pipeline.defs.assets.sources import source_assets
@@ -43,7 +45,8 @@ def build_definitions(
         raise UserError(f'To use a SnowflakeResource, put warehouse = "snowflake" in {layout.home.settings_file}.')
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Backfill policies are in beta.
         weekly = [*pull_assets(layout), *history_assets(layout), *text_assets(layout)]
-    of_round, resources = round_assets(layout), build_resources(layout.home, snowflake)
+    of_round = [*month_assets(layout), *case_assets(layout), *round_assets(layout)]
+    resources = build_resources(layout.home, snowflake)
     jobs = [
         dg.define_asset_job(name, assets, description=description + layout.app_link, executor_def=EXECUTOR)
         for name, assets, description in (

@@ -24,6 +24,8 @@ _TELLING = {
     "place_health": "state since problem",
     "place_groups": "group_name",
     "place_competitors": "competitor_of",
+    "place_months": "month review_count average_rating is_complete",
+    "cases": "opened_at kind status review_id",
     "key_phrases": "review_count phrase is_suggested",
 }
 

@@ -26,7 +26,7 @@ class ReportPlace:
     rating: float | None
     review_count: int | None
     last_pulled_at: datetime | None
-    is_covered: bool
+    covered_until: datetime | None
 
     def local(self, moment: datetime) -> datetime:
         """A table's UTC time on the place's clock."""
@@ -70,7 +70,7 @@ def list_places(settings: Settings, warehouse: Warehouse, only: Collection[str] 
                 rating=row.get("place_rating"),
                 review_count=row.get("place_review_count"),
                 last_pulled_at=pulled_at and file_ends.get((place_id, pulled_at), pulled_at),
-                is_covered=row.get("covered_until") is not None,
+                covered_until=row.get("covered_until"),
             )
         )
     return sorted(places, key=lambda place: (place.name.casefold(), place.place_id))

@@ -146,6 +146,7 @@ REVIEW_STATUS = Table(
         Column("removed_at", TIMESTAMP, "When its absence was confirmed, in UTC."),
         Column("removed_pull_id", TEXT, "The pull that confirmed it."),
         Column("doubt", TEXT, "For a missing review: why Google's counts cannot tell whether it is the one that went."),
+        Column("owner_saw_at", TIMESTAMP, "When you said that you can still see it, in UTC, while that keeps it live."),
     ),
 )
 
@@ -318,7 +319,11 @@ PLACE_MONTHS = Table(
         Column("negative_count", INTEGER, "Those whose text is negative."),
         Column("replied_count", INTEGER, "Those that have a reply by now."),
         Column("median_reply_hours", FLOAT, "From review to reply, without replies older than their review's edit."),
-        Column("removed_count", INTEGER, "Removed reviews of any date that first went missing in the month."),
+        Column(
+            "removed_count",
+            INTEGER,
+            "Removed reviews of any date that first went missing in it; null if no pull could tell.",
+        ),
         Column("place_rating", FLOAT, "Google's rating at the month's last sound pull; null without one."),
         Column("place_review_count", INTEGER, "Google's total at that pull."),
     ),
@@ -425,6 +430,8 @@ PUBLIC = (
     REVIEW_ASPECTS,
     PLACE_INSIGHTS,
     KEY_PHRASES,
+    PLACE_MONTHS,
+    CASES,
     PLACE_GROUPS,
     PLACE_COMPETITORS,
 )

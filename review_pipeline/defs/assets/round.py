@@ -110,7 +110,9 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **layout.plain("python"),
-        deps=layout.keys("raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots", "place_health"),
+        deps=layout.keys(
+            "raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots", "place_health", "report"
+        ),
     )
     @recorded
     def alerts(
@@ -119,7 +121,7 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         reviews_mirror: MirrorParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        """One digest of what the owner has not yet been told. Off until an address is set."""
+        """The Friday message, and between Fridays what the owner has not been told. Off until an address is set."""
         from review_pipeline.outputs.messages.alerts import send_alerts
 
         sent = send_alerts(reviews_home, reviews_mirror, reviews_recorder.health)

@@ -25,6 +25,8 @@ WEEKLY_ASSETS = ("raw_pulls", *_OF_HISTORY, "keyword_mentions", "review_sentimen
 ROUND_ASSETS = (
     "place_insights",
     "key_phrases",
+    "place_months",
+    "cases",
     "place_groups",
     "place_competitors",
     "place_health",

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from review_pipeline.archive.acts import Acts
 from review_pipeline.derive.insights import insight_rows, phrase_rows
 from review_pipeline.home import Home
 from review_pipeline.outputs.alarms import Headline, read_headlines
@@ -32,9 +33,11 @@ from review_pipeline.outputs.report.sections.week import this_week
 from review_pipeline.outputs.report.selection import Selection
 from review_pipeline.outputs.report.templating import render, report_templates
 from review_pipeline.outputs.scope import Scope
+from review_pipeline.queries.inbox import mark_dismissed
 from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.reviews.health import Health, State
 from review_pipeline.reviews.incidents import Incident
+from review_pipeline.services import open_archive
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
 
@@ -61,6 +64,8 @@ class Report:
             period,
         )
         self._home, self._templates, since = home, templates or report_templates(), period.since
+        self._archive = open_archive(home)
+        self._acts = Acts(self._archive)
         places = list_places(home.settings, warehouse, scope.place_ids)
         self.selection = selection = Selection(home.settings, scope, places, chosen_ids)
         self._groups = {} if scope.group or chosen_ids else home.settings.groups
@@ -141,7 +146,9 @@ class Report:
         return {headline.place_id: headline for headline in found}
 
     def _records(self, places: Sequence[ReportPlace]) -> Iterator[PlaceRecords]:
-        return read_records(self._warehouse, places, self._period, self._scope)
+        for records in read_records(self._warehouse, places, self._period, self._scope):
+            mark_dismissed(self._archive, records.place.place_id, records.reviews, self._acts)
+            yield records
 
     def _location_page(self, records: PlaceRecords, news: Mapping[str, Any], neighbours: Neighbours) -> str:
         comparison, location = neighbours.beside(records.place)

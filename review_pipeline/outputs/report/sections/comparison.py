@@ -134,7 +134,7 @@ def _standing(
         caveat = "Not checked yet"
     elif place.last_pulled_at < end - _ONE_MISSED_CHECK:
         caveat = f"Data ends {day(place.local(place.last_pulled_at))}"
-    elif place.lacks_reviews(len(held)) and not place.is_covered:
+    elif place.lacks_reviews(len(held)) and not place.covered_until:
         caveat = f"Only {len(held):,} of {place.review_count:,} reviews held"
     return Standing(
         place=place,
