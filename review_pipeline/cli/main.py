@@ -15,6 +15,7 @@ from review_pipeline.cli.imports import import_files
 from review_pipeline.cli.merge import merge
 from review_pipeline.cli.options import FOLDER, HOME_HELP
 from review_pipeline.cli.places import add, remove
+from review_pipeline.cli.replies import replies
 from review_pipeline.cli.report import export, report
 from review_pipeline.cli.run import run
 from review_pipeline.cli.sql import sql
@@ -54,6 +55,7 @@ for command in (
     import_files,
     status,
     report,
+    replies,
     evidence,
     case,
     export,

@@ -1,18 +1,94 @@
 """Which reviews wait for the owner's reply, and which the owner has set aside."""
 
+import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from review_pipeline.archive.acts import Acts
 from review_pipeline.archive.store import Archive
-from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
+from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.replies.drafts import Subject
+from review_pipeline.replies.privacy import Disclosure, find_disclosures, is_private
+from review_pipeline.replies.templates import NO_TEXT
 from review_pipeline.reviews.acts import ActKind
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Wording, plain_words
 
 _FRESH, _OLD = timedelta(days=30), timedelta(days=365)
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """A reply on Google that the privacy check warns of."""
+
+    review: LatestReview
+    disclosures: Sequence[Disclosure]
+    is_cleared: bool  # The owner has dealt with it.
+
+
+@dataclass
+class Inbox:
+    """Each list has the most pressing first."""
+
+    places: Mapping[str, ReportPlace]
+    waiting: list[LatestReview] = field(default_factory=list)
+    dismissed: list[LatestReview] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)  # Under the dental and medical presets.
+
+
+def own_places(home: Home, mirror: Mirror) -> dict[str, ReportPlace]:
+    return {p.place_id: p for p in list_places(home.settings, mirror.warehouse) if not p.is_competitor}
+
+
+def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) -> Inbox:
+    inbox, acts, now = Inbox(places), Acts(mirror.archive), home.clock()
+    for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
+        for place_id, reviews in read_latest_reviews(mirror.warehouse, batch).items():
+            mark_dismissed(mirror.archive, place_id, reviews, acts)
+            for review in filter(lacks_reply, reviews):
+                (inbox.dismissed if review.is_dismissed else inbox.waiting).append(review)
+            if is_private(home.settings.preset):
+                inbox.exposures += find_exposures(places[place_id], reviews, acts)
+    inbox.waiting.sort(key=lambda review: urgency(review, now))
+    inbox.dismissed.sort(key=lambda review: urgency(review, now))
+    inbox.exposures.sort(key=lambda e: (any(d.kind == "care" for d in e.disclosures), e.review.reviewed_at), reverse=True)
+    return inbox
+
+
+def read_review(mirror: Mirror, place_id: str, review_id: str, acts: Acts | None = None) -> LatestReview:
+    for review in read_latest_reviews(mirror.warehouse, [place_id])[place_id]:
+        if review.review_id == review_id.strip():
+            mark_dismissed(mirror.archive, place_id, [review], acts)
+            return review
+    raise UserError(f"This place has no review with the id {review_id[:80]!r}.")
+
+
+def find_exposures(place: ReportPlace, reviews: Iterable[LatestReview], acts: Acts) -> Iterator[Exposure]:
+    """Also under a vanished review, since its reply would come back with it."""
+    said = {act.facts["key"]: act.facts["is_cleared"] for act in acts.of(place.place_id, ActKind.CLEARANCE)}
+    for review in reviews:
+        if review.owner_answer and (found := find_disclosures(review.owner_answer, place.name)):
+            yield Exposure(review, found, said.get(reply_key(review), False))
+
+
+def reply_key(review: LatestReview) -> str:
+    """Changes with the reply, and not with the review's id."""
+    return hashlib.sha256(ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()).hexdigest()[:24]
+
+
+def subject_of(review: LatestReview) -> Subject:
+    """Low stars are answered on what was criticised, and high ones on what was praised, most words first."""
+    labels = ("negative", "mixed") if review.review_rating <= 3 else ("positive",)
+    opinions = sorted((each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote))
+    topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
+    return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
 
 
 def is_edited_since_reply(review: LatestReview) -> bool:

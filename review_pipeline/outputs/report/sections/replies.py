@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 
+from review_pipeline.queries.inbox import is_edited_since_reply, lacks_reply, needs_reply
 from review_pipeline.queries.latest_reviews import LatestReview
+
+__all__ = ["Replies", "is_edited_since_reply", "needs_reply", "summarise_replies"]
 
 
 @dataclass(frozen=True)
 class Replies:
     queue: Sequence[LatestReview]  # Fewest stars first, then newest.
-    critical_count: int
-    outdated_count: int
-    answered_count: int
+    critical: Sequence[LatestReview]
+    outdated: Sequence[LatestReview]
+    dismissed: Sequence[LatestReview]
+    answered: Sequence[LatestReview]
+    timed: Sequence[LatestReview]
     rate: float | None
-    timed_count: int
     median_time: timedelta | None
 
-
-def is_edited_since_reply(review: LatestReview) -> bool:
-    return bool(review.owner_answer and review.owner_answered_at and review.owner_answered_at < review.reviewed_at)
-
-
-def needs_reply(review: LatestReview) -> bool:
-    return review.is_current and (not review.owner_answer or is_edited_since_reply(review))
+    @property
+    def critical_count(self) -> int:
+        return len(self.critical)
 
 
 def summarise_replies(reviews: Sequence[LatestReview]) -> Replies:
@@ -32,17 +32,15 @@ def summarise_replies(reviews: Sequence[LatestReview]) -> Replies:
     queue = sorted(filter(needs_reply, reviews), key=lambda review: review.review_rating)
     answered = [review for review in reviews if review.owner_answer]
     # An edit moves a review's date past its reply, and such a pair says nothing of how long the reply took.
-    waits = [
-        (review.owner_answered_at - review.reviewed_at).total_seconds()
-        for review in answered
-        if review.owner_answered_at and not is_edited_since_reply(review)
-    ]
+    timed = [review for review in answered if review.owner_answered_at and not is_edited_since_reply(review)]
+    waits = [review.owner_answered_at - review.reviewed_at for review in timed if review.owner_answered_at]
     return Replies(
         queue=queue,
-        critical_count=sum(review.review_rating <= 3 for review in queue),
-        outdated_count=sum(map(is_edited_since_reply, queue)),
-        answered_count=len(answered),
+        critical=[review for review in queue if review.review_rating <= 3],
+        outdated=list(filter(is_edited_since_reply, queue)),
+        dismissed=[review for review in reviews if review.is_dismissed and lacks_reply(review)],
+        answered=answered,
+        timed=timed,
         rate=len(answered) / len(reviews) if reviews else None,
-        timed_count=len(waits),
-        median_time=timedelta(seconds=median(waits)) if waits else None,
+        median_time=timedelta(seconds=median(wait.total_seconds() for wait in waits)) if waits else None,
     )

@@ -7,6 +7,9 @@ from itertools import pairwise
 
 from review_pipeline.outputs.report.charts import Chart, chart
 from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.queries.cases import most_pressing_first
+from review_pipeline.reviews.cases.docket import FEWEST_STARS_TO_RESTORE, taken_reviews
+from review_pipeline.reviews.cases.models import Case, Kind
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.warehouse.schema import Row
 
@@ -17,6 +20,7 @@ class Absence:
     last_seen_at: datetime
     first_missing_at: datetime
     doubt: str | None
+    case: Case | None
 
 
 @dataclass(frozen=True)
@@ -35,19 +39,22 @@ class Vanished:
     restored: Sequence[tuple[LatestReview, datetime]]
     edits: Sequence[Edit]
     counts: Chart | None
+    cases: Sequence[Case]  # Those that wait come first.
+    worth_asking: Sequence[LatestReview]  # What `evidence` would hold of these.
 
 
-def find_vanished(records: PlaceRecords) -> Vanished:
+def find_vanished(records: PlaceRecords, cases: Sequence[Case] = ()) -> Vanished:
     """A report from a date goes by when a review went, came back or changed, however old the review is."""
 
     def is_in_period(moment: datetime) -> bool:
-        return records.place.local(moment).date() >= (records.since or date.min)
+        return records.period.holds(records.place.local(moment))
 
-    reviews = records.by_id
+    reviews, listed = records.by_id, {review.review_id for review in records.listed}
+    taken = taken_reviews(cases, Kind.RESTORE)
     absences = [
-        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"], row["doubt"])
+        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"], row["doubt"], taken.get(row["review_id"]))
         for row in sorted(records.absences, key=lambda row: (row["first_missing_at"], row["review_id"]), reverse=True)
-        if row["review_id"] in reviews and is_in_period(row["first_missing_at"])
+        if row["review_id"] in listed
     ]
     returns = sorted((row["observed_at"], row["review_id"]) for row in records.events if row["kind"] == "restored")
     restored = {
@@ -67,6 +74,8 @@ def find_vanished(records: PlaceRecords) -> Vanished:
         restored=sorted(restored.values(), key=lambda pair: pair[1], reverse=True),
         edits=sorted(edits, key=lambda edit: (edit.after["reviewed_at"], edit.review.review_id), reverse=True),
         counts=_counts(records, [check for check in records.checks if is_in_period(check["observed_at"])]),
+        cases=[case for case in most_pressing_first(cases) if is_in_period(case.opened_at.replace(tzinfo=None))],
+        worth_asking=[each.review for each in absences if not each.case and each.review.review_rating >= FEWEST_STARS_TO_RESTORE],
     )
 
 

@@ -1,0 +1,97 @@
+"""Setting reviews and replies aside, and editing the reply templates. Doing the same thing twice records it once."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from review_pipeline.actions.list_editing import EditedList
+from review_pipeline.actions.recording import recording
+from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive
+from review_pipeline.errors import FieldErrors, UserError
+from review_pipeline.files import write_atomically
+from review_pipeline.home import Home
+from review_pipeline.queries.inbox import cite, read_review, reply_key
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.replies.drafts import disclosures_in
+from review_pipeline.replies.privacy import is_private
+from review_pipeline.replies.templates import COLUMNS, current_file, load_templates, parse_template, templates_file
+from review_pipeline.reviews.acts import ActKind
+from review_pipeline.text.lists.files import ListFile
+
+
+def dismiss(
+    home: Home, mirror: Mirror, place_id: str, review_id: str, *, is_dismissed: bool = True, version_id: str = ""
+) -> LatestReview:
+    """`version_id` is the wording that the owner had before them."""
+    with recording(mirror) as acts:
+        review = read_review(mirror, place_id, review_id, acts)
+        if is_dismissed and version_id not in ("", review.version_id):
+            raise UserError("That review was edited since you looked, so it stays. Read it again.")
+        if review.is_dismissed != is_dismissed:
+            facts = {"reviews": [cite(review).to_json()], "is_dismissed": is_dismissed}
+            acts.add(place_id, ActKind.DISMISSAL, home.clock(), facts)
+    return review
+
+
+def clear_reply(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is_cleared: bool = True) -> LatestReview:
+    """Takes a reply off the privacy list until it changes. No pull can show that a reply was deleted."""
+    with recording(mirror) as acts:
+        review = read_review(mirror, place_id, review_id, acts)
+        if not review.owner_answer:
+            raise UserError("That review has no reply.")
+        key = reply_key(review)
+        said = [act.facts["is_cleared"] for act in acts.of(place_id, ActKind.CLEARANCE) if act.facts["key"] == key]
+        if is_cleared != [False, *said][-1]:
+            acts.add(place_id, ActKind.CLEARANCE, home.clock(), {"key": key, "is_cleared": is_cleared})
+    return review
+
+
+def template_list(home: Home) -> EditedList:
+    return EditedList(current_file(home), COLUMNS, load_templates)
+
+
+def save_template(home: Home, archive: Archive, key: str | None, values: Mapping[str, str], was: str = "") -> None:
+    """Adds one if there is no `key`. `was` is its `state_of` when the owner began to edit it."""
+    problems: dict[str, str] = {} if values["name"].strip() else {"name": "Give the template a name."}
+    try:
+        parse_template(values)
+    except FieldErrors as error:
+        problems |= error.problems
+    if is_private(home.settings.preset) and (found := disclosures_in(values["reply"])):
+        problems["reply"] = f"“{found[0].words}” {found[0].why}. Reword it: no draft may do that."
+    if problems:
+        raise FieldErrors(problems)
+    with _editing(home, archive) as templates:
+        if any(row.values == values for row in templates.rows.values() if key in (None, row.key)):
+            return
+        if key is not None and key not in templates.rows:
+            raise UserError("That template was renamed or deleted in the meantime. Add yours as a new one.")
+        if key is not None and was and was != state_of(templates.rows[key].values):
+            raise FieldErrors({"reply": f"It was changed elsewhere, to “{templates.rows[key].values['reply']}” Save again to replace that."})
+        templates.save(key, values)
+
+
+def remove_template(home: Home, archive: Archive, key: str) -> Mapping[str, str] | None:
+    """Returns what it held, unless it was gone already."""
+    with _editing(home, archive) as templates:
+        if row := templates.rows.get(key):
+            templates.remove(key)
+    return row.values if row else None
+
+
+def state_of(values: Mapping[str, str]) -> str:
+    return ascii([values[column] for column in COLUMNS])
+
+
+@contextmanager
+def _editing(home: Home, archive: Archive) -> Iterator[EditedList]:
+    with archive.locks.hold("reply templates"):
+        if not templates_file(home).exists():
+            write_atomically(templates_file(home), current_file(home).read_bytes())
+        yield EditedList(templates_file(home), COLUMNS, _load_names)
+
+
+def _load_names(path: Path) -> object:
+    """Rows are checked whole before they are saved, since no cell is valid alone."""
+    return ListFile(path, COLUMNS)

@@ -1,0 +1,142 @@
+"""`replies`: the reviews that wait for a reply, their drafts, and the privacy check."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from review_pipeline.cli.options import home_option
+
+if TYPE_CHECKING:
+    from review_pipeline.home import Home
+    from review_pipeline.queries.inbox import Inbox
+
+_QUOTED_CHARACTERS = 70
+
+
+@click.group()
+def replies() -> None:
+    """See which reviews wait for a reply, and draft one. Nothing is ever posted."""
+
+
+@replies.command("list")
+@click.argument("place", required=False)
+@click.option("--dismissed", is_flag=True, help="Those that you set aside.")
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="How many to print.")
+@home_option
+def list_(home: "Home", place: str | None, dismissed: bool, limit: int) -> None:
+    """List the reviews that wait, most pressing first."""
+    from textwrap import shorten
+
+    from review_pipeline.cli.terminal import print_table, say
+    from review_pipeline.outputs.formats import counted
+
+    inbox = _read(home, place)
+    reviews = inbox.dismissed if dismissed else inbox.waiting
+    if reviews:
+        print_table(
+            ["Place", "Review", "Author", "Stars", "Written", "Text"],
+            (
+                [inbox.places[r.place_id].name, r.review_id, r.author_title, r.review_rating, r.reviewed_at_local.date(), shorten(r.review_text or "", _QUOTED_CHARACTERS, placeholder="…")]
+                for r in reviews[:limit]
+            ),
+        )
+    say(f"{counted(len(reviews), 'review')} {'dismissed' if dismissed else 'waiting'}, of those pulled so far.")
+
+
+@replies.command()
+@click.argument("place")
+@click.argument("review_id", metavar="ID")
+@home_option
+def draft(home: "Home", place: str, review_id: str) -> None:
+    """Print a draft for one review, from your templates. Its link goes to standard error."""
+    from review_pipeline.actions.recording import refuse_competitor
+    from review_pipeline.cli.acting import open_records
+    from review_pipeline.cli.terminal import printable, say, warn
+    from review_pipeline.queries.inbox import read_review, subject_of
+    from review_pipeline.replies.drafts import Drafter
+
+    mirror, directory = open_records(home)
+    refuse_competitor(home, place_id := directory.find(place))
+    review, drafter = read_review(mirror, place_id, review_id), Drafter(home)
+    warn(filter(None, [drafter.problem]))
+    say(drafter.drafts(subject_of(review), directory.name(place_id))[0].text)
+    if review.review_link:
+        click.echo(printable(f"Post it at {review.review_link}"), err=True)
+
+
+@replies.command("dismiss")
+@click.argument("place")
+@click.argument("review_ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Put them back.")
+@home_option
+def dismiss_(home: "Home", place: str, review_ids: tuple[str, ...], undo: bool) -> None:
+    """Take reviews off the list. One that is edited comes back."""
+    from review_pipeline.actions.replies import dismiss
+    from review_pipeline.cli.acting import open_records
+    from review_pipeline.cli.terminal import say
+
+    mirror, directory = open_records(home)
+    for review_id in review_ids:
+        dismiss(home, mirror, directory.find(place), review_id, is_dismissed=not undo)
+        say(f"{review_id} is {'no longer ' * undo}dismissed.")
+
+
+@replies.command()
+@click.argument("text")
+def check(text: str) -> None:
+    """Check a reply for words about a patient. TEXT may be - for standard input. Exits 1 if it finds any."""
+    from review_pipeline.cli.terminal import say
+    from review_pipeline.replies.privacy import CAVEAT, find_disclosures
+
+    found = find_disclosures(sys.stdin.read() if text == "-" else text)
+    say("\n".join(f"“{each.words}” {each.why}." for each in found) or "The check found nothing.")
+    say(CAVEAT)
+    sys.exit(bool(found))
+
+
+@replies.command()
+@click.argument("place", required=False)
+@click.option("--clear", "cleared", metavar="ID", help="You have dealt with this review's reply. Needs PLACE.")
+@click.option("--undo", is_flag=True, help="With --clear: list it again.")
+@home_option
+def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> None:
+    """List the replies on Google that suggest that someone is a patient, or speak of their care."""
+    from review_pipeline.actions.replies import clear_reply
+    from review_pipeline.cli.acting import open_records
+    from review_pipeline.cli.terminal import print_table, say
+    from review_pipeline.errors import UserError
+    from review_pipeline.outputs.formats import counted
+    from review_pipeline.replies.privacy import CAVEAT, is_private
+
+    if not is_private(home.existing().settings.preset):
+        raise UserError('The privacy check is for patients. Set preset = "dental" or "medical" to use it.')
+    if cleared and not place:
+        raise click.UsageError("--clear needs PLACE.")
+    if cleared and place:
+        mirror, directory = open_records(home)
+        clear_reply(home, mirror, directory.find(place), cleared, is_cleared=not undo)
+    inbox = _read(home, place)
+    listed = [each for each in inbox.exposures if not each.is_cleared]
+    if listed:
+        print_table(
+            ["Place", "Review", "Status", "Reply", "Words"],
+            (
+                [inbox.places[e.review.place_id].name, e.review.review_id, e.review.status, e.review.owner_answer, "; ".join(d.words for d in e.disclosures)]
+                for e in listed
+            ),
+        )
+    say(f"The check warns of {counted(len(listed), 'reply', 'replies')}. {CAVEAT}")
+
+
+def _read(home: "Home", place: str | None) -> "Inbox":
+    from review_pipeline.actions.recording import refuse_competitor
+    from review_pipeline.cli.acting import open_records
+    from review_pipeline.queries.inbox import own_places, read_inbox
+
+    mirror, directory = open_records(home)
+    places = own_places(home, mirror)
+    if place:
+        refuse_competitor(home, place_id := directory.find(place))
+        places = {place_id: places[place_id]}
+    return read_inbox(home, mirror, places)
