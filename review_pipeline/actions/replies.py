@@ -67,8 +67,12 @@ def save_template(home: Home, archive: Archive, key: str | None, values: Mapping
             return
         if key is not None and key not in templates.rows:
             raise UserError("That template was renamed or deleted in the meantime. Add yours as a new one.")
-        if key is not None and was and was != state_of(templates.rows[key].values):
-            raise FieldErrors({"reply": f"It was changed elsewhere, to “{templates.rows[key].values['reply']}” Save again to replace that."})
+        if key is not None and was and was != state_of(now := templates.rows[key].values):
+            raise FieldErrors(
+                {
+                    "reply": f"It was changed elsewhere, to “{now['reply']}” Save again to replace that."
+                }
+            )
         templates.save(key, values)
 
 

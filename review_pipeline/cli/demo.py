@@ -14,9 +14,10 @@ from review_pipeline.errors import UserError
 @click.pass_context
 def demo(context: click.Context, folder: Path | None) -> None:
     """Build an invented dental practice with two competitors and a year of weekly pulls."""
-    from review_pipeline.archive.pulls import known_places, store_pull
+    from review_pipeline.archive.pulls import known_places, pull_paths, store_pull
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import say
+    from review_pipeline.demo.disputes import record_disputes
     from review_pipeline.demo.practice import demo_places, demo_pulls
     from review_pipeline.home import Home
     from review_pipeline.local.rounds import run_round
@@ -41,8 +42,11 @@ def demo(context: click.Context, folder: Path | None) -> None:
         if built := mirror.archive.names("demo"):
             told_until = datetime.fromtimestamp(int(built[0]), UTC)
         mirror.archive.write_bytes(f"demo/{int(told_until.timestamp())}", b"")
+        held = {place_id: len(pull_paths(mirror.archive, place_id)) for place_id in invented}
         for pull in demo_pulls(told_until, home.settings.calendar):
-            store_pull(mirror.archive, pull)
+            if pull.sequence >= held[pull.place_id]:  # Another release may have worded the same pulls otherwise.
+                store_pull(mirror.archive, pull)
+        record_disputes(mirror.archive)
         troubles = run_round(home, mirror)
     say(f'The demo is invented. Explore it with `review-pipeline status --home "{home.root}"`, or with ui or sql.')
     finish(home, mirror, troubles)

@@ -37,7 +37,14 @@ def list_(home: "Home", place: str | None, dismissed: bool, limit: int) -> None:
         print_table(
             ["Place", "Review", "Author", "Stars", "Written", "Text"],
             (
-                [inbox.places[r.place_id].name, r.review_id, r.author_title, r.review_rating, r.reviewed_at_local.date(), shorten(r.review_text or "", _QUOTED_CHARACTERS, placeholder="…")]
+                [
+                    inbox.places[r.place_id].name,
+                    r.review_id,
+                    r.author_title,
+                    r.review_rating,
+                    r.reviewed_at_local.date(),
+                    shorten(r.review_text or "", _QUOTED_CHARACTERS, placeholder="…"),
+                ]
                 for r in reviews[:limit]
             ),
         )
@@ -122,7 +129,13 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
         print_table(
             ["Place", "Review", "Status", "Reply", "Words"],
             (
-                [inbox.places[e.review.place_id].name, e.review.review_id, e.review.status, e.review.owner_answer, "; ".join(d.words for d in e.disclosures)]
+                [
+                    inbox.places[e.review.place_id].name,
+                    e.review.review_id,
+                    e.review.status,
+                    e.review.owner_answer,
+                    "; ".join(d.words for d in e.disclosures),
+                ]
                 for e in listed
             ),
         )

@@ -117,14 +117,15 @@ class Story:
         yield Post("Corinne B.", (self._wording(15, 20, 5, text),), reply, hidden_from=self._at(10, 3))
         # Gone for five weeks, then back.
         text = "Dr. Lindgren is the first dentist my twins have not hidden from. Kind, quick and honest about costs."
-        yield Post("Anders K.", (self._wording(150, 12, 5, text),), None, self._at(122, 3), self._at(87, 3))
+        reply = self._at(149, 9), "Thank you, Anders! See you and the twins at the next checkup."
+        yield Post("Anders K.", (self._wording(150, 12, 5, text),), reply, self._at(122, 3), self._at(87, 3))
         # Five stars, thanked for, and then lowered.
         before = self._wording(171, 17, 5, "Priya was wonderful with my son and we were seen right on time.")
         text = (
             "Updating my review. Priya is still wonderful, but we have now waited over 50 minutes at two visits "
             "in a row. That is too long for a four year old."
         )
-        reply = self._at(170, 9), "Thank you, Whitney! Priya will be delighted."
+        reply = self._at(170, 9), "Thank you, Whitney! Priya loved meeting your son."
         yield Post("Whitney S.", (before, self._wording(3, 19, 2, text)), reply)
         for author, day, hour, stars, text in (
             ("Marcus D.", 1, 18, 5, "Joy talked my daughter through her first x-rays like a pro. Great visit 😁"),

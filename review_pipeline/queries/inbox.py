@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from review_pipeline.archive.acts import Acts
-from review_pipeline.archive.store import Archive
 from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
@@ -58,7 +58,9 @@ def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) ->
                 inbox.exposures += find_exposures(places[place_id], reviews, acts)
     inbox.waiting.sort(key=lambda review: urgency(review, now))
     inbox.dismissed.sort(key=lambda review: urgency(review, now))
-    inbox.exposures.sort(key=lambda e: (any(d.kind == "care" for d in e.disclosures), e.review.reviewed_at), reverse=True)
+    inbox.exposures.sort(
+        key=lambda e: (any(d.kind == "care" for d in e.disclosures), e.review.reviewed_at), reverse=True
+    )
     return inbox
 
 
@@ -80,13 +82,15 @@ def find_exposures(place: ReportPlace, reviews: Iterable[LatestReview], acts: Ac
 
 def reply_key(review: LatestReview) -> str:
     """Changes with the reply, and not with the review's id."""
-    return hashlib.sha256(ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()).hexdigest()[:24]
+    return hashlib.sha256(
+        ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()
+    ).hexdigest()[:24]
 
 
 def subject_of(review: LatestReview) -> Subject:
     """Low stars are answered on what was criticised, and high ones on what was praised, most words first."""
     labels = ("negative", "mixed") if review.review_rating <= 3 else ("positive",)
-    opinions = sorted((each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote))
+    opinions = sorted((each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or ""))
     topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
     return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
 

@@ -61,7 +61,9 @@ def _ranked(templates: Sequence[Template], subject: Subject) -> list[Template]:
         return template.language != (subject.language or "en"), min(places, default=len(subject.topics)), turn
 
     topics = {topic.lower() for topic in subject.topics}
-    fitting = [each for each in templates if subject.stars in each.stars and (not each.topics or topics & {*each.topics})]
+    fitting = [
+        each for each in templates if subject.stars in each.stars and (not each.topics or topics & {*each.topics})
+    ]
     readable = [each for each in fitting if each.language in (subject.language, "en")]
     return sorted(readable or fitting, key=rank)
 
@@ -78,5 +80,3 @@ def _filled(reply: str, name: str, business: str) -> str:
     if not name:
         text = _NAME_SLOT.sub(lambda slot: (slot[1] or "").upper(), text)
     return PLACEHOLDER.sub(lambda slot: name if slot[1] == "name" else business, text)
-
-

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from review_pipeline.reviews.models import Pull
 from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger
-from review_pipeline.reviews.presence.progress import Plan, Progress
+from review_pipeline.reviews.presence.progress import Plan, Progress, Reason
 from review_pipeline.reviews.presence.record import Agreement, Presence
 from review_pipeline.reviews.presence.shortfall import LAG
 
@@ -50,6 +50,8 @@ def confirm_removals(ledger: Ledger, progress: Progress, plan: Plan, pull: Pull,
             agreement.is_beyond_lag |= ledger.is_beyond_lag(presence, pull.observed_at)
             if has_lasted(ledger, progress, presence, pull.observed_at) and not presence.needs_backing:
                 removed.append(presence)
+    if plan.requests and plan.requests[0].reason == Reason.WATCH:
+        return []  # Looking daily gives two slips of the source more chances to meet, so the verdict is left to Friday.
     for presence in removed:
         ledger.mark_removed(presence, pull)
     return removed

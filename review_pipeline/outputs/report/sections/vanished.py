@@ -8,9 +8,9 @@ from itertools import pairwise
 from review_pipeline.outputs.report.charts import Chart, chart
 from review_pipeline.outputs.report.records import PlaceRecords, grouped
 from review_pipeline.queries.cases import most_pressing_first
+from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.reviews.cases.docket import FEWEST_STARS_TO_RESTORE, taken_reviews
 from review_pipeline.reviews.cases.models import Case, Kind
-from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.warehouse.schema import Row
 
 
@@ -52,7 +52,13 @@ def find_vanished(records: PlaceRecords, cases: Sequence[Case] = ()) -> Vanished
     reviews, listed = records.by_id, {review.review_id for review in records.listed}
     taken = taken_reviews(cases, Kind.RESTORE)
     absences = [
-        Absence(reviews[row["review_id"]], row["last_seen_at"], row["first_missing_at"], row["doubt"], taken.get(row["review_id"]))
+        Absence(
+            reviews[row["review_id"]],
+            row["last_seen_at"],
+            row["first_missing_at"],
+            row["doubt"],
+            taken.get(row["review_id"]),
+        )
         for row in sorted(records.absences, key=lambda row: (row["first_missing_at"], row["review_id"]), reverse=True)
         if row["review_id"] in listed
     ]
@@ -75,7 +81,9 @@ def find_vanished(records: PlaceRecords, cases: Sequence[Case] = ()) -> Vanished
         edits=sorted(edits, key=lambda edit: (edit.after["reviewed_at"], edit.review.review_id), reverse=True),
         counts=_counts(records, [check for check in records.checks if is_in_period(check["observed_at"])]),
         cases=[case for case in most_pressing_first(cases) if is_in_period(case.opened_at.replace(tzinfo=None))],
-        worth_asking=[each.review for each in absences if not each.case and each.review.review_rating >= FEWEST_STARS_TO_RESTORE],
+        worth_asking=[
+            each.review for each in absences if not each.case and each.review.review_rating >= FEWEST_STARS_TO_RESTORE
+        ],
     )
 
 
