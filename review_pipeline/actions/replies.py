@@ -1,5 +1,6 @@
 """Setting reviews and replies aside, and editing the reply templates. Doing the same thing twice records it once."""
 
+import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
 from review_pipeline.queries.inbox import cite, read_review, reply_key
 from review_pipeline.queries.latest_reviews import LatestReview
-from review_pipeline.replies.drafts import disclosures_in
+from review_pipeline.replies.drafts import privacy_fault
 from review_pipeline.replies.privacy import is_private
 from review_pipeline.replies.templates import COLUMNS, current_file, load_templates, parse_template, templates_file
 from review_pipeline.reviews.acts import ActKind
@@ -58,8 +59,8 @@ def save_template(home: Home, archive: Archive, key: str | None, values: Mapping
         parse_template(values)
     except FieldErrors as error:
         problems |= error.problems
-    if is_private(home.settings.preset) and (found := disclosures_in(values["reply"])):
-        problems["reply"] = f"“{found[0].words}” {found[0].why}. Reword it: no draft may do that."
+    if is_private(home.settings.preset) and (fault := privacy_fault(values["reply"])):
+        problems["reply"] = f"{fault} Reword it, to keep patients’ privacy."
     if problems:
         raise FieldErrors(problems)
     with _editing(home, archive) as templates:
@@ -68,11 +69,7 @@ def save_template(home: Home, archive: Archive, key: str | None, values: Mapping
         if key is not None and key not in templates.rows:
             raise UserError("That template was renamed or deleted in the meantime. Add yours as a new one.")
         if key is not None and was and was != state_of(now := templates.rows[key].values):
-            raise FieldErrors(
-                {
-                    "reply": f"It was changed elsewhere, to “{now['reply']}” Save again to replace that."
-                }
-            )
+            raise FieldErrors({"reply": f"It was changed elsewhere, to “{now['reply']}” Save again to replace that."})
         templates.save(key, values)
 
 
@@ -85,7 +82,7 @@ def remove_template(home: Home, archive: Archive, key: str) -> Mapping[str, str]
 
 
 def state_of(values: Mapping[str, str]) -> str:
-    return ascii([values[column] for column in COLUMNS])
+    return hashlib.sha256(ascii([values[column] for column in COLUMNS]).encode()).hexdigest()
 
 
 @contextmanager

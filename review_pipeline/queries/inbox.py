@@ -90,7 +90,9 @@ def reply_key(review: LatestReview) -> str:
 def subject_of(review: LatestReview) -> Subject:
     """Low stars are answered on what was criticised, and high ones on what was praised, most words first."""
     labels = ("negative", "mixed") if review.review_rating <= 3 else ("positive",)
-    opinions = sorted((each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or ""))
+    opinions = sorted(
+        (each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or "")
+    )
     topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
     return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
 

@@ -4,10 +4,11 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.replies.privacy import Disclosure, find_disclosures, is_private
+from review_pipeline.replies.privacy import find_disclosures, is_private
 from review_pipeline.replies.templates import PLACEHOLDER, Template, current_file, load_templates, shipped_file
 
 _FIRST_NAME = re.compile(r"[^\W\d_]{2,20}(?:[-'’][^\W\d_]+)?")
@@ -41,7 +42,7 @@ class Drafter:
             own = load_templates(current_file(home))
         except UserError as error:
             own, self.problem = [], str(error)
-        self._own = [each for each in own if not (is_private(preset) and disclosures_in(each.reply))]
+        self._own = [each for each in own if not (is_private(preset) and privacy_fault(each.reply))]
 
     def drafts(self, subject: Subject, business: str) -> list[Draft]:
         """The best fit first. Where the owner has no template for these stars, the preset's serve."""
@@ -49,8 +50,17 @@ class Drafter:
         return [Draft(each.name, _filled(each.reply, _first_name(subject.author), business)) for each in fitting]
 
 
-def disclosures_in(template_reply: str) -> Sequence[Disclosure]:
-    return find_disclosures(_filled(template_reply, "Alex", "our office"))
+def privacy_fault(template_reply: str) -> str | None:
+    """Why a template must give no draft where reviewers are patients."""
+    if found := find_disclosures(_filled(template_reply, "Alex", "our office")):
+        return f"“{found[0].words}” {found[0].why}."
+    # The check cannot be trusted to catch every one of these, which a change of preset leaves behind.
+    return "It was written for a business without patients." if template_reply in _open_replies() else None
+
+
+@cache
+def _open_replies() -> frozenset[str]:
+    return frozenset(each.reply for each in load_templates(shipped_file("general")))
 
 
 def _ranked(templates: Sequence[Template], subject: Subject) -> list[Template]:
