@@ -32,10 +32,20 @@ _GLANCE = 20
 _GLANCE_AGAIN_WEEK = 6  # Of a missing review for which there is still room.
 # A dig that finds a missing review below this share of the list goes on to the end, to rule out a second one.
 _DEEP_SHARE = 0.2
+_WATCH_PLAN = "watch"  # Starts the id of a plan that the daily watch began.
 
 
 def is_weekly(request: Request) -> bool:
     return request.limit <= WEEKLY_PAGE and request.after is None and request.start is None and request.cutoff is None
+
+
+def is_watch_plan(plan_id: str) -> bool:
+    return plan_id.startswith(_WATCH_PLAN)
+
+
+def open_watch_plan(history: PlaceHistory) -> Request:
+    """For a place that has moved since its last pull. `next_request` goes on with it, and leaves Friday's work alone."""
+    return Request(_WATCH_PLAN + _next_plan_id(history), Reason.WEEKLY.value, WEEKLY_PAGE)
 
 
 def next_request(
@@ -112,11 +122,15 @@ def _has_begun_full_pull(progress: Progress, full_since: datetime, horizon: date
     return progress.asked_at is not None and full_since <= progress.asked_at < horizon
 
 
+def _next_plan_id(history: PlaceHistory) -> str:
+    plan = history.tracker.progress.plan
+    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
+    return hashlib.sha256(previous.encode()).hexdigest()[:12]
+
+
 def _open_plan(history: PlaceHistory, now: datetime, always_full: bool, is_retry: bool) -> Request:
     progress = history.tracker.progress
-    plan = progress.plan
-    previous = f"{history.place_id} {plan.plan_id} {plan.last_at.timestamp()}" if plan else history.place_id
-    plan_id = hashlib.sha256(previous.encode()).hexdigest()[:12]
+    plan, plan_id = progress.plan, _next_plan_id(history)
     if history.emptied:
         return Request(plan_id, Reason.WEEKLY.value, WEEKLY_PAGE)
     if plan is None and not progress.known.spans:
@@ -162,13 +176,16 @@ def _reason_to_descend(
         return Reason.ASKED
     if progress.is_backing_off(plan.began_at):
         return None
+    is_watch = is_watch_plan(plan.plan_id)
+    if is_watch and (not progress.is_loaded or is_back or descent.must_finish):
+        return None
     if not progress.is_loaded:
         return Reason.FIRST_LOAD
     if is_back:
         return Reason.RETURNED
-    if always_full:
+    if always_full and not is_watch:
         return Reason.ALWAYS_FULL
-    if descent.must_finish or progress.is_routine_due(plan.began_at):
+    if descent.must_finish or (progress.is_routine_due(plan.began_at) and not is_watch):
         return Reason.ROUTINE
     if plan.facts is None:
         return None

@@ -1,0 +1,43 @@
+"""Whether a glimpse of one review shows that a place has moved since it was last pulled."""
+
+from collections.abc import Mapping
+
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.models import Answer, Outcome, Request
+from review_pipeline.reviews.presence.emptying import states_no_reviews
+
+GLIMPSE = Request("watch", "daily watch", limit=1)
+
+
+def is_telling(glimpse: Answer) -> bool:
+    return glimpse.outcome is Outcome.OK or states_no_reviews(glimpse)
+
+
+def has_moved(glimpse: Answer, history: PlaceHistory, answers: Mapping[str, Answer]) -> bool:
+    """Against the last sound first page. `answers` are the history's, by pull id."""
+    if not is_telling(glimpse):
+        return False
+    progress = history.tracker.progress
+    if progress.plan and (not progress.plan.has_sound_head or progress.known.has_gap):
+        return True  # What moved last time is not all in yet.
+    sound = (answers[each.pull_id] for each in reversed(history.snapshots) if not each.fault or each.is_emptied)
+    last = next((answer for answer in sound if _is_first_page(answer.pull.request)), None)
+    if last is None:
+        return True
+    # A figure that either answer lacks shows nothing. The total always counts, so that one is learnt again.
+    now, before = _figures(glimpse), _figures(last)
+    return any(now[name] != before.get(name) for name in now if name in before or name == "total")
+
+
+def _is_first_page(request: Request | None) -> bool:
+    return request is not None and not (request.after or request.start or request.cutoff)
+
+
+def _figures(answer: Answer) -> dict[str, object]:
+    facts, figures = answer.facts, dict[str, object]()
+    if facts:
+        figures |= {"total": facts.review_count, "stars": facts.star_counts, "rating": facts.rating}
+    if answer.reviews:
+        newest = answer.reviews[0]
+        figures["newest"] = newest.review_id or newest.author_id, newest.reviewed_at, newest.review_rating
+    return {name: figure for name, figure in figures.items() if figure is not None}
