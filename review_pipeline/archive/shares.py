@@ -1,18 +1,20 @@
 """Who may spend what is left of a month: higher ranks first, and equal shares within a rank. Amounts are dollars."""
 
+from calendar import monthrange
+from review_pipeline.reviews.presence.page_size import SMALL_PAGE
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from enum import IntEnum
-from math import inf
+from math import ceil, exp, inf
 from typing import Literal
 
 from review_pipeline.archive.needs import UNKNOWN, Needs
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.settings import Place, Settings
 
-# New reviews; a look that settles a missing review or a count; a first load or a full pull; scores.
-Purpose = Literal["weekly", "look", "deep", "cortex"]
+# New reviews; a look that settles a missing review or a count; the daily watch; a first load or a full pull; scores.
+Purpose = Literal["weekly", "look", "watch", "deep", "cortex"]
 CORTEX = "(Cortex)"  # Shares a rank with places, under a name that is no place id.
 LOOKS_A_FRIDAY = 10
 # While an own place has a Friday left, these are kept for what no rate foretells, up to a share of the cap.
@@ -26,14 +28,21 @@ class Rank(IntEnum):
     OWN_NEW = 1
     OWN_LOOKS = 2
     COMPETITOR_NEW = 3
-    OWN_LOADS = 4
-    COMPETITOR_REST = 5
+    WATCH = 4
+    OWN_LOADS = 5
+    COMPETITOR_REST = 6
 
 
 def rank_of(purpose: str, place: Place | None) -> Rank:
     if place and place.competitor:
         return Rank.COMPETITOR_NEW if purpose == "weekly" else Rank.COMPETITOR_REST
-    return {"weekly": Rank.OWN_NEW, "look": Rank.OWN_LOOKS}.get(purpose, Rank.OWN_LOADS)
+    return {"weekly": Rank.OWN_NEW, "look": Rank.OWN_LOOKS, "watch": Rank.WATCH}.get(purpose, Rank.OWN_LOADS)
+
+
+def watch_count(rate: int, days: int) -> int:
+    """Reviews that the watch bills: one on each day but Friday, and a page on those on which the place moves."""
+    moving_share = 1 - exp(-rate / 7)
+    return ceil(days * 6 / 7 * (1 + SMALL_PAGE * moving_share))
 
 
 class Shares:
@@ -61,6 +70,8 @@ class Shares:
         if settings.uses_cortex and CORTEX in needs:
             self._claims[Rank.OWN_LOADS][CORTEX] = needs[CORTEX].owed_load * settings.usd_per_review
         self._week, self._closes = settings.calendar.week_of(now), settings.calendar.closes_left_in_month(now)
+        today = now.astimezone(settings.calendar.zone)
+        self._days_left = monthrange(today.year, today.month)[1] - today.day
         self._last_run = max(now, settings.calendar.start_of(self._week + self._closes * WEEK)).timestamp()
         for place in () if settings.offline else settings.places:
             self._provide_for(place, needs.get(place.place_id, UNKNOWN))
@@ -98,12 +109,14 @@ class Shares:
             weeks_unseen = (self._week - seen_in) // WEEK
         fridays = self._closes + (weeks_unseen > 0)
         full_pulls = fridays if place.always_full else int(needs.routine_at <= self._last_run)
-        is_watched = bool(needs.seen_at and (needs.size or needs.owed_load) and fridays and not place.competitor)
+        may_need_looks = bool(needs.seen_at and (needs.size or needs.owed_load) and fridays and not place.competitor)
         counts = {
             "weekly": needs.owed_new + needs.likely * fridays + needs.rate * max(weeks_unseen - 1, 0),
-            "look": needs.owed_looks + is_watched * LOOKS_A_FRIDAY * fridays,
+            "look": needs.owed_looks + may_need_looks * LOOKS_A_FRIDAY * fridays,
             "deep": needs.owed_load + needs.size * full_pulls,
         }
+        if self._settings.daily_watch and not place.competitor:
+            counts["watch"] = watch_count(needs.rate, self._days_left)
         for purpose, count in counts.items():
             self._claims[rank_of(purpose, place)][place.place_id] += count * price
         margin = (needs.most - needs.likely) * fridays * price
@@ -113,7 +126,7 @@ class Shares:
             self._presumed.append(margin)
         if fridays and not place.competitor:
             self._spare = max(self._spare, needs.most * price)  # For one Friday that has to be bought twice.
-        if is_watched:
+        if may_need_looks:
             self._digs[place.place_id] = needs.size * price
 
 

@@ -1,5 +1,6 @@
 """Telling the user what runs will cost, before they do."""
 
+from review_pipeline.sources.outscraper.watch import places_to_watch
 from collections.abc import Sequence
 
 from review_pipeline.archive.budget import Budget
@@ -26,6 +27,9 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
         print_table(("Place", "Pull", "Reviews", "Price"), [(label(each.place_id), *_row(each)) for each in forecasts])
         say("")
     say(f"Outscraper: about ${sum(forecast.usd for forecast in forecasts):.2f}. A deeper pull follows where needed.")
+    if if_due and (watched := places_to_watch(home, archive, wanted)):
+        usd = len(watched) * home.settings.usd_per_review
+        say(f"The daily watch: ${usd:.3f} for {counted(len(watched), 'place')}, and a pull of each that has moved.")
     if unknown := sum(forecast.is_size_unknown for forecast in forecasts):
         price = home.settings.usd_per_1000_reviews
         say(f"Not counted: the first pull of {counted(unknown, 'place')} of unknown size, at ${price:.2f} per 1,000.")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.option("--full", is_flag=True, help="Pull every review again, not only what is new.")
 @click.option("--offline", is_flag=True, help="Buy no pull: check the archive, and rebuild from it.")
 @click.option("--dry-run", is_flag=True, help="Show what would be bought and its price, and change nothing.")
-@click.option("--if-due", is_flag=True, help="Pull only places not pulled since Friday's close. For an hourly timer.")
+@click.option("--if-due", is_flag=True, help="Buy only Friday's pull and the daily watch, if due. For an hourly timer.")
 @home_option
 def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run: bool, if_due: bool) -> None:
     """Pull what is due, update every table and write the report.
@@ -69,8 +69,9 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     try:
         with working_in(home) as mirror:
             wanted = place_ids or list(home.settings.tracked)
-            wanted = due_places(home, mirror.archive, wanted) if if_due else wanted
-            receipts = [] if offline else Puller(home, mirror).pull(wanted, full=full)
+            due, puller = due_places(home, mirror.archive, wanted) if if_due else wanted, Puller(home, mirror)
+            receipts = [] if offline else puller.pull(due, full=full)
+            receipts += puller.watch(wanted) if if_due and not offline else ()
             label = Directory.read(home.settings, mirror.warehouse).label
             errors += (f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors)
             errors += map(str, mirror.reconcile(verify=offline))

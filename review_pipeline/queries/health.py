@@ -1,5 +1,7 @@
 """Each place's health, from the archive, the settings and the time. No table is needed, so none can be behind."""
 
+from review_pipeline.archive.glimpses import recent_troubles
+from review_pipeline.sources.outscraper.watch import watch_day
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,6 +19,7 @@ from review_pipeline.reviews.presence.shortfall import falls_short
 from review_pipeline.sources.outscraper.planner import latest_total
 
 DAMAGE = "damage"
+UNWATCHED = "The daily watch fell short"
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _RUN = "Run `review-pipeline run`."
 _RETRIED = "It is tried again by itself while `review-pipeline ui` or the hourly timer is running."
@@ -47,6 +50,8 @@ class _Examination:
         self._hindrances: Sequence[Hindrance] = (
             standing_hindrances(archive, place_id, count_bought(holdings.pulls)) if self._is_pulled else ()
         )
+        today = watch_day(self._settings.calendar, self._now)
+        self._unwatched = recent_troubles(archive, place_id, today) if self._settings.daily_watch else {}
         # A pull from the future must not pass for a recent one.
         self._misdated = [pull for pull in self._history.misdated(self._now) if pull.observed_at > self._now]
         seen = [each for each in self._history.snapshots if each.observed_at <= self._now or not self._misdated]
@@ -73,6 +78,9 @@ class _Examination:
             notes=notes,
             misdated=self._misdated[-1].observed_at if self._misdated else None,
             overdue_at=due_at,
+            tried_at=max(
+                [*(each.observed_at for each in self._bought[-1:]), *(each.at for each in self._hindrances)], default=None
+            ),
         )
 
     def _emptied(self) -> Health | None:
@@ -162,6 +170,10 @@ class _Examination:
         held, total = self._history.tracker.ledger.live_count, latest_total(self._history)
         if self._is_pulled and held and not self._history.tracker.progress.is_loaded and falls_short(held, total):
             yield f"Only {held:,} of Google's {total:,} reviews are loaded so far."
+        if self._unwatched:
+            day, message = [*self._unwatched.items()][-1]
+            days = f"on {len(self._unwatched)} days of the last week, last on" if len(self._unwatched) > 1 else "on"
+            yield f"{UNWATCHED} {days} {day:%b} {day.day}. {message}"
         for pull in self._misdated:
             yield f"A pull is dated {pull.observed_at:%Y-%m-%d}, which is in the future. Check this machine's clock."
 

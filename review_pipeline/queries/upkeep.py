@@ -7,7 +7,7 @@ from datetime import datetime
 from math import ceil, hypot
 
 from review_pipeline.archive.needs import Needs
-from review_pipeline.archive.shares import LOOKS_A_FRIDAY, SURGE_REVIEWS, SURGE_SHARE
+from review_pipeline.archive.shares import LOOKS_A_FRIDAY, SURGE_REVIEWS, SURGE_SHARE, watch_count
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Request
 from review_pipeline.reviews.presence.routine import ROUTINE_WEEKS
@@ -23,6 +23,7 @@ _MOST_FRIDAYS, _USUAL_FRIDAYS = 5, 52 / 12
 # benchmarks/budget_simulation.py checks these figures.
 _DUG_WHEN_QUIET, _DUG_WHEN_BUSY, _BUSY_RATE = 0.3, 1.4, 20
 _LISTS_IN_A_BAD_MONTH = 2.0
+_MORE_DUG_WHEN_WATCHED, _MOST_DAYS = 0.5, 31  # From benchmarks/watch_simulation.py.
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def estimate_month(settings: Settings, upkeeps: Sequence[Upkeep]) -> MonthEstima
     own = [each.known_needs for each in upkeeps if each.is_own]
     spare = max((needs.most for needs in own), default=0)
     counts = (
-        sum(map(_usual_count, upkeeps)),
-        _dearest_count(upkeeps, spare),
+        sum(map(_usual_count, upkeeps)) + settings.daily_watch * sum(map(_watched_count, upkeeps)),
+        _dearest_count(upkeeps, spare) + settings.daily_watch * sum(map(_watched_count, upkeeps)),
         _MOST_FRIDAYS * sum(needs.likely for needs in own),
         _MOST_FRIDAYS * sum(needs.most for needs in own) + spare,
         sum(each.known_needs.owed_load for each in upkeeps if not each.is_loaded),
@@ -87,6 +88,12 @@ def estimate_month(settings: Settings, upkeeps: Sequence[Upkeep]) -> MonthEstima
 def _usual_count(upkeep: Upkeep) -> float:
     lists = _USUAL_FRIDAYS if upkeep.is_always_full else _USUAL_FRIDAYS / ROUTINE_WEEKS + upkeep.dug_share
     return _USUAL_FRIDAYS * upkeep.needs.likely + lists * ((upkeep.size or 0) + upkeep.grown_size) / 2
+
+
+def _watched_count(upkeep: Upkeep) -> float:
+    """Counts that are read more often are more often caught lagging, so there is more digging too."""
+    digging = _MORE_DUG_WHEN_WATCHED * upkeep.dug_share * upkeep.grown_size
+    return watch_count(upkeep.needs.rate, _MOST_DAYS) + digging if upkeep.is_own else 0
 
 
 def _dearest_count(upkeeps: Sequence[Upkeep], spare: int) -> float:

@@ -33,6 +33,7 @@ class Health:
     misdated: datetime | None = None  # The date of a pull from the future, which the last note is about.
     is_stale: bool = False  # Friday's pull has not brought this week's reviews, whatever the reason.
     overdue_at: datetime | None = None  # When the data will be too old, if no pull comes.
+    tried_at: datetime | None = None  # The latest request, or the latest thing that stood in the way of one.
 
     @property
     def is_fine(self) -> bool:

@@ -1,9 +1,11 @@
 """Keeps the tables in step with their inputs, makes up a Friday pull that failed, then has the report made."""
 
+from review_pipeline.defs.automation.watch import WATCH_JOB, build_watch_job
+from review_pipeline.sources.outscraper.watch import places_to_watch
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import dagster as dg
@@ -34,6 +36,7 @@ _TICK_SECONDS = 30  # Dagster gives a tick a minute; places that are not reached
 _PAUSES = [timedelta(0), timedelta(minutes=10), timedelta(hours=1), timedelta(hours=24)]
 _SCHEDULES_TURN, _AFTER_A_SILENT_TRY = timedelta(minutes=15), timedelta(hours=2)
 _OF_RUNS = {"reviews_recorder", "reviews_outscraper"}
+_BETWEEN_WATCHES = timedelta(hours=1)
 _TIME_TO_EDIT = timedelta(minutes=10)
 
 
@@ -56,15 +59,16 @@ class Backoff(BaseModel):
 class Cursor(BaseModel):
     places: dict[str, Backoff] = {}
     report: Backoff = Backoff()
+    watch_at: float = 0  # When to look again for places that the daily watch has not checked.
     shared_inputs: str = ""  # As the last report had them.
 
 
 def build_sensor(
     layout: Layout, jobs: Sequence[Any], asset_keys: Collection[dg.AssetKey], resources: Mapping[str, Any]
 ) -> dg.SensorDefinition:
-    @dg.sensor(jobs=jobs, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    @dg.sensor(jobs=[*jobs, build_watch_job()], minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        """Runs the partitions whose inputs changed, then the report. It buys only a Friday pull that is lacking."""
+        """Runs the partitions whose inputs changed, then the report. It buys a lacking Friday pull, and the daily watch."""
         cursor, origin = Cursor.model_validate_json(context.cursor or "{}"), context.code_location_origin
         runs = OurRuns(context.instance, asset_keys, origin.location_name if origin else None)
         try:
@@ -92,6 +96,7 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
     is_settled = not any(cursor.places[place_id].is_due(now) for place_id in due)
     if not requests and is_settled and _report_is_due(runs.latest(), shared, now, cursor):
         requests = [catch_up.report_request(is_healthy=all(cursor.places[each].is_settled for each in place_ids))]
+    requests = requests or list(_watch_requests(catch_up, cursor))
     return dg.SensorResult(requests, cursor=cursor.model_dump_json(exclude_defaults=True))
 
 
@@ -178,6 +183,15 @@ def _retries(catch_up: CatchUp, cursor: Cursor) -> Iterator[dg.RunRequest]:
         # Replaced as soon as the run leaves anything in the archive.
         cursor.places[place_id].pull_at = (now + _AFTER_A_SILENT_TRY).timestamp()
         yield pull_request(home.settings.calendar, archive, catch_up.directory, place_id, now, is_first_try=False)
+
+
+def _watch_requests(catch_up: CatchUp, cursor: Cursor) -> Iterator[dg.RunRequest]:
+    home, now = catch_up.layout.home, catch_up.layout.home.clock()
+    if not home.settings.daily_watch or now < datetime.fromtimestamp(cursor.watch_at, UTC) <= now + _BETWEEN_WATCHES:
+        return
+    cursor.watch_at = (now.replace(minute=0, second=0) + _BETWEEN_WATCHES).timestamp()
+    if places_to_watch(home, catch_up.mirror.archive, [*home.settings.tracked]) and not is_stopped(catch_up.instance):
+        yield dg.RunRequest(job_name=WATCH_JOB)
 
 
 def _report_is_due(latest: dg.DagsterRun | None, shared: str, now: float, cursor: Cursor) -> bool:

@@ -10,7 +10,7 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Outcome, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.reviews.weeks import WEEK
-from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, is_weekly, latest_total
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, is_watch_plan, is_weekly, latest_total
 
 _LOOKS = (Reason.COUNTS_DIFFER, Reason.GLANCE, Reason.RECHECK, Reason.CONFIRM, Reason.RETURNED)
 _BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)
@@ -21,6 +21,8 @@ _WITH_RETRIES = 1.2
 
 
 def purpose_of(request: Request) -> Purpose:
+    if is_watch_plan(request.plan_id):
+        return "watch"
     if is_weekly(request) or request.reason == Reason.CATCH_UP:
         return "weekly"
     return "look" if request.reason in _LOOKS else "deep"

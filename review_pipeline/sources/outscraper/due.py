@@ -10,7 +10,7 @@ from review_pipeline.archive.replays import history_of, read_family
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Outcome
-from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, next_request
+from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, is_watch_plan, next_request
 
 _PAUSE_HOURS = (1, 2, 4, 8, 16, 24)
 _EARLY = timedelta(minutes=5)  # Or an hourly timer that runs a moment early would wait another hour.
@@ -34,6 +34,8 @@ def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     of_week = [each for each in history.snapshots if each.pull_id in bought_ids and close <= each.observed_at <= now]
     hindered = [each.at for each in standing_hindrances(archive, place_id, count_bought(pulls)) if each.at >= close]
     earliest = close
+    if plan and is_watch_plan(plan.plan_id) and close <= plan.began_at <= now:
+        return None  # The watch waits for the week's pull, and makes up its own failures the next day.
     if plan and close <= plan.last_at <= now and plan.has_sound_head:
         # What is left of a plan that was cut off. A new one would pay for the newest page again.
         request = next_request(history, now, wanted_until=calendar.next_close(now))

@@ -41,6 +41,8 @@ class Funding:
         request, purpose = self._sized(request), purpose_of(request)
         if purpose == "weekly":
             return self._reserve(key, request, purpose, WEEKLY_PAGE, patience)
+        if purpose == "watch":
+            return self._reserve(key, request, purpose, WEEKLY_PAGE, 0)
         funded = self._reserve(key, request, purpose, _WORTHWHILE_PART, patience)
         funded = funded or self._reserve(key, request, purpose, WEEKLY_PAGE, 0)
         if funded or purpose == "look":

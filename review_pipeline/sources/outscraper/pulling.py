@@ -1,6 +1,8 @@
 """Making sure that the archive covers some weeks for many places at once."""
 
-from collections.abc import Mapping, Sequence
+from review_pipeline.archive.glimpses import watch_folder
+from review_pipeline.sources.outscraper.watch import Watch, places_to_watch, watch_day
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import replace
@@ -57,6 +59,20 @@ class Puller:
             self._mirror.reconcile_folders(folders)
         return sorted(receipts, key=lambda receipt: receipt.place_id)
 
+    def watch(self, place_ids: Sequence[str]) -> list[Receipt]:
+        """Today's check of those of the places that are due one."""
+        if not (due := places_to_watch(self._home, self._archive, place_ids)):
+            return []
+        today = watch_day(self._home.settings.calendar, self._home.clock())
+        folders = [*(watch_folder(place_id, today) for place_id in due), *map(orders_folder, due), self._budget.folder]
+        with suppress(WarehouseError):  # The archive is plainly there, since it holds this week's pulls.
+            self._mirror.reconcile_folders(folders)
+        self._record_missing_needs()
+        receipts = self._at_once(due, lambda place_id, stop: Watch(self._home, self._archive, place_id, stop).run())
+        with suppress(WarehouseError):
+            self._mirror.reconcile_folders(folders)
+        return sorted(receipts, key=lambda receipt: receipt.place_id)
+
     def _record_missing_needs(self) -> None:
         """For places with a history but no recent purchase. Once recorded, no other run has to replay them."""
         for place_id in self._home.settings.tracked.keys() - self._budget.recorded_needs().keys():
@@ -79,15 +95,20 @@ class Puller:
         # Places with money reserved go first, since the others may be waiting for it.
         reserved = {key[:PREFIX_LENGTH] for key in self._budget.open_keys()}
         place_ids = sorted(is_full, key=lambda place_id: order_prefix(place_id) not in reserved)
+
+        def buy(place_id: str, stop: Event) -> Receipt:
+            purchase = Purchase(self._home, self._archive, place_id, stop, is_last_try=is_last_try)
+            return purchase.run(until, full=is_full[place_id])
+
+        return self._at_once(place_ids, buy)
+
+    def _at_once(self, place_ids: Sequence[str], buy: Callable[[str, Event], Receipt]) -> list[Receipt]:
         stop = Event()
         receipts: list[Receipt] = []
         show_progress("Pulling places", 0, len(place_ids))
         with ThreadPoolExecutor(self._home.settings.concurrent_pulls) as pool:
             try:
-                futures = [
-                    pool.submit(self._pull_one, place_id, until, is_full[place_id], is_last_try, stop)
-                    for place_id in place_ids
-                ]
+                futures = [pool.submit(self._buy_for, place_id, buy, stop) for place_id in place_ids]
                 for future in as_completed(futures):
                     receipts.append(future.result())
                     show_progress("Pulling places", len(receipts), len(place_ids))
@@ -95,12 +116,11 @@ class Puller:
                 stop.set()
         return receipts
 
-    def _pull_one(self, place_id: str, until: datetime | None, full: bool, is_last_try: bool, stop: Event) -> Receipt:
+    def _buy_for(self, place_id: str, buy: Callable[[str, Event], Receipt], stop: Event) -> Receipt:
         try:
             # Coverage is read under the lock: a concurrent run may just have bought what this one wants.
             with self._archive.locks.hold(f"place {place_id}"):
-                purchase = Purchase(self._home, self._archive, place_id, stop, is_last_try=is_last_try)
-                return purchase.run(until, full=full)
+                return buy(place_id, stop)
         except UserError as error:
             return Receipt(place_id, errors=[str(error)])
 

@@ -1,14 +1,15 @@
 """Buying what the planner asks for one place: reserve, record the order, send, collect, archive, settle."""
 
+from review_pipeline.sources.outscraper.movement import has_moved
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from threading import Event
 
 from review_pipeline.archive import orders
 from review_pipeline.archive.budget import Budget
-from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance
+from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance, standing_hindrances
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.orders import Order
 from review_pipeline.archive.pulls import store_pull
@@ -23,10 +24,10 @@ from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Requ
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
 from review_pipeline.sources.outscraper.funding import Funding
-from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, next_request
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, is_watch_plan, next_request, open_watch_plan
 
 # Outscraper keeps a result for four hours at most, and then calls the request pending again.
-_ORDER_LIFETIME = timedelta(hours=5)
+ORDER_LIFETIME = timedelta(hours=5)
 _GATEWAY_ATTEMPTS = 4
 
 
@@ -65,13 +66,32 @@ class Purchase:
             if wanted_until:
                 is_new = full and not self._is_full_pull_under_way(resumed, wanted_until)
                 self._follow_plan(wanted_until, self._after_every_pull() if is_new else None)
-            if self.receipt.held_back and self._is_last_try:
-                self._report_held_back(self.receipt.held_back)
+            if (held_back := self.receipt.held_back) and self._is_last_try and not is_watch_plan(held_back.plan_id):
+                self._report_held_back(held_back)
         except UserError as error:
             self.receipt.is_worth_retrying = isinstance(error, NoResponse)
             self.receipt.errors.append(str(error))
             self._leave_hindrance("failure", str(error))
         return self.receipt
+
+    def dig_if_moved(self, glimpse: Answer) -> Receipt:
+        """What the budget holds back of it is left to Friday, so the place's health stays as it was."""
+        standing = standing_hindrances(self._archive, self._place_id, self._bought_count)
+        try:
+            if has_moved(glimpse, self._history, self._answers):
+                order = self._place_order(open_watch_plan(self._history))
+                if order and self._send(order).outcome is not Outcome.REFUSED:
+                    self._follow_plan(self._settings.calendar.next_close(self._clock()), None)
+        except UserError as error:
+            self.receipt.errors.append(str(error))
+        for hindrance in standing:
+            if hindrance.kind == "budget":  # Any request ends a hindrance, but this one bought none of what waits.
+                leave_hindrance(self._archive, self._place_id, replace(hindrance, bought_count=self._bought_count))
+        return self.receipt
+
+    @property
+    def _bought_count(self) -> int:
+        return count_bought(answer.pull for answer in self._answers.values())
 
     @cached_property
     def _client(self) -> OutscraperClient:
@@ -172,7 +192,7 @@ class Purchase:
         return self._keep(order, Delivery.ANSWERED if reply.status < 300 else Delivery.REFUSED, reply)
 
     def _collect(self, order: Order, request_id: str) -> Answer:
-        has_expired = self._clock() - order.sent_at > _ORDER_LIFETIME
+        has_expired = self._clock() - order.sent_at > ORDER_LIFETIME
         reply = self._client.collect(request_id, 0 if has_expired else self._settings.poll_deadline_seconds)
         if reply and reply.status < 300:
             return self._keep(order, Delivery.ANSWERED, reply)
@@ -217,5 +237,4 @@ class Purchase:
             self.receipt.warnings.append(SHORT_MESSAGE)
 
     def _leave_hindrance(self, kind: Kind, message: str) -> None:
-        bought_count = count_bought(answer.pull for answer in self._answers.values())
-        leave_hindrance(self._archive, self._place_id, Hindrance(kind, self._clock(), bought_count, message))
+        leave_hindrance(self._archive, self._place_id, Hindrance(kind, self._clock(), self._bought_count, message))

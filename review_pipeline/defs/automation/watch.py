@@ -1,0 +1,34 @@
+"""The daily watch as a job. It fills no partition: the sensor takes up whatever it archives."""
+
+import dagster as dg
+
+from review_pipeline.defs.failures import explained
+from review_pipeline.defs.resources import HomeParam, OutscraperParam, RecorderParam
+
+WATCH_JOB = "daily_watch"
+
+
+@dg.op
+def watch_own_places(
+    context: dg.OpExecutionContext,
+    reviews_home: HomeParam,
+    reviews_outscraper: OutscraperParam,
+    reviews_recorder: RecorderParam,
+) -> None:
+    with explained():
+        receipts = reviews_outscraper.watch([*reviews_home.settings.tracked])
+    billed = sum(receipt.billed_count for receipt in receipts)
+    cost = round(billed * reviews_home.settings.usd_per_review, 6)
+    context.add_output_metadata({"places": len(receipts), "reviews_billed": billed, "cost_usd": float(cost)})
+    label = reviews_recorder.directory.label
+    if errors := [f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors]:
+        raise dg.Failure("\n".join(errors), allow_retries=False)
+
+
+def build_watch_job() -> dg.JobDefinition:
+    @dg.job(name=WATCH_JOB, executor_def=dg.in_process_executor)
+    def daily_watch() -> None:
+        """With daily_watch = true, checks each own place that is due, and pulls those that have moved."""
+        watch_own_places()
+
+    return daily_watch
