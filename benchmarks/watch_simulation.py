@@ -1,6 +1,6 @@
 """The daily watch beside Fridays alone, on the removal simulation's invented places, with a burst a year added.
 
-python -m benchmarks.watch_simulation [--places 100] [--seed 3001] [--reviews-a-week N]
+python -m benchmarks.watch_simulation [--places 200] [--seed 3001] [--reviews-a-week N]
 """
 
 import argparse
@@ -123,7 +123,7 @@ def simulate(place_count, seed, reviews_a_week=None, ways=(False, True)):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--places", type=int, default=100)
+    parser.add_argument("--places", type=int, default=200)
     parser.add_argument("--seed", type=int, default=3001)
     parser.add_argument("--reviews-a-week", type=float, help="by default about one")
     options = parser.parse_args()
@@ -140,7 +140,9 @@ def main():
     ours = scores[True]
     print("\nWith the watch, reviews billed a place and month:")
     for reason, billed in ours.billed.most_common():
-        print(f"  {billed / options.places / MONTHS:6.1f} ({scores[False].billed[reason] / options.places / MONTHS:.1f} without)  {reason}")
+        print(
+            f"  {billed / options.places / MONTHS:6.1f} ({scores[False].billed[reason] / options.places / MONTHS:.1f} without)  {reason}"
+        )
     if median(ours.burst_days) > 1 or median(ours.removal_days) > 2 or ours.false_removals:
         raise SystemExit("A target was missed: a burst within a day, a removal within two, and no false removal.")
 

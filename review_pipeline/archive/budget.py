@@ -64,7 +64,10 @@ class Budget:
 
     def was_reserved(self, key: str) -> bool:
         """For a key that is good for one day, which may have begun last month."""
-        folders = {self.folder, f"spend/{self._clock().astimezone(self._settings.calendar.zone) - timedelta(days=2):%Y-%m}"}
+        folders = {
+            self.folder,
+            f"spend/{self._clock().astimezone(self._settings.calendar.zone) - timedelta(days=2):%Y-%m}",
+        }
         return any(name.startswith(f"{key}_") for folder in folders for name in self._archive.names(folder))
 
     def open_keys(self) -> list[str]:

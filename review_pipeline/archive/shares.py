@@ -1,7 +1,6 @@
 """Who may spend what is left of a month: higher ranks first, and equal shares within a rank. Amounts are dollars."""
 
 from calendar import monthrange
-from review_pipeline.reviews.presence.page_size import SMALL_PAGE
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ from math import ceil, exp, inf
 from typing import Literal
 
 from review_pipeline.archive.needs import UNKNOWN, Needs
+from review_pipeline.reviews.presence.page_size import SMALL_PAGE
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.settings import Place, Settings
 

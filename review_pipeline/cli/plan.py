@@ -1,6 +1,5 @@
 """Telling the user what runs will cost, before they do."""
 
-from review_pipeline.sources.outscraper.watch import places_to_watch
 from collections.abc import Sequence
 
 from review_pipeline.archive.budget import Budget
@@ -14,6 +13,7 @@ from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_plac
 from review_pipeline.queries.upkeep import estimate_month
 from review_pipeline.services import open_mirror
 from review_pipeline.sources.outscraper.due import due_places
+from review_pipeline.sources.outscraper.watch import places_to_watch
 from review_pipeline.text.reader import TextReader
 
 

@@ -1,11 +1,10 @@
 """Each place's health, from the archive, the settings and the time. No table is needed, so none can be behind."""
 
-from review_pipeline.archive.glimpses import recent_troubles
-from review_pipeline.sources.outscraper.watch import watch_day
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from review_pipeline.archive.glimpses import recent_troubles
 from review_pipeline.archive.hindrances import Hindrance, count_bought, standing_hindrances
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, describe_trouble
@@ -17,6 +16,7 @@ from review_pipeline.reviews.history import SHORT, Snapshot
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.presence.shortfall import falls_short
 from review_pipeline.sources.outscraper.planner import latest_total
+from review_pipeline.sources.outscraper.watch import watch_day
 
 DAMAGE = "damage"
 UNWATCHED = "The daily watch fell short"
@@ -79,7 +79,8 @@ class _Examination:
             misdated=self._misdated[-1].observed_at if self._misdated else None,
             overdue_at=due_at,
             tried_at=max(
-                [*(each.observed_at for each in self._bought[-1:]), *(each.at for each in self._hindrances)], default=None
+                [*(each.observed_at for each in self._bought[-1:]), *(each.at for each in self._hindrances)],
+                default=None,
             ),
         )
 

@@ -1,7 +1,6 @@
 """Keeps the tables in step with their inputs, makes up a Friday pull that failed, then has the report made."""
 
-from review_pipeline.defs.automation.watch import WATCH_JOB, build_watch_job
-from review_pipeline.sources.outscraper.watch import places_to_watch
+from review_pipeline.archive.acts import ACTS_FOLDER
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from review_pipeline.archive.orders import open_orders, orders_folder
 from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.archive.store import Archive
 from review_pipeline.defs.automation.schedule import is_stopped, pull_request
+from review_pipeline.defs.automation.watch import WATCH_JOB, build_watch_job
 from review_pipeline.defs.automation.work import CatchUp, Work, batches
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import register_places
@@ -29,6 +29,7 @@ from review_pipeline.outputs.messages.alerts import read_settings_or_alert
 from review_pipeline.reviews.health import overdue_at
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.sources.outscraper.due import next_try_at
+from review_pipeline.sources.outscraper.watch import places_to_watch
 from review_pipeline.warehouse import tables
 
 _TICK_SECONDS = 30  # Dagster gives a tick a minute; places that are not reached wait for the next.
@@ -66,9 +67,11 @@ class Cursor(BaseModel):
 def build_sensor(
     layout: Layout, jobs: Sequence[Any], asset_keys: Collection[dg.AssetKey], resources: Mapping[str, Any]
 ) -> dg.SensorDefinition:
-    @dg.sensor(jobs=[*jobs, build_watch_job()], minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    @dg.sensor(
+        jobs=[*jobs, build_watch_job()], minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING
+    )
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        """Runs the partitions whose inputs changed, then the report. It buys a lacking Friday pull, and the daily watch."""
+        """Runs what is out of date, then the report. It buys only a lacking Friday pull and the daily watch."""
         cursor, origin = Cursor.model_validate_json(context.cursor or "{}"), context.code_location_origin
         runs = OurRuns(context.instance, asset_keys, origin.location_name if origin else None)
         try:
@@ -94,7 +97,8 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
     due = _due_places(home, mirror, place_ids, shared, cursor)
     requests = list(_catch_up_requests(catch_up, place_ids, due, cursor)) or list(_retries(catch_up, cursor))
     is_settled = not any(cursor.places[place_id].is_due(now) for place_id in due)
-    if not requests and is_settled and _report_is_due(runs.latest(), shared, now, cursor):
+    of_report = fingerprint(shared, mirror.archive.names(ACTS_FOLDER))  # What an owner does makes no place due.
+    if not requests and is_settled and _report_is_due(runs.latest(), of_report, now, cursor):
         requests = [catch_up.report_request(is_healthy=all(cursor.places[each].is_settled for each in place_ids))]
     requests = requests or list(_watch_requests(catch_up, cursor))
     return dg.SensorResult(requests, cursor=cursor.model_dump_json(exclude_defaults=True))

@@ -10,7 +10,13 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Outcome, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.reviews.weeks import WEEK
-from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, is_watch_plan, is_weekly, latest_total
+from review_pipeline.sources.outscraper.planner import (
+    WEEKLY_PAGE,
+    expected_count,
+    is_watch_plan,
+    is_weekly,
+    latest_total,
+)
 
 _LOOKS = (Reason.COUNTS_DIFFER, Reason.GLANCE, Reason.RECHECK, Reason.CONFIRM, Reason.RETURNED)
 _BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)

@@ -44,8 +44,8 @@ def is_watch_plan(plan_id: str) -> bool:
 
 
 def open_watch_plan(history: PlaceHistory) -> Request:
-    """For a place that has moved since its last pull. `next_request` goes on with it, and leaves Friday's work alone."""
-    return Request(_WATCH_PLAN + _next_plan_id(history), Reason.WEEKLY.value, WEEKLY_PAGE)
+    """For a place that has moved since its last pull. `next_request` goes on with it, and leaves Friday its work."""
+    return Request(_WATCH_PLAN + _next_plan_id(history), Reason.WATCH.value, WEEKLY_PAGE)
 
 
 def next_request(
@@ -189,7 +189,7 @@ def _reason_to_descend(
         return Reason.ROUTINE
     if plan.facts is None:
         return None
-    if any(_needs_full_pull(ledger, progress, plan, each) for each in ledger.unsettled):
+    if not is_watch and any(_needs_full_pull(ledger, progress, plan, each) for each in ledger.unsettled):
         return Reason.CONFIRM
     is_deep = descent.is_digging and descent.returned_count > _DEEP_SHARE * ledger.live_count
     if is_deep and ledger.is_balanced and ledger.total.tally.missing:

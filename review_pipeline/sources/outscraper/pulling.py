@@ -1,7 +1,5 @@
 """Making sure that the archive covers some weeks for many places at once."""
 
-from review_pipeline.archive.glimpses import watch_folder
-from review_pipeline.sources.outscraper.watch import Watch, places_to_watch, watch_day
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -10,6 +8,7 @@ from datetime import datetime
 from threading import Event
 
 from review_pipeline.archive.budget import Budget
+from review_pipeline.archive.glimpses import watch_folder
 from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix, orders_folder
@@ -21,6 +20,7 @@ from review_pipeline.progress import show_progress
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.appetite import needs_of
 from review_pipeline.sources.outscraper.purchase import Purchase, Receipt
+from review_pipeline.sources.outscraper.watch import Watch, places_to_watch, watch_day
 from review_pipeline.warehouse.schema import Slice
 
 

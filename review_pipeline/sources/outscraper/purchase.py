@@ -1,6 +1,5 @@
 """Buying what the planner asks for one place: reserve, record the order, send, collect, archive, settle."""
 
-from review_pipeline.sources.outscraper.movement import has_moved
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -24,7 +23,14 @@ from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Requ
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
 from review_pipeline.sources.outscraper.funding import Funding
-from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, is_watch_plan, next_request, open_watch_plan
+from review_pipeline.sources.outscraper.movement import has_moved
+from review_pipeline.sources.outscraper.planner import (
+    WEEKLY_PAGE,
+    expected_count,
+    is_watch_plan,
+    next_request,
+    open_watch_plan,
+)
 
 # Outscraper keeps a result for four hours at most, and then calls the request pending again.
 ORDER_LIFETIME = timedelta(hours=5)

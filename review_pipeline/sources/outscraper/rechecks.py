@@ -67,6 +67,8 @@ def _is_due(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence) 
         # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
         was_pulled = presence.last_seen.source is Source.API
         return was_pulled and plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_SLIPS
+    if plan.requests[0].reason == Reason.WATCH:
+        return False  # It confirms no removal, so the look is left to Friday.
     if presence in plan.absent or (agreement and presence.needs_backing):
         return False
     if moment - (agreement.since if agreement else presence.open_since or moment) < CONFIRMATION_GAP:
