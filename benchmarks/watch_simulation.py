@@ -140,9 +140,8 @@ def main():
     ours = scores[True]
     print("\nWith the watch, reviews billed a place and month:")
     for reason, billed in ours.billed.most_common():
-        print(
-            f"  {billed / options.places / MONTHS:6.1f} ({scores[False].billed[reason] / options.places / MONTHS:.1f} without)  {reason}"
-        )
+        months = options.places * MONTHS
+        print(f"  {billed / months:6.1f}  {reason} ({scores[False].billed[reason] / months:.1f} without)")
     if median(ours.burst_days) > 1 or median(ours.removal_days) > 2 or ours.false_removals:
         raise SystemExit("A target was missed: a burst within a day, a removal within two, and no false removal.")
 

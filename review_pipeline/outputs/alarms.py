@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from math import ceil
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from review_pipeline.home import Home
@@ -15,6 +16,12 @@ from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
 
 _GRAVEST_FIRST = (Grave, Burst, Sweep, Fall)
+
+
+class Piece(NamedTuple):
+    text: str
+    title: str = ""  # Of the reviews that the text counts, if it does.
+    review_ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,23 +55,15 @@ class Headline:
 
     def facts(self, alarm: Alarm) -> str:
         """Empty for a grave review, which speaks for itself."""
+        return "".join(piece.text for piece in self.pieces(alarm))
+
+    def pieces(self, alarm: Alarm) -> list[Piece]:
+        """The facts, cut where a page makes a count a link."""
         if isinstance(alarm, Burst):
-            return " ".join(self._of_burst(alarm))
+            return [*self._of_burst(alarm)]
         if isinstance(alarm, Sweep):
-            five = sum(review.review_rating == 5 for review in alarm.reviews)
-            gone = f"{len(alarm.reviews):,} reviews are no longer shown on Google"
-            return f"{gone}, confirmed by {self.day(alarm.raised_at)}." + f" {five:,} had five stars." * (five > 0)
-        if isinstance(alarm, Fall) and alarm.is_googles:
-            return (
-                f"Google showed {alarm.before:.1f} on {self.day(alarm.since)}, and {alarm.after:.1f} on "
-                f"{self.day(alarm.raised_at)}."
-            )
-        if isinstance(alarm, Fall):
-            return (
-                f"The {len(alarm.reviews):,} reviews from {self.day(alarm.since)} to {self.day(alarm.raised_at)} "
-                f"average {alarm.after:.1f} stars, against {alarm.before:.1f} in the year before."
-            )
-        return ""
+            return [*self._of_sweep(alarm)]
+        return [*self._of_fall(alarm)] if isinstance(alarm, Fall) else []
 
     def case_path(self, alarm: Alarm) -> str:
         """Where the app opens a case with the alarm's reviews ticked. Empty if there is nothing to ask of Google."""
@@ -72,25 +71,39 @@ class Headline:
         query = urlencode({"kind": kind, "place": self.place_id, "review": review_ids}, doseq=True)
         return f"/cases/new?{query}" if review_ids else ""
 
-    def _of_burst(self, burst: Burst) -> Iterator[str]:
+    def _of_burst(self, burst: Burst) -> Iterator[Piece]:
         first, last = (self.day(burst.reviews[end].reviewed_at) for end in (0, -1))
-        when = f"on {first}" if first == last else f"from {first} to {last}"
-        yield f"{len(burst.reviews):,} reviews of one or two stars were written {when}."
-        yield _usual(burst.usual_a_week)
+        when, name = f"on {first}" if first == last else f"from {first} to {last}", f"Burst of {first}"
+        yield _count(burst.reviews, name, " reviews")
+        yield Piece(f" of one or two stars were written {when}. {_usual(burst.usual_a_week)}")
         if burst.rating_before and burst.rating_after:
             before, after = f"{burst.rating_before:.1f}", f"{burst.rating_after:.1f}"
-            yield f"The rating is still {after}." if before == after else f"The rating went from {before} to {after}."
-        marks = []
-        if burst.crowded:
-            marks.append(f"{len(burst.crowded):,} came within {_span(burst.crowded)}")
-        if burst.alike:
-            marks.append(f"{len(burst.alike):,} have near-identical texts")
-        if len(burst.first_timers) > 1:
-            marks.append(f"{len(burst.first_timers):,} are by first-time reviewers")
-        if marks:
-            yield f"Of these, {listed(marks)}."
-        if gone := sum(review.removed_at is not None for review in burst.reviews):
-            yield f"Google no longer shows {gone:,} of them."
+            yield Piece(f" The rating {'is still' if before == after else f'went from {before} to'} {after}.")
+        for reviews, title, words in (
+            (burst.crowded, "hours apart", burst.crowded and f"came within {_span(burst.crowded)}"),
+            (burst.alike, "near-identical texts", "have near-identical texts"),
+            (burst.first_timers, "first-time reviewers", "are by first-time reviewers"),
+            ([each for each in burst.reviews if each.removed_at], "no longer shown", "are no longer shown"),
+        ):
+            if len(reviews) > 1:
+                yield from (Piece(" "), _count(reviews, f"{name}: {title}"), Piece(f" of them {words}."))
+
+    def _of_sweep(self, sweep: Sweep) -> Iterator[Piece]:
+        missed = self.day(min(review.missing_at or sweep.raised_at for review in sweep.reviews))
+        yield _count(sweep.reviews, f"Sweep of {missed}", " reviews")
+        if sweep.is_confirmed:
+            yield Piece(f" are no longer shown on Google. They were first missed on {missed}.")
+        else:
+            yield Piece(f" were first missed on {missed}, and Google’s total fell too. This is not confirmed yet.")
+
+    def _of_fall(self, fall: Fall) -> Iterator[Piece]:
+        since, until = self.day(fall.since), self.day(fall.raised_at)
+        if fall.is_googles:
+            yield Piece(f"Google showed {fall.before:.1f} on {since}, and {fall.after:.1f} on {until}.")
+        else:
+            yield from (Piece("The "), _count(fall.reviews, f"Fall since {since}", " reviews"))
+            yield Piece(f" from {since} to {until} average {fall.after:.1f} stars,")
+            yield Piece(f" against {fall.before:.1f} in the year before.")
 
 
 def read_headlines(
@@ -119,11 +132,15 @@ def listed(phrases: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
+def _count(reviews: Sequence[SeenReview], title: str, noun: str = "") -> Piece:
+    return Piece(f"{len(reviews):,}{noun}", title, [review.review_id for review in reviews])
+
+
 def _phrase(alarm: Burst | Fall | Sweep) -> str:
     if isinstance(alarm, Burst):
         return f"{len(alarm.reviews):,} low-star reviews in {_span(alarm.reviews)}"
     if isinstance(alarm, Sweep):
-        return f"{len(alarm.reviews):,} reviews are no longer shown"
+        return f"{len(alarm.reviews):,} reviews are {'no longer shown' if alarm.is_confirmed else 'missing'}"
     what = "the rating" if alarm.is_googles else "recent reviews’ average"
     return f"{what} fell from {alarm.before:.1f} to {alarm.after:.1f}"
 

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-from review_pipeline.reviews.alarms.falls import LOOKS_BACK, find_sweeps
+from review_pipeline.reviews.alarms.falls import LOOKS_BACK
 from review_pipeline.reviews.alarms.models import Alarm, Grave, Reading, SeenReview
 from review_pipeline.reviews.alarms.ratings import find_rating_alarms
+from review_pipeline.reviews.alarms.sweeps import find_sweeps
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.text.grave.reading import read_grave
 from review_pipeline.text.reader import TextReader
@@ -19,13 +20,15 @@ _PLACES_AT_ONCE = 50
 _REVIEWS = """
 SELECT * FROM (
     SELECT v.place_id, v.review_id, v.reviewed_at, v.review_rating, v.review_text, v.review_text_translated,
-        v.review_link, v.author_title, v.author_reviews_count, s.removed_at,
+        v.review_link, v.author_title, v.author_reviews_count, s.first_missing_at AS missing_at, s.removed_at,
         COALESCE(e.observed_at, s.first_seen_at) AS seen_at, COALESCE(e.is_backlog, TRUE) AS is_backlog
     FROM parsed_reviews AS v
     JOIN review_status AS s ON s.place_id = v.place_id AND s.review_id = v.review_id
     LEFT JOIN review_events AS e
         ON e.place_id = v.place_id AND e.version_id = v.version_id AND e.kind IN ('new', 'edited')
-    WHERE v.place_id IN ({places}) AND (v.reviewed_at >= CAST(? AS TIMESTAMP) OR s.removed_at >= CAST(? AS TIMESTAMP))
+    WHERE v.place_id IN ({places})
+        AND (v.reviewed_at >= CAST(? AS TIMESTAMP)
+            OR COALESCE(s.removed_at, s.first_missing_at) >= CAST(? AS TIMESTAMP))
     QUALIFY ROW_NUMBER() OVER (PARTITION BY v.place_id, v.review_id ORDER BY v.version_number DESC, e.observed_at) = 1
 ) AS latest ORDER BY reviewed_at, review_id"""
 _READINGS = """
@@ -65,7 +68,7 @@ def _of_numbers(reviews: Sequence[SeenReview], readings: Sequence[Reading], sinc
         lows = [review for review in alarm.reviews if review.is_low]
         if not lows or not all(review.removed_at for review in lows):  # Else Google has put an end to it.
             yield alarm
-    yield from find_sweeps(reviews, max((each.review_count for each in readings), default=0), since)
+    yield from find_sweeps(reviews, readings, since)
 
 
 def _by_place(warehouse: Warehouse, sql: str, place_ids: Sequence[str], *times: datetime) -> dict[str, list[Row]]:

@@ -1,6 +1,5 @@
 """Keeps the tables in step with their inputs, makes up a Friday pull that failed, then has the report made."""
 
-from review_pipeline.archive.acts import ACTS_FOLDER
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel
 
+from review_pipeline.archive.acts import ACTS_FOLDER
 from review_pipeline.archive.hindrances import hindrances_folder
 from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror

@@ -38,16 +38,21 @@ class Addresses:
         return f"{variable} holds an address that Apprise cannot use (number {positions}). See docs/alerts.md."
 
 
+def split_addresses(urls: str) -> list[str]:
+    from apprise.utils.parse import parse_urls
+
+    # Apprise splits only in front of a scheme, so an address with a mistyped one would spoil the one before it.
+    parts = (url for part in _MISTYPED.split(urls) for url in parse_urls(part) or [part] if part.strip(", "))  # type: ignore[no-untyped-call]
+    return [url.strip(",") for url in parts]
+
+
 def parse_addresses(urls: str) -> Addresses:
     from apprise import Apprise
-    from apprise.utils.parse import parse_urls
 
     logging.getLogger("apprise").disabled = True  # Its messages can quote an address.
     addresses, seen = Addresses(), Counter[str]()
-    # Apprise splits only in front of a scheme, so an address with a mistyped one would spoil the one before it.
-    parts = [url for part in _MISTYPED.split(urls) for url in parse_urls(part) or [part] if part.strip(", ")]  # type: ignore[no-untyped-call]
-    for position, url in enumerate(parts, start=1):
-        if not (server := Apprise.instantiate(url.strip(","))):
+    for position, url in enumerate(split_addresses(urls), start=1):
+        if not (server := Apprise.instantiate(url)):
             addresses.unusable.append(position)
             continue
         masked = server.url(privacy=True).partition("?")[0]  # type: ignore[no-untyped-call]

@@ -5,7 +5,7 @@ from review_pipeline.home import Home
 from review_pipeline.outputs.messages.addresses import parse_addresses
 
 
-def send_sample(home: Home, address: str) -> None:
+def send_sample(home: Home, address: str, group: str | None = None) -> None:
     """To an Apprise address that need not be saved yet. Nothing is recorded, and no error quotes the address."""
     addresses = parse_addresses(address)
     if addresses.unusable or not addresses.channels:

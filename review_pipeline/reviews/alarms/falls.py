@@ -1,4 +1,4 @@
-"""A rating that fell by more than rounding or a bad day explains, and reviews that went in a sweep."""
+"""A rating that fell by more than rounding or a bad day explains."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -7,7 +7,7 @@ from datetime import datetime
 from math import exp, log
 from statistics import fmean
 
-from review_pipeline.reviews.alarms.models import Fall, Reading, SeenReview, Sweep
+from review_pipeline.reviews.alarms.models import Fall, Reading, SeenReview
 from review_pipeline.reviews.influx import find_influx
 from review_pipeline.reviews.weeks import WEEK
 
@@ -19,7 +19,6 @@ _LEAST_DROP, _FEWEST_RECENT, _FEWEST_EARLIER = 0.5, 6, 20
 _LEAST_SURPRISE = 7.0  # Minus the logarithm of a bound on the chance. benchmarks/alarm_simulation.py measures it.
 # Google's own figure: two steps of its rounding, and more stars than three bad reviews take from a perfect rating.
 _GOOGLES_DROP, _GOOGLES_SPAN, _STARS_LOST = 0.2, 5 * WEEK, 16
-_SWEEP_FEWEST, _SWEEP_SURE, _SWEEP_SHARE = 4, 25, 0.005
 
 
 def find_falls(reviews: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> Iterator[Fall]:
@@ -74,15 +73,3 @@ def _surprise(old: Sequence[int], new: Sequence[int]) -> float:
 
     drop, steps = fmean(old) - fmean(new), (min(len(old), len(new)) * n / 10 for n in range(1, 31))
     return max(step * drop - growth(step, len(old)) - growth(-step, len(new)) for step in steps)
-
-
-def find_sweeps(removed: Sequence[SeenReview], total: int, since: datetime) -> Iterator[Sweep]:
-    """Removals confirmed within a week of each other. Low stars that go are no cause for alarm, so count for none."""
-    fewest = max(_SWEEP_FEWEST, min(total * _SWEEP_SHARE, _SWEEP_SURE))
-    left = sorted(((each.removed_at, each) for each in removed if each.removed_at), key=lambda pair: pair[0])
-    while left and (end := left[-1][0]) >= since:
-        week = [review for removed_at, review in left if removed_at > end - WEEK * 1.1]
-        is_sweep = sum(not review.is_low for review in week) >= fewest
-        if is_sweep:
-            yield Sweep(week, end)
-        del left[-len(week) if is_sweep else -1 :]

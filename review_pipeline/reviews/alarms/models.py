@@ -26,6 +26,7 @@ class SeenReview:
     review_link: str | None = None
     author_title: str | None = None
     author_reviews_count: int | None = None
+    missing_at: datetime | None = None
     removed_at: datetime | None = None
 
     @property
@@ -92,6 +93,10 @@ class Fall:
 class Sweep:
     reviews: Sequence[SeenReview]
     raised_at: datetime
+
+    @property
+    def is_confirmed(self) -> bool:
+        return all(review.removed_at for review in self.reviews)
 
 
 Alarm = Grave | Burst | Fall | Sweep
