@@ -9,7 +9,7 @@ import dagster as dg
 from review_pipeline.archive.locks import Locks
 from review_pipeline.queries.directory import Directory
 
-PIPELINE_JOB, REPORT_JOB = "review_pipeline", "report_round"
+PIPELINE_JOB, REPORT_JOB, WATCH_JOB = "review_pipeline", "report_round", "daily_watch"
 COMMAND_LOCK = "command line"
 BUSINESS_TAG = "business"
 CATCH_UP_TAG = "catch_up"  # On a run that only brings the tables in line with the archive.
@@ -66,14 +66,14 @@ class OurRuns:
         origin = run.remote_job_origin  # None for the command line's runs.
         if origin and self.location and origin.location_name != self.location:
             return False
-        if run.job_name in (PIPELINE_JOB, REPORT_JOB):
+        if run.job_name in (PIPELINE_JOB, REPORT_JOB, WATCH_JOB):
             return not run.asset_selection or all(key in self.asset_keys for key in run.asset_selection)
         is_from_the_lineage = run.job_name == _LINEAGE_JOB and bool(run.asset_selection)
         return is_from_the_lineage and all(key in self.asset_keys for key in run.asset_selection or ())
 
     def _is_one_process(self, run: dg.DagsterRun) -> bool:
         """Under another team's executor, no process holds the lock between steps."""
-        if run.job_name in (PIPELINE_JOB, REPORT_JOB):
+        if run.job_name in (PIPELINE_JOB, REPORT_JOB, WATCH_JOB):
             return True
         plan_id = run.execution_plan_snapshot_id
         return bool(plan_id and self.instance.get_execution_plan_snapshot(plan_id).executor_name == "in_process")

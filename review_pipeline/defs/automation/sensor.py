@@ -17,11 +17,11 @@ from review_pipeline.archive.orders import open_orders, orders_folder
 from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.archive.store import Archive
 from review_pipeline.defs.automation.schedule import is_stopped, pull_request
-from review_pipeline.defs.automation.watch import WATCH_JOB, build_watch_job
+from review_pipeline.defs.automation.watch import build_watch_job
 from review_pipeline.defs.automation.work import CatchUp, Work, batches
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import register_places
-from review_pipeline.defs.runs import REPORT_JOB, OurRuns
+from review_pipeline.defs.runs import REPORT_JOB, WATCH_JOB, OurRuns
 from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -67,9 +67,9 @@ class Cursor(BaseModel):
 def build_sensor(
     layout: Layout, jobs: Sequence[Any], asset_keys: Collection[dg.AssetKey], resources: Mapping[str, Any]
 ) -> dg.SensorDefinition:
-    @dg.sensor(
-        jobs=[*jobs, build_watch_job()], minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING
-    )
+    jobs = [*jobs, build_watch_job(resources)]
+
+    @dg.sensor(jobs=jobs, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
     def catch_up(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
         """Runs what is out of date, then the report. It buys only a lacking Friday pull and the daily watch."""
         cursor, origin = Cursor.model_validate_json(context.cursor or "{}"), context.code_location_origin

@@ -1,11 +1,13 @@
 """The daily watch as a job. It fills no partition: the sensor takes up whatever it archives."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import dagster as dg
 
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.resources import HomeParam, OutscraperParam, RecorderParam
-
-WATCH_JOB = "daily_watch"
+from review_pipeline.defs.runs import WATCH_JOB
 
 
 @dg.op
@@ -25,8 +27,14 @@ def watch_own_places(
         raise dg.Failure("\n".join(errors), allow_retries=False)
 
 
-def build_watch_job() -> dg.JobDefinition:
-    @dg.job(name=WATCH_JOB, executor_def=dg.in_process_executor)
+def build_watch_job(resources: Mapping[str, Any]) -> dg.JobDefinition:
+    """With an IO manager of its own, so that another team's never gets its output."""
+
+    @dg.job(
+        name=WATCH_JOB,
+        executor_def=dg.in_process_executor,
+        resource_defs={**resources, "io_manager": dg.mem_io_manager},
+    )
     def daily_watch() -> None:
         """With daily_watch = true, checks each own place that is due, and pulls those that have moved."""
         watch_own_places()
