@@ -4,24 +4,72 @@ import hashlib
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
 
-if TYPE_CHECKING:
-    from apprise import Apprise
+import jinja2
+
+from review_pipeline.outputs.messages.as_text import text_parts
+from review_pipeline.outputs.messages.message import FULL, Detail, Message
+from review_pipeline.outputs.pages import environment
 
 URLS_VARIABLE = "REVIEW_PIPELINE_ALERT_URLS"
 _MISTYPED = re.compile(r"(?:,\s+|[\s,]+(?=\w+(?::/|//)))")
+_EMAIL_LENGTH = 32_768  # What Apprise states for every email service, none of which enforces it.
+_LEEWAY = 16
 
 
 @dataclass(frozen=True)
 class Channel:
     name: str  # The same for the same address, whatever its password.
+    position: int  # In its variable, from 1.
     service: str
-    _apprise: "Apprise"
+    _server: Any = field(repr=False)
+    shared_name: str | None = None  # Of the address as a whole, for one of an email's several recipients.
 
-    def send(self, title: str, body: str) -> bool:
-        return bool(self._apprise.notify(body=body, title=title, body_format="text"))
+    @property
+    def is_email(self) -> bool:
+        server = self._server
+        formats = server.notify_format if isinstance(server.notify_format, tuple) else (server.notify_format,)
+        return bool(formats[0] == "html" and server.attachment_support and server.body_maxlen >= _EMAIL_LENGTH)
+
+    def send(self, message: Message, detail: Detail = FULL) -> bool:
+        if not self.is_email:
+            # Only a part that was measured wrongly is split again.
+            self._server.overflow_mode = "split"
+            return all(self._notify(*part, "text") for part in text_parts(message, detail, self._fits))
+        return self._mail(message, detail) or bool(message.report and self._mail(replace(message, report=None), detail))
+
+    def _mail(self, message: Message, detail: Detail) -> bool:
+        from apprise.attachment.file import AttachFile
+
+        report = message.report and AttachFile(str(message.report), name="review-report.html")  # type: ignore[no-untyped-call]
+        if self._server.resolve_format("html") != "html":
+            ((title, body),) = text_parts(message, detail, lambda *_: True)
+            return self._notify(title, body, "text", report)
+        return self._notify(message.title, _email().render(message=message, detail=detail), "html", report)
+
+    def _notify(self, title: str, body: str, body_format: str, attach: Any = None) -> bool:
+        from apprise import Apprise
+
+        return bool(Apprise(self._server).notify(body=body, title=title, body_format=body_format, attach=attach))
+
+    def _fits(self, title: str, body: str) -> bool:
+        """As the service counts: after any escaping, in UTF-16, and with the title where it has no place for one."""
+        from apprise.conversion import convert_between
+
+        server = self._server
+        text = f"{title}\n{body}" if server.title_maxlen <= 0 or server.overflow_amalgamate_title else body
+        sent = convert_between("text", server.resolve_format("text"), text)  # type: ignore[no-untyped-call]
+        has_lines = not 0 < server.body_max_line_count <= text.count("\n")
+        return has_lines and bool(len(sent.encode("utf-16-le", "replace")) // 2 + _LEEWAY <= server.body_maxlen)
+
+
+@cache
+def _email() -> jinja2.Template:
+    return environment().get_template("email.html")
 
 
 @dataclass
@@ -57,6 +105,23 @@ def parse_addresses(urls: str) -> Addresses:
             continue
         masked = server.url(privacy=True).partition("?")[0]  # type: ignore[no-untyped-call]
         seen[masked] += 1
-        name = hashlib.sha256(f"{masked} {seen[masked]}".encode()).hexdigest()[:12]
-        addresses.channels.append(Channel(name, str(server.service_name), Apprise(server)))
+        addresses.channels += _channels(url, position, server, _short_hash(f"{masked} {seen[masked]}"))
     return addresses
+
+
+def _channels(url: str, position: int, server: Any, name: str) -> Iterator[Channel]:
+    """One for each recipient of an email, or a mailbox that is closed would have the others sent it every hour."""
+    from apprise import Apprise
+    from apprise.plugins.email import NotifyEmail
+
+    if not isinstance(server, NotifyEmail) or len(server.targets) < 2:
+        yield Channel(name, position, str(server.service_name), server)
+        return
+    for recipient in server.targets:
+        alone: Any = Apprise.instantiate(url)
+        alone.targets = [recipient]
+        yield Channel(_short_hash(f"{name} {recipient[1]}"), position, str(server.service_name), alone, name)
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -1,26 +1,27 @@
-"""Sending one digest to each address. The archive remembers what each was told."""
+"""Sending each address what it has not been told: the Friday message, or a digest."""
 
 import hashlib
-import json
 import time
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 from review_pipeline.archive.mirror import Mirror
-from review_pipeline.archive.store import Archive, Record
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
-from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, parse_addresses
-from review_pipeline.outputs.messages.audiences import Audience, read_audiences
-from review_pipeline.outputs.messages.digest import compose
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, Channel, parse_addresses
+from review_pipeline.outputs.messages.audiences import read_audiences
+from review_pipeline.outputs.messages.edition import Edition
+from review_pipeline.outputs.messages.items import ROUND, Item
+from review_pipeline.outputs.messages.message import BARE, FULL, Detail, Entry, Message, Section
 from review_pipeline.outputs.messages.news import News
-from review_pipeline.reviews.groups import group_folder_name
+from review_pipeline.outputs.messages.told import Told
 from review_pipeline.reviews.health import Health
 from review_pipeline.settings import Settings
 
 _BROKEN_SETTINGS = "Your reviews: the settings are broken"
-_LOOK_BACK = timedelta(days=7)  # What a new address is told of the past.
+_WHY_BARE = "The whole message could not be delivered here, so the reviewers’ words are left out. See the report."
 
 
 def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int:
@@ -31,8 +32,14 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
         with mirror.archive.locks.hold("alerts"):
             news = News(home, mirror, health)
             for audience in audiences.usable:
-                count, failed = _tell(audience, news, mirror, home.clock())
-                sent += count
+                failed = []
+                for channel in audience.channels:
+                    told = Told(mirror, channel, audience.scope.group, home.clock())
+                    edition = Edition(news, audience.scope, told.since, told.summarised_at)
+                    due = edition.due(told)
+                    delivered = _Delivery(channel, edition, told).deliver(due)
+                    sent += sum(item.section != ROUND for item in delivered)
+                    failed += [channel.service] if len(delivered) < len(due) else []
                 if failed:
                     errors.append(
                         f"The alert could not be sent by {', '.join(failed)}. Check {audience.variable} and the "
@@ -43,23 +50,32 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
     return sent
 
 
-def _tell(audience: Audience, news: News, mirror: Mirror, now: datetime) -> tuple[int, list[str]]:
-    """Returns the number of items sent, and the services that failed."""
-    group, sent, failed = audience.scope.group, 0, []
-    for channel in audience.channels:
-        # An address that stands under several variables has a record for each.
-        folder = f"alerts/sent/{channel.name}" + (f"-{group_folder_name(group)}" if group else "")
-        mirror.reconcile_folders([folder])  # With a lost archive, only the warehouse knows what was told.
-        since, told = _already_told(mirror.archive, folder, now)
-        if not (items := [item for item in news.items(audience.scope, since) if told.isdisjoint(item.keys)]):
-            continue
-        if channel.send(*compose(items, group)):
-            keys = json.dumps([key for item in items for key in item.keys]).encode()
-            mirror.archive.write(f"{folder}/{hashlib.sha256(keys).hexdigest()[:16]}", Record({}, keys))
-            sent += len(items)
+class _Delivery:
+    def __init__(self, channel: Channel, edition: Edition, told: Told) -> None:
+        self._channel, self._edition, self._told = channel, edition, told
+
+    def deliver(self, items: Sequence[Item]) -> Sequence[Item]:
+        """Returns those that went. What was refused before goes apart if need be, and then without reviewers' words."""
+        if not items or self._send(items):
+            return items
+        late = [item for item in items if item.is_among(self._told.refused)]
+        fresh = [item for item in items if not item.is_among(self._told.refused)]
+        delivered = []
+        if late and fresh and self._send(fresh):
+            delivered += fresh
         else:
-            failed.append(channel.service)
-    return sent, failed
+            self._told.note_refused(fresh)
+        if late and ((fresh and self._send(late)) or self._send(late, BARE)):
+            delivered += late
+        return delivered
+
+    def _send(self, items: Sequence[Item], detail: Detail = FULL) -> bool:
+        message = self._edition.message(items)
+        if message and detail is BARE:
+            message = replace(message, report=None, closing=[_WHY_BARE, *message.closing])
+        if is_sent := message is None or self._channel.send(message, detail):
+            self._told.note_sent(items)
+        return is_sent
 
 
 def read_settings_or_alert(home: Home, time_to_edit: timedelta = timedelta(0)) -> Settings:
@@ -70,18 +86,15 @@ def read_settings_or_alert(home: Home, time_to_edit: timedelta = timedelta(0)) -
         # No group is told, since the fault can quote any part of the settings.
         edited_at = home.settings_file.stat().st_mtime if home.settings_file.exists() else 0
         if (urls := home.environment.get(URLS_VARIABLE)) and time.time() - edited_at >= time_to_edit.total_seconds():
-            body = f"No reviews are pulled until this is put right.\n\n{error}"
+            first, *lines = str(error).splitlines()
+            section = Section(
+                "No reviews are pulled until this is put right", [Entry(line=first, details=lines)], "alarm"
+            )
+            message = Message(_BROKEN_SETTINGS, [section])
             for channel in parse_addresses(urls).channels:
                 # Not in the archive, since only the settings say where that is.
                 told = home.data / "told" / f"{channel.name}.settings"
                 fault = hashlib.sha256(f"{home.clock():%G-%V} {error}".encode()).digest()
-                if not (told.exists() and told.read_bytes() == fault) and channel.send(_BROKEN_SETTINGS, body):
+                if not (told.exists() and told.read_bytes() == fault) and channel.send(message):
                     write_atomically(told, fault)
         raise
-
-
-def _already_told(archive: Archive, folder: str, now: datetime) -> tuple[datetime, set[str]]:
-    archive.write(f"{folder}/since", Record({"since": (now - _LOOK_BACK).isoformat()}))
-    digests = (archive.read(f"{folder}/{name}").body for name in archive.names(folder) if name != "since")
-    since = datetime.fromisoformat(archive.read(f"{folder}/since").header["since"])
-    return since, {key for digest in digests for key in json.loads(digest)}

@@ -1,48 +1,128 @@
-"""The digest's words."""
+"""Items under their headings. Between Friday messages, or without them, that is the whole message."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-GONE, BACK, LOW = "No longer shown on Google", "Shown again", "One or two stars"
-FAILED, BUDGET = "Pulls that failed", "Budget reached"
-EMPTIED, MERGED, UNWELL = "A listing shows no reviews", "Merged listings", "Not up to date"
-_SECTIONS = (EMPTIED, GONE, BACK, LOW, MERGED, FAILED, BUDGET, UNWELL)
-_LINES_A_SECTION = 10
-_MENTION = re.compile(r"(@(?=everyone|here|channel)|<(?=[@!#])|\](?=\())")
+from review_pipeline.outputs.alarms import Headline
+from review_pipeline.outputs.formats import counted
+from review_pipeline.outputs.messages import items as headings
+from review_pipeline.outputs.messages.items import ALARMS, GONE, LOW, Item, Quoted
+from review_pipeline.outputs.messages.message import Entry, Message, Section, Tone
+from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, Sweep
+from review_pipeline.settings import Settings
+
+OF_HEALTH = (headings.FAILED, headings.BUDGET, headings.UNWELL)
+_IN_A_DIGEST = (headings.EMPTIED, GONE, headings.BACK, LOW, headings.MERGED, headings.CASES, *OF_HEALTH)
+_MOST_ALARMS, _GRAVE_QUOTED = 40, 3
 
 
 @dataclass(frozen=True)
-class Item:
-    key: str  # The same in every rebuild.
-    section: str
-    line: str
-    incident: str = ""  # A heading shared by the losses of one incident.
-    lasting_key: str = ""  # Of a review's news: the same under any place id, so that it survives a merge.
+class Wording:
+    """Sets the items of one audience."""
 
-    @property
-    def keys(self) -> list[str]:
-        return [key for key in (self.key, self.lasting_key) if key]
+    settings: Settings
+    names: Mapping[str, str]
+    group: str | None
+    names_places: bool = True
 
+    def digest(self, items: Sequence[Item]) -> Message | None:
+        """None if every item is one that waits for a Friday message."""
+        items = [item for item in items if not item.is_quiet]
+        gone = {item.review.review_id for item in items if item.review and item.section == GONE}
+        # Those losses are listed in full, and first.
+        items = [
+            i for i in items if not (isinstance(i.alarm, Sweep) and gone >= {r.review_id for r in i.alarm.reviews})
+        ]
+        items = without_alarmed(items)
+        counts, headlines = Counter(item.section for item in items), self.headlines(items)
+        titles = [
+            f"{each.lower().replace('google', 'Google')} ({counts[each]})" for each in _IN_A_DIGEST if counts[each]
+        ]
+        sections = [
+            *self.alarms(headlines),
+            *(
+                section
+                for title in _IN_A_DIGEST
+                for section in self.sections(title, items, "warning" if title == headings.EMPTIED else "plain")
+            ),
+        ]
+        title = "Your reviews: " + ", ".join([*alarms_title(headlines), *titles])
+        return Message(title, sections, self.group) if sections else None
 
-def compose(items: Sequence[Item], group: str | None = None) -> tuple[str, str]:
-    """The title, which holds no user's text, and the body, as plain text."""
-    headlines, blocks = [], [f"Group: {_defused(group)}"] if group else []
-    for section in _SECTIONS:
-        chosen = sorted((item for item in items if item.section == section), key=lambda item: item.incident)
-        if chosen:
-            headlines.append(f"{section.lower().replace('google', 'Google')} ({len(chosen)})")
+    def headlines(self, items: Sequence[Item]) -> list[Headline]:
+        alarms: dict[str, list[Alarm]] = {}
+        for item in items:
+            if item.alarm:
+                alarms.setdefault(item.place_id, []).append(item.alarm)
+        headlines = (Headline(key, self.names[key], self.settings.zone_of(key), of) for key, of in alarms.items())
+        return sorted(headlines, key=lambda headline: headline.order)
+
+    def alarms(self, headlines: Sequence[Headline]) -> Iterator[Section]:
+        has_burst = any(isinstance(alarm, Burst) for headline in headlines for alarm in headline.alarms)
+        advice = "To ask Google to look at a burst, open the app: under Alarms, one button makes it a case."
+        if headlines:
+            yield Section(ALARMS, [*map(self._alarm, headlines)], "alarm", _MOST_ALARMS, advice * has_burst)
+
+    def sections(self, title: str, items: Sequence[Item], tone: Tone = "plain", most: int = 10) -> Iterator[Section]:
+        chosen = sorted((item for item in items if item.section == title), key=lambda item: item.incident)
+        is_worth_asking = title == GONE and any(item.review and item.review.stars > 2 for item in chosen)
         for incident, of_incident in groupby(chosen, key=lambda item: item.incident):
-            lines = [f"- {_defused(item.line)}" for item in of_incident]
-            more = len(lines) - _LINES_A_SECTION
-            rest = [f"- and {more:,} more; see the report"] if more > 0 else []
-            blocks.append("\n".join([f"{section}{incident}", *lines[:_LINES_A_SECTION], *rest]))
-    if any(item.section == GONE for item in items):
-        blocks.append("`review-pipeline evidence PLACE` writes a packet for Google's support.")
-    return "Your reviews: " + ", ".join(headlines), "\n\n".join(blocks)
+            entries = [
+                Entry(self._name(item.place_id), item.line, item.quote, reviews=[item.review] if item.review else ())
+                for item in _in_turns([*of_incident])
+            ]
+            is_last = incident == chosen[-1].incident
+            advice = "`review-pipeline evidence PLACE` writes a packet for Google's support."
+            yield Section(title + incident, entries, tone, most, advice * (is_worth_asking and is_last))
+
+    def _name(self, place_id: str) -> str:
+        return self.names[place_id] if place_id and (self.names_places or self._is_rival(place_id)) else ""
+
+    def _is_rival(self, place_id: str) -> bool:
+        return place_id in self.settings.tracked and self.settings.tracked[place_id].competitor
+
+    def _alarm(self, headline: Headline) -> Entry:
+        grave = [alarm for alarm in headline.alarms if isinstance(alarm, Grave)][:_GRAVE_QUOTED]
+        reviews = [_quoted(alarm, alarm.quote) for alarm in grave]
+        reviews += [_quoted(alarm) for alarm in headline.alarms if isinstance(alarm, Burst)]
+        facts = [*filter(None, map(headline.facts, headline.alarms))]
+        return Entry(self._name(headline.place_id), f"{headline.title}.", details=facts, reviews=reviews)
 
 
-def _defused(text: str) -> str:
-    """On one line, and with a zero-width space wherever a chat service would see a mention or a link."""
-    return _MENTION.sub("\\1\N{ZERO WIDTH SPACE}", " ".join(text.split()))
+def alarms_title(headlines: Sequence[Headline]) -> list[str]:
+    if len(headlines) == 1:
+        return [headlines[0].title[0].lower() + headlines[0].title[1:]]
+    return [f"alarms at {counted(len(headlines), 'location')}"] if headlines else []
+
+
+def without_alarmed(items: Sequence[Item]) -> list[Item]:
+    """Without the reviews that an alarm among them tells of, so that one burst does not fill the message."""
+    alarmed = {
+        (item.place_id, review.review_id)
+        for item in items
+        if isinstance(item.alarm, Burst | Grave)
+        for review in item.alarm.reviews
+    }
+    new = (LOW, headings.NEW)
+    return [i for i in items if not (i.section in new and i.review and (i.place_id, i.review.review_id) in alarmed)]
+
+
+def _quoted(alarm: Grave | Burst, sentence: str = "") -> Quoted:
+    """A burst is shown by its latest review. A long text begins at the sentence that raised the alarm."""
+    review = alarm.reviews[-1]
+    quoted = Quoted(review.review_id, review.review_rating, review.author_title, review.review_text, review.review_link)
+    text = review.review_text or ""
+    if not sentence or (sentence in text and text.index(sentence) < 40):
+        return quoted
+    return replace(quoted, text=f"…{text[text.index(sentence) :]}" if sentence in text else sentence)
+
+
+def _in_turns(items: Sequence[Item]) -> list[Item]:
+    """Each place's first, then each one's second, so that no place crowds out another. The fewest stars lead."""
+    turns, ranked = Counter[str](), []
+    for item in sorted(items, key=lambda item: item.review.stars if item.review and item.section != GONE else 0):
+        turns[item.place_id] += 1
+        ranked.append((turns[item.place_id], item))
+    return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]

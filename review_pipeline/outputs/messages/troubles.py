@@ -1,4 +1,4 @@
-"""The items of a digest that are about pulls and health, rather than reviews."""
+"""The items that are about pulls and health, rather than reviews."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import UTC, date
@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import health_line
-from review_pipeline.outputs.messages.digest import BUDGET, EMPTIED, FAILED, UNWELL, Item
+from review_pipeline.outputs.messages.items import BUDGET, EMPTIED, FAILED, NOTES, UNWELL, Item
 from review_pipeline.outputs.scope import Scope
 from review_pipeline.reviews.health import Health, State
 from review_pipeline.reviews.incidents import Incident
@@ -25,7 +25,6 @@ def failure_items(
     calendar: Calendar,
     pulls: Sequence[Row],
     incidents: Sequence[Incident],
-    names: Mapping[str, str],
 ) -> Iterator[Item]:
     failed = [row for row in pulls if row["fault"] not in _NOT_FAILURES]
     where = Slice({"pull_id": [row["pull_id"] for row in failed]})
@@ -41,21 +40,20 @@ def failure_items(
     for week, outage in outages.items():
         cause = next((messages[r["pull_id"]] for r in failed if r["pull_id"] in messages and week_of(r) == week), "")
         line = f"Source outage: the pulls of {len(outage.counts)} places failed or fell short in the week of {week}."
-        yield Item(f"outage {week}", FAILED, f"{line} No review counts as removed for it. {cause}".strip())
+        line = f"{line} No review counts as removed for it. {cause}".strip()
+        yield Item([f"outage {week}"], FAILED, line=line, at=outage.observed_at.replace(tzinfo=None))
     for row in failed:
         if row["pull_id"] in messages and week_of(row) not in outages:
-            line = f"{names.get(row['place_id'], row['place_id'])}: {shorten(messages[row['pull_id']], 400)}"
-            yield Item(f"{row['fault']} {row['place_id']} {week_of(row)}", FAILED, line)
+            key, line = f"{row['fault']} {row['place_id']} {week_of(row)}", shorten(messages[row["pull_id"]], 400)
+            yield Item([key], FAILED, row["place_id"], line, at=row["observed_at"])
 
 
-def health_items(
-    home: Home, scope: Scope, health: Mapping[str, Health], in_outage: Container[str], names: Mapping[str, str]
-) -> Iterator[Item]:
+def health_items(home: Home, scope: Scope, health: Mapping[str, Health], in_outage: Container[str]) -> Iterator[Item]:
     """A lasting trouble is told again each week, or each month for the budget. One that cannot change is told once."""
     calendar = home.settings.calendar
     week, month = calendar.week_of(home.clock()), f"{home.clock().astimezone(calendar.zone):%Y-%m}"
     for place_id in filter(scope.holds, home.settings.tracked):
-        of, name = scope.screened_health(health[place_id]), names[place_id]
+        of = scope.screened_health(health[place_id])
         keys = {
             State.EMPTIED: f"emptied {place_id} {of.cause}",
             State.HELD_BACK: f"budget {place_id} {month}",
@@ -63,6 +61,10 @@ def health_items(
         }
         if not of.is_fine and not (of.state is State.FAILING and place_id in in_outage):
             key = keys.get(of.state, f"{of.cause or of.state} {place_id} {week}")
-            yield Item(key, _OF_STATE.get(of.state, UNWELL), f"{name}: {health_line(of, calendar.zone)}")
+            # An overdue place has had no round, and so no Friday message to wait for.
+            section, is_urgent = _OF_STATE.get(of.state, UNWELL), of.state in (State.EMPTIED, State.OVERDUE)
+            yield Item([key], section, place_id, health_line(of, calendar.zone), is_urgent=is_urgent)
         if of.misdated:
-            yield Item(f"clock {place_id} {of.misdated}", UNWELL, f"{name}: {of.notes[-1]}")
+            yield Item([f"clock {place_id} {of.misdated}"], UNWELL, place_id, of.notes[-1])
+        for number, note in enumerate(of.notes[: -1 if of.misdated else None]):
+            yield Item([f"note {place_id} {week} {number}"], NOTES, place_id, shorten(note, 400), is_quiet=True)

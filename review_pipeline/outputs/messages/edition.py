@@ -1,0 +1,117 @@
+"""What is due to one address now, and whether that makes a Friday message."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix
+from review_pipeline.outputs.messages.digest import Wording
+from review_pipeline.outputs.messages.items import ROUND, Item
+from review_pipeline.outputs.messages.message import Message
+from review_pipeline.outputs.messages.news import GOOD_NEWS_FOR, News
+from review_pipeline.outputs.messages.review_items import as_stored
+from review_pipeline.outputs.messages.summary import Standing, Week, summarise
+from review_pipeline.outputs.messages.told import Told
+from review_pipeline.outputs.scope import Scope
+from review_pipeline.reviews.alarms.models import Sweep
+from review_pipeline.reviews.groups import group_folder_name
+from review_pipeline.reviews.health import GRACE
+
+_NEVER = datetime.min.replace(tzinfo=UTC)
+_AFTER_LAST_FRIDAY = timedelta(days=6, hours=12)
+_LARGEST_REPORT = 7_000_000  # As an attachment, that is just under the 10 MB which every mail server takes.
+
+
+class Edition:
+    def __init__(self, news: News, scope: Scope, since: datetime, summarised_at: Sequence[datetime] = ()) -> None:
+        self._news, self._scope, self._settings = news, scope, news.home.settings
+        self._items = news.items(scope, since)
+        self._week = self._settings.calendar.week_of(news.now)
+        self._close = self._settings.calendar.start_of(self._week)
+        self._place_ids = [place_id for place_id in news.names if scope.holds(place_id) and place_id in news.health]
+        self._wording = Wording(self._settings, news.names, scope.group)
+        first = min(summarised_at, default=self._close)
+        # Back to what the first Friday message covered, so that what reached the tables late is still listed.
+        start = self._settings.calendar.start_of(self._settings.calendar.week_of(first)) - _AFTER_LAST_FRIDAY
+        self._start = as_stored(max(start, news.now - GOOD_NEWS_FOR))
+        self._compared_at = as_stored(max(summarised_at, default=start))
+
+    def due(self, told: Told) -> list[Item]:
+        settings, of_round = self._settings, self._round()
+        untold = [item for item in self._items if not item.is_among(told.keys)]
+        if not (settings.weekly_summary or settings.daily_watch):
+            # Such a digest tells of no loss until it is confirmed.
+            untold = [item for item in untold if not isinstance(item.alarm, Sweep) or item.alarm.is_confirmed]
+        elif of_round and not of_round.is_among(told.summarised):
+            if not settings.weekly_summary:
+                return [of_round, *(item for item in untold if not item.is_quiet)]
+            return [of_round, *(item for item in self._items if self._is_of_the_week(item, told))]
+        return [item for item in untold if not item.is_quiet and (item.is_urgent or not settings.daily_watch)]
+
+    def message(self, items: Sequence[Item]) -> Message | None:
+        if self._settings.weekly_summary and any(item.section == ROUND for item in items):
+            return summarise(self._wording, items, self._the_week())
+        return self._wording.digest(items)
+
+    def sample(self) -> Message | None:
+        """The Friday message as it stands, whatever was told. None before the first check."""
+        if not any(self._news.pulls[place_id] for place_id in self._place_ids):
+            return None
+        items = [item for item in self._items if item.at is None or item.at >= self._start]
+        return summarise(self._wording, items, self._the_week())
+
+    def _is_of_the_week(self, item: Item, told: Told) -> bool:
+        """What was told between Fridays is stated again, so that the week is whole."""
+        is_told = item.is_among(told.keys)
+        if item.at is None:
+            return not (item.is_once and is_told)
+        return (item.at >= self._start and not item.is_among(told.summarised)) or not (is_told or item.is_quiet)
+
+    def _round(self) -> Item | None:
+        """None until each place has had its turn. A round that brought nothing is followed by the one that does."""
+        health = self._news.health
+        tried = {p for p in self._place_ids if self._is_checked(p) or (health[p].tried_at or _NEVER) >= self._close}
+        pulled_weekly = () if self._settings.offline else self._settings.tracked
+        waiting = [p for p in self._place_ids if p in pulled_weekly and health[p].tried_at and p not in tried]
+        if not tried or (waiting and self._news.now <= self._close + GRACE):
+            return None
+        key = f"round {self._week}" + ("" if any(map(self._is_checked, tried)) else " in vain")
+        return Item([key], ROUND, is_quiet=True)
+
+    def _is_checked(self, place_id: str) -> bool:
+        overdue_at = self._news.health[place_id].overdue_at
+        return overdue_at is not None and overdue_at > self._settings.calendar.close_of(self._week)
+
+    def _the_week(self) -> Week:
+        places = {place_id: self._standing(place_id) for place_id in self._place_ids if place_id in self._news.own}
+        return Week(self._week, places, self._spend(), self._report())
+
+    def _standing(self, place_id: str) -> Standing:
+        sound = [row for row in self._news.pulls[place_id] if not row["fault"]]
+        rated = [row for row in sound if row["place_rating"]]
+        before = [row for row in rated if row["observed_at"] <= self._compared_at]
+        return Standing(
+            rating=rated[-1]["place_rating"] if rated else None,
+            rating_before=before[-1]["place_rating"] if before else None,
+            review_count=rated[-1]["place_review_count"] if rated else None,
+            missing_count=len(self._news.missing[place_id]),
+            is_checked=self._is_checked(place_id),
+            is_first_check=bool(sound) and sound[0]["observed_at"] >= as_stored(self._close),
+        )
+
+    def _spend(self) -> str:
+        """A group is told its own places' part, and nothing of the home's."""
+        month, spent = f"{self._news.now.astimezone(self._settings.calendar.zone):%B}", self._news.spent_usd_by_key
+        if self._scope.place_ids is None:
+            return f"Spent in {month}: ${sum(spent.values()):,.2f} of ${self._settings.monthly_budget_usd:,.2f}."
+        prefixes = set(map(order_prefix, self._scope.place_ids))
+        usd = sum(usd for key, usd in spent.items() if key[:PREFIX_LENGTH] in prefixes)
+        return f"Spent on checking these places in {month}: ${usd:,.2f}."
+
+    def _report(self) -> Path | None:
+        """Not one from before the settings last changed, which may hold a place that has left the group."""
+        home, group = self._news.home, self._scope.group
+        path = (home.reports / "groups" / group_folder_name(group) if group else home.reports) / "index.html"
+        if not path.is_file() or path.stat().st_size > _LARGEST_REPORT:
+            return None
+        return path if path.stat().st_mtime >= home.settings_file.stat().st_mtime else None

@@ -1,0 +1,47 @@
+"""One thing to tell, under the heading where it belongs."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from review_pipeline.reviews.alarms.models import Alarm
+
+ALARMS, LOW, NEW = "Alarms", "One or two stars", "New reviews"
+GONE, BACK, MERGED = "No longer shown on Google", "Shown again", "Merged listings"
+EMPTIED, FAILED, BUDGET, UNWELL = "A listing shows no reviews", "Pulls that failed", "Budget reached", "Not up to date"
+CASES, THEMES, NOTES = "Cases", "New themes", "Worth knowing"
+ROUND = "The week's round"  # No heading: a message that holds this item is the Friday message.
+
+
+@dataclass(frozen=True)
+class Quoted:
+    """A review as a message shows it."""
+
+    review_id: str
+    stars: int
+    author: str | None
+    text: str | None
+    link: str | None
+    is_edited: bool = False
+    is_answered: bool = False
+
+
+@dataclass(frozen=True)
+class Item:
+    keys: Sequence[str]  # The same in every rebuild. A review's news has one that survives a merge too.
+    section: str
+    place_id: str = ""
+    line: str = ""
+    quote: str = ""  # A reviewer's words within the line, which a bare message leaves out.
+    review: Quoted | None = None
+    alarm: Alarm | None = None
+    at: datetime | None = None  # When it was seen. None for what stands now, which each Friday message states.
+    incident: str = ""  # A heading shared by the losses of one incident.
+    is_quiet: bool = False  # It waits for the Friday message.
+    is_once: bool = False  # It stands for long, but only one Friday message states it.
+    is_urgent: bool = False  # It never waits, even under the daily watch.
+
+    def is_among(self, keys: Container[str]) -> bool:
+        """An alarm has a key for each of its reviews, and is news again once it has doubled."""
+        known = sum(key in keys for key in self.keys)
+        return 2 * known > len(self.keys) if self.alarm else known > 0

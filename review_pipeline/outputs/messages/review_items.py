@@ -1,0 +1,110 @@
+"""The items that are about reviews: their comings and goings, alarms, cases and themes."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
+
+from review_pipeline.outputs.formats import counted
+from review_pipeline.outputs.messages.items import ALARMS, BACK, CASES, GONE, LOW, MERGED, NEW, THEMES, Item, Quoted
+from review_pipeline.reviews.alarms.models import LOW_STARS, Alarm, Burst, Fall, Grave
+from review_pipeline.reviews.cases.models import Case
+from review_pipeline.reviews.incidents import Incident
+from review_pipeline.reviews.influx import find_influx
+from review_pipeline.warehouse.schema import Row
+
+
+def as_stored(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+def event_items(events: Sequence[Row], incidents: Sequence[Incident]) -> Iterator[Item]:
+    headings = {
+        review: f": one incident at {len(incident.counts)} places, in the week of {incident.week}"
+        for incident in incidents
+        for review in incident.reviews
+    }
+    influx = set()
+    for place_id, of_place in groupby((row for row in events if row["kind"] == "new"), key=lambda row: row["place_id"]):
+        arrivals = {row["review_id"]: row for row in of_place}
+        for day, ids in find_influx(
+            (r["review_id"], r["reviewed_at"], r["observed_at"]) for r in arrivals.values()
+        ).items():
+            influx |= {(place_id, review_id) for review_id in ids}
+            low_count = sum(arrivals[review_id]["review_rating"] <= LOW_STARS for review_id in ids)
+            line = f"{len(ids):,} older reviews appeared at once, {low_count:,} of them with one or two stars."
+            line += " Google may have merged two listings."
+            yield Item([f"influx {place_id} {day}"], MERGED, place_id, line, at=arrivals[min(ids)]["observed_at"])
+    for row in events:
+        review = row["place_id"], row["review_id"]
+        if row["kind"] != "missing" and not (row["kind"] == "new" and review in influx):
+            yield _of_event(row, headings.get(review, "") if row["kind"] == "removed" else "")
+
+
+def _of_event(row: Row, incident: str) -> Item:
+    kind, stars, words = row["kind"], row["review_rating"], " ".join((row["review_text"] or "").split())
+    if kind in ("new", "edited"):
+        section = LOW if stars <= LOW_STARS and not row["is_backlog"] else NEW
+        # Not by pull, since a backdated import can make an earlier pull the one that revealed it.
+        keys = [
+            f"low {row['version_id']}",
+            _lasting(row["review_id"], row["reviewed_at"], counted(stars, "star"), words),
+        ]
+    else:
+        section, occurrence = GONE if kind == "removed" else BACK, row["occurrence"]
+        keys = [
+            f"{kind} {row['place_id']} {row['review_id']} {occurrence}",
+            _lasting(row["review_id"], kind, occurrence),
+        ]
+    is_answered = bool(row["is_answered"]) and section != GONE
+    link = None if section == GONE else row["review_link"]
+    review = Quoted(row["review_id"], stars, row["author_title"], words, link, kind == "edited", is_answered)
+    return Item(
+        keys,
+        section,
+        row["place_id"],
+        review=review,
+        at=row["observed_at"],
+        incident=incident,
+        is_quiet=section == NEW,
+        is_urgent=section == LOW,
+    )
+
+
+def alarm_items(alarms: Mapping[str, Sequence[Alarm]]) -> Iterator[Item]:
+    for place_id, of_place in alarms.items():
+        for alarm in of_place:
+            if isinstance(alarm, Fall):
+                keys = [f"fall {place_id} {alarm.raised_at:%F}"]
+            elif isinstance(alarm, Grave):  # An edit is told only if it speaks of something else.
+                keys = [_lasting(alarm.review.review_id, "grave", *sorted(alarm.topics))]
+            elif isinstance(alarm, Burst):
+                keys = [_lasting(review.review_id, "burst", review.reviewed_at) for review in alarm.reviews]
+            else:
+                keys = [_lasting(review.review_id, "sweep", review.missing_at) for review in alarm.reviews]
+            yield Item(keys, ALARMS, place_id, alarm=alarm, at=alarm.raised_at, is_urgent=True)
+
+
+def case_items(cases: Iterable[Case], now: datetime) -> Iterator[Item]:
+    """A case that waits is stated each Friday. Its falling overdue and each win are news."""
+    for case in cases:
+        line = f"A case to {case.kind} {counted(len(case.items), 'review')}. {case.standing(now)}"
+        won_at = max((item.won_at for item in case.items if item.won_at), default=None)
+        if case.is_waiting:
+            key = f"case {case.case_id} {case.due_at if case.is_overdue(now) else 'waits'}"
+            yield Item([key], CASES, case.place_id, line, is_quiet=not case.is_overdue(now))
+        if won_at:
+            won_count = sum(item.won_at is not None for item in case.items)
+            yield Item([f"won {case.case_id} {won_count}"], CASES, case.place_id, line, at=as_stored(won_at))
+
+
+def theme_items(themes: Iterable[Row]) -> Iterator[Item]:
+    for row in sorted(themes, key=lambda row: (row["kind"], -row["review_count"])):
+        line = f"{row['kind'].capitalize()} in {counted(row['review_count'], 'review')}:"
+        key = f"theme {row['place_id']} {row['theme_id']}"
+        yield Item([key], THEMES, row["place_id"], line, row["label"], is_quiet=True, is_once=True)
+
+
+def _lasting(*parts: object) -> str:
+    """The same under any place id."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,166 @@
+"""The Friday message: what needs action, and then the week."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from statistics import fmean
+
+from review_pipeline.outputs.alarms import listed
+from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.messages import items as headings
+from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, alarms_title, without_alarmed
+from review_pipeline.outputs.messages.items import BACK, EMPTIED, GONE, LOW, NEW, Item
+from review_pipeline.outputs.messages.message import Entry, Figure, Message, Section
+
+_MOST_REVIEWS, _MOST_LOCATIONS = 25, 250
+_FEW_ENOUGH_TO_QUOTE = 12  # New reviews of a chain, besides the low ones.
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One of the owner's places, as Google showed it at the last check."""
+
+    rating: float | None = None
+    rating_before: float | None = None
+    review_count: int | None = None
+    missing_count: int = 0
+    is_checked: bool = False  # Since Friday's close.
+    is_first_check: bool = False
+
+    @property
+    def has_moved(self) -> bool:
+        return bool(self.rating and self.rating_before and f"{self.rating:.1f}" != f"{self.rating_before:.1f}")
+
+
+@dataclass(frozen=True)
+class Week:
+    closed_on: date
+    places: Mapping[str, Standing]
+    spend: str
+    report: Path | None
+
+
+def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
+    is_chain = len(week.places) != 1
+    wording = replace(wording, names_places=is_chain)
+    # A first load raises no alert for a low star, but the week's reviews are still sorted by them.
+    items = [replace(i, section=LOW) if i.section == NEW and i.review and i.review.stars <= 2 else i for i in items]
+    headlines, rest = wording.headlines(items), without_alarmed(items)
+    counts = Counter(item.section for item in rest)
+    unwell = sum(item.at is None for item in items if item.section in (EMPTIED, *OF_HEALTH))
+    waiting = sum(not item.review.is_answered for item in rest if item.review and item.section == LOW)
+    sections = [
+        *wording.alarms(headlines),
+        *wording.sections(EMPTIED, rest, "alarm"),
+        *wording.sections(LOW, rest, "warning", 10 if is_chain else _MOST_REVIEWS),
+        *(
+            section
+            for title in OF_HEALTH
+            for section in wording.sections(title, rest, "warning" if unwell else "plain")
+        ),
+        *(
+            wording.sections(NEW, rest, most=_MOST_REVIEWS)
+            if not is_chain or counts[NEW] <= _FEW_ENOUGH_TO_QUOTE
+            else ()
+        ),
+        *(
+            section
+            for title in (GONE, BACK, headings.MERGED, headings.CASES, headings.THEMES, headings.NOTES)
+            for section in wording.sections(title, rest)
+        ),
+        *(_locations(wording.names, items, week) if is_chain else ()),
+    ]
+    pressing = [
+        *alarms_title(headlines),
+        *([f"{counted(waiting, 'low-star review')} to answer"] if waiting else []),
+        *([f"{counted(unwell, 'listing needs', 'listings need')} attention"] if unwell else []),
+        *([f"{counts[GONE]:,} no longer shown"] if counts[GONE] else []),
+    ]
+    new_count = len(_new_stars(items))
+    is_checked = any(place.is_checked for place in week.places.values())
+    arrivals = [counted(new_count, "new review") if new_count else "no new reviews"] if is_checked or new_count else []
+    return Message(
+        title="Your reviews this week: " + ", ".join([*pressing, *arrivals] or ["not checked"]),
+        sections=sections,
+        group=wording.group,
+        heading=wording.group or ("All locations" if is_chain else wording.names[next(iter(week.places))]),
+        period=f"the week to Friday, {day(week.closed_on)}",
+        lead=_lead(pressing, items, week),
+        figures=[*_figures(items, week)] if is_checked else (),
+        closing=[
+            week.spend,
+            "This comes after each Friday’s check, even a quiet one. If it stops, something is wrong.",
+        ],
+        report=week.report,
+    )
+
+
+def _new_stars(items: Sequence[Item]) -> list[int]:
+    return [i.review.stars for i in items if i.section in (LOW, NEW) and i.review and not i.review.is_edited]
+
+
+def _lead(pressing: Sequence[str], items: Sequence[Item], week: Week) -> str:
+    places = week.places.values()
+    unchecked = sum(not place.is_checked for place in places)
+    if unchecked == len(places):
+        return "Your reviews could not be checked this week." if places else "Only competitors are tracked here."
+    sentences = ["The first check is done."] if all(place.is_first_check for place in places) else []
+    overdue = sum(item.section == headings.CASES and not item.is_quiet and item.at is None for item in items)
+    if pressing := [*pressing, *([f"{counted(overdue, 'case')} to chase"] if overdue else [])]:
+        sentences.append(f"{listed(pressing)[0].upper()}{listed(pressing)[1:]}.")
+    elif not unchecked:
+        is_quiet = not sentences and all(item.at is None for item in items) and not any(p.missing_count for p in places)
+        sentences.append("A quiet week: no new reviews, and none lost." if is_quiet else "Nothing urgent this week.")
+    if unchecked:
+        sentences.append(f"{counted(unchecked, 'location was', 'locations were')} not checked.")
+    return " ".join(sentences)
+
+
+def _figures(items: Sequence[Item], week: Week) -> Iterator[Figure]:
+    stars, places = _new_stars(items), [*week.places.values()]
+    yield Figure("New reviews", f"{len(stars):,}", f"averaging {fmean(stars):.1f}" if stars else "")
+    moves = [(place.rating or 0) > (place.rating_before or 0) for place in places if place.has_moved]
+    if len(places) > 1 and not all(place.is_first_check for place in places):
+        yield Figure(
+            "Ratings moved", f"{len(moves):,}", f"{sum(moves):,} up, {moves.count(False):,} down" * bool(moves)
+        )
+    elif len(places) == 1 and (place := places[0]).rating:
+        note = "no change" if place.rating_before else counted(place.review_count or 0, "review")
+        if moves:
+            note = f"{'up' if moves[0] else 'down'} from {place.rating_before:.1f}"
+        yield Figure("Rating", f"{place.rating:.1f}", note)
+    if not all(place.is_first_check for place in places):
+        missing = sum(place.missing_count for place in places)
+        note = f"{missing:,} missing, not confirmed" if missing else ""
+        yield Figure("Vanished", f"{sum(item.section == GONE for item in items):,}", note)
+
+
+def _locations(names: Mapping[str, str], items: Sequence[Item], week: Week) -> Iterator[Section]:
+    """A line for each that has news, the worst first."""
+    by_place: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        by_place[item.place_id].append(item)
+    lines = []
+    for place_id, place in week.places.items():
+        its = by_place[place_id]
+        stars, counts = _new_stars(its), Counter(item.section for item in its)
+        edited = counts[LOW] + counts[NEW] - len(stars)
+        parts = [
+            stars
+            and f"{len(stars):,} new, {f'averaging {fmean(stars):.1f}' if stars[1:] else counted(stars[0], 'star')}",
+            counts[LOW] and counts[LOW] + counts[NEW] > 1 and f"{counts[LOW]:,} low",
+            edited and f"{edited:,} edited",
+            place.has_moved and f"rating {place.rating_before:.1f} to {place.rating:.1f}",
+            counts[GONE] and f"{counts[GONE]:,} no longer shown",
+            counts[BACK] and f"{counts[BACK]:,} shown again",
+        ]
+        if line := " · ".join(map(str, filter(None, parts))):
+            order = (-counts[headings.ALARMS], -counts[LOW], -counts[GONE], fmean(stars or [5]), names[place_id])
+            lines.append((order, Entry(names[place_id], line)))
+    quiet = sum(place.is_checked for place in week.places.values()) - len(lines)
+    advice = f"{counted(quiet, 'other location')} had no news." if quiet > 0 else ""
+    if lines:
+        entries = [entry for _, entry in sorted(lines, key=lambda pair: pair[0])]
+        yield Section("By location", entries, most=_MOST_LOCATIONS, advice=advice)
