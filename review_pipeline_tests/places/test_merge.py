@@ -31,6 +31,7 @@ INPUTS = Path(__file__).parents[1] / "fixtures" / "inputs"
 START = date(2026, 2, 20)
 SETTINGS = """start_date = 2026-02-20
 scorer = "off"
+weekly_summary = false
 
 # Our first shop.
 [[places]]

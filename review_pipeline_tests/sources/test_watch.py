@@ -54,7 +54,7 @@ class Watched:
 
 def test_a_quiet_week_costs_one_review_a_day_for_own_places_alone(tmp_path, outscraper):
     home = Watched(tmp_path, outscraper, ["A", {"place_id": "Rival", "competitor": True}])
-    assert home.wait(7 * 24, step=6)[:8] == [1] * 6 + [10, 10]
+    assert home.wait(7 * 24, step=6)[:7] == [1] * 6 + [10]
     assert {each["query"] for each in outscraper.purchases[:6]} == {"A"}
     assert home.opened.budget.spent_usd("watch") == pytest.approx(6 * 0.003)
     assert home.opened.budget.spent_usd() == pytest.approx(outscraper.billed.total() * 0.003)

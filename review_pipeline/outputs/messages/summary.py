@@ -13,6 +13,7 @@ from review_pipeline.outputs.messages import items as headings
 from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, alarms_title, without_alarmed
 from review_pipeline.outputs.messages.items import BACK, EMPTIED, GONE, LOW, NEW, Item
 from review_pipeline.outputs.messages.message import Entry, Figure, Message, Section
+from review_pipeline.reviews.alarms.models import Sweep
 
 _MOST_REVIEWS, _MOST_LOCATIONS = 25, 250
 _FEW_ENOUGH_TO_QUOTE = 12  # New reviews of a chain, besides the low ones.
@@ -72,11 +73,12 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
         ),
         *(_locations(wording.names, items, week) if is_chain else ()),
     ]
+    is_swept = any(isinstance(item.alarm, Sweep) for item in items)
     pressing = [
         *alarms_title(headlines),
         *([f"{counted(waiting, 'low-star review')} to answer"] if waiting else []),
         *([f"{counted(unwell, 'listing needs', 'listings need')} attention"] if unwell else []),
-        *([f"{counts[GONE]:,} no longer shown"] if counts[GONE] else []),
+        *([f"{counts[GONE]:,} no longer shown"] if counts[GONE] and not is_swept else []),
     ]
     new_count = len(_new_stars(items))
     is_checked = any(place.is_checked for place in week.places.values())
