@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from review_pipeline.cli.alerts import alerts
 from review_pipeline.cli.case import case
 from review_pipeline.cli.demo import demo
 from review_pipeline.cli.doctor import doctor
@@ -58,6 +59,7 @@ for command in (
     replies,
     evidence,
     case,
+    alerts,
     export,
     sql,
     doctor,
