@@ -35,7 +35,19 @@ def read_file(
     path: Path, *, place_id: str | None, observed_at: datetime | None, is_complete: bool, now: datetime
 ) -> ReadFile:
     content = _content(path)
-    name = path.name.encode(errors="replace").decode()
+    return read_content(content, path.name, place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=now)
+
+
+def read_content(
+    content: bytes,
+    name: str,
+    *,
+    place_id: str | None,
+    now: datetime,
+    observed_at: datetime | None = None,
+    is_complete: bool = False,
+) -> ReadFile:
+    name = name.encode(errors="replace").decode()
     export = read_export(content, name, place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=now)
     return ReadFile(name, content, export)
 

@@ -1,4 +1,4 @@
-"""The choices of the guide. They are kept out of the settings, and so cost no pull, until the owner has seen the price."""
+"""The choices of the guide. They stay out of the settings, and so cost no pull, until the price has been seen."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress

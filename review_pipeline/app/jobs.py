@@ -1,5 +1,6 @@
 """Long work is the command line's own commands, one at a time in a child process, so the app stays quick and small."""
 
+import re
 import json
 import os
 import subprocess
@@ -13,11 +14,11 @@ from review_pipeline.home import HOME_VARIABLE, Home
 from review_pipeline.progress import PROGRESS_MARK
 
 Kind = Literal["pull", "refresh", "import", "demo"]
-_TITLES = {
-    "pull": "Checking Google for reviews",
-    "refresh": "Updating the report",
-    "import": "Reading your file",
-    "demo": "Building the demo",
+_TITLES = {  # While it runs, and once it has gone well.
+    "pull": ("Checking Google for reviews", "Your reviews are here"),
+    "refresh": ("Updating the report", "The report is up to date"),
+    "import": ("Reading your reviews", "Your reviews are here"),
+    "demo": ("Building the demo", "The demo is ready"),
 }
 _JOBS_KEPT = 20
 
@@ -33,7 +34,40 @@ class Job:
 
     @property
     def title(self) -> str:
-        return _TITLES[self.kind]
+        return _TITLES[self.kind][0]
+
+    @property
+    def ending(self) -> str:
+        if self.state == "failed":
+            return f"{self.title} met a problem"
+        return "Finished, but read this" if self.warnings else _TITLES[self.kind][1]
+
+    @property
+    def errors(self) -> list[str]:
+        errors = [message for message in self.output if message.startswith("Error: ")]
+        return errors or (["It stopped before it was done.\n" + "\n".join(self.output[-5:])] * (self.state == "failed"))
+
+    @property
+    def warnings(self) -> list[str]:
+        return [message for message in self.output if message.startswith("Warning: ")]
+
+    @property
+    def results(self) -> list[str]:
+        """The lines of figures, and not the paths and commands between them."""
+        return [message for message in self.output if re.match(r"Bought \d|[\d,]+ places?, ", message)]
+
+    def take(self, line: str) -> None:
+        if line.startswith(PROGRESS_MARK):
+            task, done, total = json.loads(line.removeprefix(PROGRESS_MARK))
+            self.tasks = self.tasks | {task: (done, total)}
+        elif line.startswith(" ") and self.output:
+            self.output[-1] += f"\n{line.rstrip()}"
+        elif line.strip():
+            self.output.append(line.rstrip())
+
+    @property
+    def is_between_tasks(self) -> bool:
+        return all(done >= total for done, total in self.tasks.values())
 
     @property
     def is_over(self) -> bool:
@@ -80,11 +114,7 @@ class Jobs:
             assert self._child and self._child.stdout
             with self._child as child:
                 for line in self._child.stdout:
-                    if line.startswith(PROGRESS_MARK):
-                        task, done, total = json.loads(line.removeprefix(PROGRESS_MARK))
-                        job.tasks = job.tasks | {task: (done, total)}
-                    elif line.strip():
-                        job.output.append(line.rstrip())
+                    job.take(line)
             job.state = "failed" if child.returncode else "done"
 
     def _begin_next(self) -> Job | None:

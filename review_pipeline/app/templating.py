@@ -1,5 +1,6 @@
 """The report's templates, with the app's own in front of them."""
 
+from review_pipeline.app.wording import dollars, prose, task_name
 import re
 from contextvars import ContextVar
 from functools import cache
@@ -26,11 +27,6 @@ class _StylesAsData(Extension):
         return source.replace(' style="', ' data-style="')
 
 
-def prose(message: str) -> Markup:
-    """A message that was written for the terminal, with its `commands` set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(message))))
-
-
 @cache
 def templates() -> jinja2.Environment:
     pages = configure(environment())
@@ -38,6 +34,6 @@ def templates() -> jinja2.Environment:
     of_report = jinja2.PrefixLoader({"report": pages.loader})
     pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
     pages.add_extension(_StylesAsData)
-    pages.filters["prose"] = prose
+    pages.filters.update(prose=prose, dollars=dollars, task_name=task_name)
     pages.globals.update(current_visit=current_visit.get, asset_url=assets.url, in_app=True)
     return pages

@@ -62,7 +62,14 @@ class Visit:
 
     @property
     def jobs(self) -> list[Job]:
-        return self.site.jobs.of(self.home)
+        """Oldest first. The demo is built before it can be entered."""
+        return self.site.jobs.of(self.home, *[self.site.demo_home] * (DEMO_COOKIE in self.request.cookies))
+
+    @property
+    def job(self) -> Job | None:
+        """The one that is under way, else the last."""
+        jobs = self.jobs
+        return next((job for job in jobs if not job.is_over), jobs[-1] if jobs else None)
 
     @property
     def said(self) -> Said | None:

@@ -1,0 +1,72 @@
+"""Fields that both the guide and the settings have."""
+
+from functools import cache
+from zoneinfo import available_timezones
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from review_pipeline.actions.configuring import change_settings
+from review_pipeline.actions.recipients import add_recipient, email_address
+from review_pipeline.app.forms import blaming
+from review_pipeline.app.visit import Visit
+from review_pipeline.errors import FieldErrors
+from review_pipeline.home import Home
+from review_pipeline.outputs.messages.sample import send_sample
+
+_AMOUNT = re.compile(r"\$?\s*(\d{1,3}(?:,\d{3})+|\d{1,9})?(?:[.,](\d\d?))?\s*\$?", re.ASCII)
+_DAYS_A_MONTH = 30
+
+
+def current_settings(home: Home, *names: str) -> dict[str, str]:
+    """As a form holds them."""
+    values = {name: getattr(home.settings, name) for name in names}
+    for name, value in values.items():
+        if isinstance(value, bool):
+            values[name] = "on" if value else ""
+        elif isinstance(value, int | float):
+            values[name] = f"{value:.2f}".removesuffix(".00")
+    return values
+
+
+def save_settings(visit: Visit, changes: Mapping[str, str]) -> Home:
+    values: dict[str, Any] = dict(changes)
+    for name in values.keys() & {"daily_watch", "weekly_summary"}:
+        values[name] = bool(values[name])
+    if "monthly_budget_usd" in values:
+        amount = _AMOUNT.fullmatch(values["monthly_budget_usd"])
+        if not amount or not any(amount.groups()):
+            raise FieldErrors({"monthly_budget_usd": "Give an amount in dollars, such as 10 or 12.50."})
+        values["monthly_budget_usd"] = float(f"{(amount[1] or '0').replace(',', '')}.{amount[2] or 0}")
+    updated = change_settings(visit.home, **values)
+    follow_time_zone(visit)
+    return updated
+
+
+def follow_time_zone(visit: Visit) -> None:
+    if not visit.is_demo and visit.home.reread().settings.timezone != visit.home.settings.timezone:
+        visit.site.reload_dagster()
+
+
+@cache
+def zones() -> list[str]:
+    return sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+
+
+def daily_watch_usd(home: Home) -> float:
+    """For one place and a month: each day's look is billed as one review."""
+    return _DAYS_A_MONTH * home.settings.usd_per_review
+
+
+def add_tested_address(visit: Visit) -> None:
+    """An address is saved only once a sample has gone through."""
+    group = visit.home.settings.find_group(visit.text("group")) if visit.text("group") else None
+    if visit.text("way") == "email":
+        field, address = "password", email_address(*map(visit.text, ("account", "password", "server", "to")))
+    else:
+        field, address = "address", visit.text("address")
+        if re.fullmatch(r"[^\s:/]+@[^\s:/]+", address):
+            raise FieldErrors({field: "That is an email address. Choose Email above, which also asks how to send it."})
+    with blaming(field):
+        send_sample(visit.home, address)
+        add_recipient(visit.home, address, group)

@@ -1,0 +1,124 @@
+"""Keywords, aspects and people: three files, edited a row at a time."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from review_pipeline.actions.list_editing import EditedList, ListRow, Loader
+from review_pipeline.app.editing import edited, shown
+from review_pipeline.app.paging import paged
+from review_pipeline.app.routing import get, post
+from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.text.keywords.matcher import load_keywords
+from review_pipeline.text.keywords.patterns import is_pattern, split_terms
+from review_pipeline.text.lists import people
+from review_pipeline.text.lists.aspects import load_aspects
+
+_TERMS = ("additional_regex", "words", "spellings")
+_NAMES_FOUND = """
+SELECT person, COUNT(*) AS review_count FROM person_mentions
+WHERE place_id IN (SELECT place_id FROM places WHERE NOT is_competitor AND NOT is_removed)
+GROUP BY person ORDER BY review_count DESC, person LIMIT 30"""
+
+
+@dataclass(frozen=True)
+class _List:
+    name: str
+    columns: tuple[str, ...]
+    load: Loader
+
+    @property
+    def path(self) -> str:
+        return f"/settings/{self.name}"
+
+    def open(self, visit: Visit) -> EditedList:
+        return EditedList(attrgetter(f"{self.name}_file")(visit.home), self.columns, self.load)
+
+
+_LISTS = (
+    _List("keywords", ("keyword", "additional_regex", "category"), load_keywords),
+    _List("aspects", ("aspect", "description", "words"), load_aspects),
+    _List("people", people.COLUMNS, people.load_people),
+)
+
+
+def overview(kind: _List, visit: Visit) -> Response:
+    file = kind.open(visit)
+    rows = paged(visit, list(file.rows.values()), lambda row: " ".join([*row.values.values(), row.notes]))
+    found = visit.warehouse.select(_NAMES_FOUND) if kind.name == "people" and not visit.is_empty else []
+    return visit.page(
+        "settings/list.html",
+        kind=kind,
+        page=rows,
+        values_of=_values,
+        problem=file.problem(),
+        names_found=[each for each in found if each["person"] not in file.rows],
+    )
+
+
+def row_form(kind: _List, visit: Visit) -> Response:
+    file = kind.open(visit)
+    row = _row(visit, file)
+    current = _values(row) if row else dict.fromkeys(kind.columns, "")
+    categories = sorted({each.values.get("category", "") for each in file.rows.values()} - {""})
+    return visit.page(
+        "settings/row.html", kind=kind, row=row, current=current, shown=shown(visit, current), categories=categories
+    )
+
+
+def save(kind: _List, visit: Visit) -> Response:
+    with visit.site.editing:
+        file = kind.open(visit)
+        row = _row(visit, file)
+        changes = edited(visit, _values(row) if row else dict.fromkeys(kind.columns, ""))
+        if changes or not row:
+            file.save(row.key if row else None, changes, json.loads(visit.text("cells") or "[]"))
+            visit.refresh_tables()
+    return visit.redirect(kind.path, f"“{visit.text(kind.columns[0])}” is saved.")
+
+
+def remove(kind: _List, visit: Visit) -> Response:
+    with visit.site.editing:
+        file = kind.open(visit)
+        if not (row := file.rows.get(visit.text("row"))):
+            return visit.redirect(kind.path, "That was removed already.")
+        file.remove(row.key)
+    visit.refresh_tables()
+    undo = f"{kind.path}/row", {**row.values, "cells": json.dumps(row.cells)}
+    return visit.redirect(kind.path, f"“{row.values[kind.columns[0]]}” is removed.", undo)
+
+
+def _row(visit: Visit, file: EditedList) -> ListRow | None:
+    """None for a new one."""
+    key = visit.form.get("row", visit.query.get("row"))
+    if isinstance(key, str) and key not in file.rows:
+        raise NotFound(f"“{key}” is no longer in the list. It was renamed or removed after you opened the page.")
+    return file.rows[key] if isinstance(key, str) else None
+
+
+def _values(row: ListRow) -> Mapping[str, str]:
+    """As a form holds them."""
+    values = {column: " ".join(value.splitlines()) for column, value in row.values.items()}
+    for column in values.keys() & _TERMS:
+        terms = split_terms(row.values[column])
+        values[column] = (" | " if any(map(is_pattern, terms)) else ", ").join(terms)
+    if "is_person" in values:
+        values["is_person"] = "no" if values["is_person"].lower() in ("no", "n", "false", "0") else ""
+    return values
+
+
+def _routes(kind: _List) -> list[Route]:
+    return [
+        get(kind.path, partial(overview, kind)),
+        get(f"{kind.path}/row", partial(row_form, kind)),
+        post(f"{kind.path}/row", partial(save, kind), partial(row_form, kind)),
+        post(f"{kind.path}/remove", partial(remove, kind)),
+    ]
+
+
+ROUTES = [route for kind in _LISTS for route in _routes(kind)]

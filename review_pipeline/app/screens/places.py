@@ -1,0 +1,162 @@
+"""The list of places, and each one's entry."""
+
+from starlette.responses import Response
+
+from review_pipeline.actions import place_list
+from review_pipeline.actions.finding import NEARBY_LIMIT
+from review_pipeline.actions.places import (
+    checked_place,
+    forget_fields,
+    remove_places,
+    save_places,
+    stranded_competitors,
+)
+from review_pipeline.app import choices
+from review_pipeline.app.editing import Values, edited, shown
+from review_pipeline.app.forms import blaming
+from review_pipeline.app.paging import paged
+from review_pipeline.app.routing import get, post
+from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.archive.merges import Merges
+from review_pipeline.errors import FieldErrors, UserError
+from review_pipeline.outputs.formats import counted
+from review_pipeline.reviews.groups import group_key
+from review_pipeline.settings import Place, Settings, competitor_clashes, group_clashes
+
+_MAX_NAME_LENGTH = 200
+
+
+def overview(visit: Visit) -> Response:
+    directory, settings = visit.directory, visit.home.settings
+
+    def rank(place_id: str) -> tuple[bool, bool, str]:
+        entry = settings.entry_of(place_id)
+        return place_id in directory.removed, bool(entry and entry.competitor), directory.name(place_id).casefold()
+
+    def words(place_id: str) -> str:
+        return " ".join([place_id, directory.name(place_id), *settings.groups_by_place.get(place_id, ())])
+
+    merged = Merges(visit.archive).by_old_id
+    place_ids = sorted((place_id for place_id in directory.names if place_id not in merged), key=rank)
+    return visit.page("settings/places.html", page=paged(visit, place_ids, words), max_bytes=place_list.MAX_FILE_BYTES)
+
+
+def entry(visit: Visit) -> Response:
+    place_id, settings = _place_id(visit), visit.home.settings
+    current = _values(settings, place_id)
+    own = [place.place_id for place in settings.places if not place.competitor and place.place_id != place_id]
+    return visit.page(
+        "settings/place.html",
+        place_id=place_id,
+        current=current,
+        shown=shown(visit, current),
+        own_ids=sorted({*own, *current["competitor_of"]}, key=visit.directory.name),
+        rival_ids=[place.place_id for place in settings.places if place_id in place.competitor_of],
+        zones=choices.zones(),
+        nearby_usd=NEARBY_LIMIT * settings.usd_per_1000_places / 1000,
+    )
+
+
+def save(visit: Visit) -> Response:
+    place_id = _place_id(visit)
+    with visit.site.editing:
+        home = visit.home.reread()
+        if place_id not in home.settings.tracked:
+            raise UserError("This place has been removed meanwhile. Bring it back first.")
+        current = _values(home.settings, place_id)
+        changes = edited(visit, current)
+        if new_group := visit.text("new_group"):
+            changes["groups"] = [*changes.get("groups", current["groups"]), new_group]
+        if changes:
+            place = _checked(home.settings, place_id, changes, "new_group" if new_group else "groups")
+            emptied = [name for name in ("name", "timezone") if changes.get(name) == ""]
+            forget_fields(save_places(home, [place]), place_id, emptied)
+            visit.refresh_tables()
+    return visit.redirect("/settings/places", "Saved.")
+
+
+def remove(visit: Visit) -> Response:
+    place_id = _place_id(visit)
+    was_tracked = place_id in visit.home.settings.tracked
+    stranded = stranded_competitors(remove_places(visit.home, [place_id]).settings, [place_id])
+    visit.refresh_tables()
+    said = f"{visit.directory.name(place_id)} is removed. Its reviews stay in the archive."
+    if stranded:
+        said += f" Still checked, and paid for: {counted(len(stranded), 'competitor')} of it."
+    undo = (f"/settings/places/{place_id}/restore", dict[str, str]()) if was_tracked else None
+    return visit.redirect("/settings/places", said, undo)
+
+
+def restore(visit: Visit) -> Response:
+    place_id = _place_id(visit)
+    save_places(visit.home, [Place(place_id=place_id)])
+    visit.refresh_tables()
+    return visit.redirect("/settings/places", f"{visit.directory.name(place_id)} is back, and is checked on Fridays.")
+
+
+def add_from_file(visit: Visit) -> Response:
+    with blaming("file"), visit.site.editing:
+        if not (uploads := visit.uploads("file")):
+            raise UserError("Choose a file first.")
+        home, successor = visit.home.reread(), Merges(visit.archive).successor
+        listed = place_list.read_places(uploads[0].content, uploads[0].name, home.settings, visit.directory, successor)
+        save_places(home, listed.places)
+    visit.refresh_tables()
+    added = sum(place.place_id not in home.settings.tracked for place in listed.places)
+    said = f"{counted(len(listed.places), 'place')} read, {added:,} of them new. Nothing is bought before the next check."
+    return visit.redirect("/settings/places", " ".join([said, *listed.warnings[:3]]))
+
+
+def _place_id(visit: Visit) -> str:
+    place_id: str = visit.path["place_id"]
+    if place_id not in visit.directory.names:
+        raise NotFound("There is no such place.")
+    return place_id
+
+
+def _values(settings: Settings, place_id: str) -> Values:
+    place = settings.entry_of(place_id) or Place(place_id=place_id)
+    spellings = {group_key(name): name for name in settings.groups}
+    return {
+        "name": place.name or "",
+        "role": "competitor" if place.competitor else "own",
+        "competitor_of": list(place.competitor_of),
+        "groups": [spellings.get(group_key(name), name) for name in place.groups],
+        "timezone": place.timezone or "",
+        "always_full": "on" if place.always_full else "",
+    }
+
+
+def _checked(settings: Settings, place_id: str, changes: Values, groups_field: str) -> Place:
+    fields: dict[str, object] = {name: changes[name] or None for name in changes.keys() & {"name", "timezone"}}
+    fields |= {name: changes[name] for name in changes.keys() & {"groups", "competitor_of"}}
+    if "always_full" in changes:
+        fields["always_full"] = bool(changes["always_full"])
+    is_competitor = changes.get("role", _values(settings, place_id)["role"]) == "competitor"
+    if "role" in changes or not is_competitor:
+        fields |= {"competitor": is_competitor} if "role" in changes else {}
+        fields |= {} if is_competitor else {"competitor_of": []}
+    if len(changes.get("name", "")) > _MAX_NAME_LENGTH:
+        raise FieldErrors({"name": f"A name has at most {_MAX_NAME_LENGTH} characters."})
+    for name, value in fields.items():
+        with blaming(groups_field if name == "groups" else name):
+            checked_place(place_id=place_id, **{name: value})
+    place = checked_place(place_id=place_id, **fields)
+    after = settings.tracked[place_id].model_copy(update=place.model_dump(exclude_unset=True))
+    everyone = [*(each for each in settings.places if each.place_id != place_id), after]
+    if clash := group_clashes(everyone).get(place_id):
+        raise FieldErrors({groups_field: clash})
+    if competitor_clashes(everyone):
+        raise FieldErrors({"role": "Only your own places have competitors. Remove or move this one’s first."})
+    return place
+
+
+ROUTES = [
+    get("/settings", lambda visit: visit.redirect("/settings/places")),
+    get("/settings/places", overview),
+    post("/settings/places", add_from_file, overview, max_bytes=place_list.MAX_FILE_BYTES),
+    get("/settings/places/{place_id}", entry),
+    post("/settings/places/{place_id}", save, entry),
+    post("/settings/places/{place_id}/remove", remove, entry),
+    post("/settings/places/{place_id}/restore", restore, entry),
+]

@@ -1,0 +1,71 @@
+"""The app's words for what the settings and the command line call otherwise."""
+
+import re
+from typing import get_args
+
+from markupsafe import Markup, escape
+
+from review_pipeline.settings import Preset
+
+_KINDS = {
+    "dental": ("Dental practice", "With a privacy check on replies"),
+    "medical": ("Medical practice", "With a privacy check on replies"),
+    "restaurant": ("Restaurant or café", "Food, service, price and atmosphere"),
+    "hotel": ("Hotel", "Rooms, location and staff"),
+    "home_services": ("Home services", "Plumbers, electricians, movers and the like"),
+    "auto_services": ("Auto services", "Repair shops and dealers"),
+    "general": ("Something else", "Staff, quality, price and waiting"),
+}
+KINDS = {
+    preset: _KINDS.get(preset, (preset.replace("_", " ").capitalize(), ""))
+    for preset in sorted(get_args(Preset), key=lambda preset: preset == "general")
+}
+_TYPE_WORDS = {
+    "dental": r"dent|odont",
+    "medical": r"doctor|clinic|medic|physi|surge|hospital\b|therap|chiro|pediatr|ologist|urgent care|optom",
+    "hotel": r"hotel|motel|\binn\b|lodg|hostel|resort|bed & breakfast",
+    "restaurant": r"restaurant|caf[eé]|\bbar\b|\bpub\b|coffee|bakery|pizz|diner|bistro|grill",
+    "auto_services": r"\bauto|\bcar\b|\btire|mechanic\b",
+    "home_services": r"plumb|electrician|hvac|roof|contractor|mover|moving|landscap|pest|handyman|locksmith",
+}
+_TASKS = {
+    "Pulling places": "Fetching each place’s reviews",
+    "Updating tables": "Sorting the reviews",
+    "Scoring texts": "Reading how each review sounds",
+    "Reading aspects": "Finding praise and complaints",
+    "Labelling mentions": "Weighing keywords",
+}
+# Messages are written for the terminal.
+_IN_THE_APP = {
+    r"No Outscraper key is set\..*": "No Outscraper key is saved yet. Add it under Settings.",
+    r"Check OUTSCRAPER_API_KEY\.": "Copy it again from your profile at outscraper.com.",
+    r"OUTSCRAPER_API_KEY holds": "The key holds",
+    r"Check the network and OUTSCRAPER_API_URL, then run again\.": "Check the network, then try again.",
+    r"([Rr])aise monthly_budget_usd(?: in \S+\.toml)?": r"\1aise the monthly cap under Settings",
+    r"It has no place_id\. Name the place with --place PLACE_ID\.": "It does not say which business it is about.",
+    r"Run [`“]review-pipeline run[`”]\.(?: To have it pulled every Friday, [^.]*\.)?": "Check Google now, under Activity.",
+    r"^(?:Error|Warning): ": "",
+}
+
+
+def in_the_app(message: str) -> str:
+    for pattern, words in _IN_THE_APP.items():
+        message = re.sub(pattern, words, message)
+    return message
+
+
+def prose(message: str) -> Markup:
+    """With its `commands` set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(in_the_app(message)))))
+
+
+def task_name(task: str) -> str:
+    return _TASKS.get(task, task)
+
+
+def dollars(usd: float) -> str:
+    return f"${max(usd, 0.01) if usd else 0:,.2f}"
+
+
+def likely_kind(googles_type: str) -> str:
+    return next((kind for kind, words in _TYPE_WORDS.items() if re.search(words, googles_type.lower())), "general")
