@@ -24,10 +24,9 @@ def change_settings(home: Home, **values: object) -> Home:
     except ValidationError as error:
         messages = {str(each["loc"][0]): each["msg"].removeprefix("Value error, ") for each in error.errors()}
         raise FieldErrors({name: f"{message}." for name, message in messages.items()}) from None
-    changed = {
-        name: getattr(checked, name) for name in values if getattr(checked, name) != getattr(home.settings, name)
-    }
-    if overridden := [name for name in changed if ENV_PREFIX + name.upper() in home.environment]:
+    changed = {name: getattr(checked, name) for name in values}
+    of_variables = [name for name in changed if ENV_PREFIX + name.upper() in home.environment]
+    if overridden := [name for name in of_variables if changed[name] != getattr(home.settings, name)]:
         advice = "The variable {} sets this. Change or delete it there, in .env or wherever the app is started."
         raise FieldErrors({name: advice.format(ENV_PREFIX + name.upper()) for name in overridden})
     return prepare_home(home.edit_settings(lambda text: with_settings(text, changed)))

@@ -35,7 +35,9 @@ def read_file(
     path: Path, *, place_id: str | None, observed_at: datetime | None, is_complete: bool, now: datetime
 ) -> ReadFile:
     content = _content(path)
-    return read_content(content, path.name, place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=now)
+    return read_content(
+        content, path.name, place_id=place_id, observed_at=observed_at, is_complete=is_complete, now=now
+    )
 
 
 def read_content(

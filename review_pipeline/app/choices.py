@@ -1,10 +1,10 @@
 """Fields that both the guide and the settings have."""
 
-from functools import cache
-from zoneinfo import available_timezones
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 from review_pipeline.actions.configuring import change_settings
 from review_pipeline.actions.recipients import add_recipient, email_address
@@ -68,5 +68,5 @@ def add_tested_address(visit: Visit) -> None:
         if re.fullmatch(r"[^\s:/]+@[^\s:/]+", address):
             raise FieldErrors({field: "That is an email address. Choose Email above, which also asks how to send it."})
     with blaming(field):
-        send_sample(visit.home, address)
+        send_sample(visit.home, address, group)
         add_recipient(visit.home, address, group)

@@ -1,8 +1,8 @@
 """Long work is the command line's own commands, one at a time in a child process, so the app stays quick and small."""
 
-import re
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Sequence

@@ -1,16 +1,14 @@
 """The report's templates, with the app's own in front of them."""
 
-from review_pipeline.app.wording import dollars, prose, task_name
-import re
 from contextvars import ContextVar
 from functools import cache
 from typing import TYPE_CHECKING
 
 import jinja2
 from jinja2.ext import Extension
-from markupsafe import Markup, escape
 
 from review_pipeline.app import assets
+from review_pipeline.app.wording import dollars, prose, task_name
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report.templating import configure
 

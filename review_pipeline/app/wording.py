@@ -43,7 +43,7 @@ _IN_THE_APP = {
     r"Check the network and OUTSCRAPER_API_URL, then run again\.": "Check the network, then try again.",
     r"([Rr])aise monthly_budget_usd(?: in \S+\.toml)?": r"\1aise the monthly cap under Settings",
     r"It has no place_id\. Name the place with --place PLACE_ID\.": "It does not say which business it is about.",
-    r"Run [`“]review-pipeline run[`”]\.(?: To have it pulled every Friday, [^.]*\.)?": "Check Google now, under Activity.",
+    r"Run [`“]review-pipeline run[`”]\.(?: To have it [^.]*\.)?": "Press Check now, under Activity.",
     r"^(?:Error|Warning): ": "",
 }
 

@@ -12,9 +12,9 @@ from review_pipeline.app.visit import Visit
 from review_pipeline.app.wording import KINDS
 from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.outputs.formats import counted
-from review_pipeline.sources.links import is_link
 from review_pipeline.services import prepare_home
 from review_pipeline.sources.files.exports import MAX_FILE_BYTES
+from review_pipeline.sources.links import is_link
 
 
 def form(visit: Visit) -> Response:
@@ -46,7 +46,9 @@ def take_files(visit: Visit) -> Response:
     job = visit.site.jobs.start("import", visit.home, "run", "--offline")
     job.output += (f"Warning: {warning}" for file in read for warning in file.export.warnings)
     count = sum(result.review_count for result in results if result.is_new)
-    return visit.redirect("/activity", f"{counted(count, 'review')} imported." if count else "That was imported already.")
+    return visit.redirect(
+        "/activity", f"{counted(count, 'review')} imported." if count else "That was imported already."
+    )
 
 
 def _place_id(visit: Visit) -> str | None:

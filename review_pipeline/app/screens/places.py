@@ -103,7 +103,9 @@ def add_from_file(visit: Visit) -> Response:
         save_places(home, listed.places)
     visit.refresh_tables()
     added = sum(place.place_id not in home.settings.tracked for place in listed.places)
-    said = f"{counted(len(listed.places), 'place')} read, {added:,} of them new. Nothing is bought before the next check."
+    said = (
+        f"{counted(len(listed.places), 'place')} read, {added:,} of them new. Nothing is bought before the next check."
+    )
     return visit.redirect("/settings/places", " ".join([said, *listed.warnings[:3]]))
 
 

@@ -1,6 +1,5 @@
 """The home's own settings, its key, and where its messages go."""
 
-
 from starlette.responses import Response
 
 from review_pipeline.actions.configuring import has_key, save_key
@@ -11,6 +10,7 @@ from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import Visit
 from review_pipeline.app.wording import KINDS
+from review_pipeline.errors import UserError
 from review_pipeline.outputs.messages.sample import send_sample
 
 _NAMES = ("preset", "timezone", "monthly_budget_usd", "daily_watch", "weekly_summary")
@@ -55,7 +55,11 @@ def add_address(visit: Visit) -> Response:
 
 
 def test_address(visit: Visit) -> Response:
-    send_sample(visit.home, find_recipient(visit.home, visit.text("id"))[1])
+    variable, address = find_recipient(visit.home, visit.text("id"))
+    groups = {variable_of(name): name for name in (None, *visit.home.settings.groups)}
+    if variable not in groups:
+        raise UserError("That address is for a group that no longer exists.")
+    send_sample(visit.home, address, groups[variable])
     return visit.redirect("/settings/messages", "A sample is on its way.")
 
 
