@@ -83,6 +83,10 @@ def drafting(home: Home) -> Iterator[Draft]:
             write_atomically(home.data / "guide.json", draft.model_dump_json().encode())
 
 
+def first_load_usd(settings: Settings, listings: Sequence[Listing]) -> float:
+    return sum(round((listing.review_count or 0) * settings.usd_per_review, 2) for listing in listings)
+
+
 def estimate(settings: Settings, listings: Sequence[Listing]) -> MonthEstimate:
     """For these places alone, from Google's totals, without the daily watch."""
     upkeeps = []
@@ -112,7 +116,9 @@ def track_chosen(home: Home, shown_ids: Sequence[str]) -> list[str]:
             before = settings.tracked.get(each.place_id)
             # One that stands beside all places already would lose the others by being given this one.
             if each is own or not before or before.competitor_of:
-                change = Change(competitor=False) if each is own else Change(competitor_of=[own.place_id])
+                was_competitor = (entry := settings.entry_of(each.place_id)) and entry.competitor
+                as_own = Change(competitor=False if was_competitor else None)
+                change = as_own if each is own else Change(competitor_of=[own.place_id])
                 places.append(changed_place(settings, each.place_id, change, each.timezone))
         save_places(home, places)
         draft.words, draft.own, draft.offered, draft.rival_ids = "", None, [], []

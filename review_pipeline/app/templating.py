@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import jinja2
 from jinja2.ext import Extension
 
-from review_pipeline.app import assets
-from review_pipeline.app.wording import dollars, prose, task_name
+from review_pipeline.app import assets, wording
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report.templating import configure
 
@@ -32,6 +31,6 @@ def templates() -> jinja2.Environment:
     of_report = jinja2.PrefixLoader({"report": pages.loader})
     pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
     pages.add_extension(_StylesAsData)
-    pages.filters.update(prose=prose, dollars=dollars, task_name=task_name)
+    pages.filters.update(wording.FILTERS)
     pages.globals.update(current_visit=current_visit.get, asset_url=assets.url, in_app=True)
     return pages

@@ -1,6 +1,7 @@
 """The app's words for what the settings and the command line call otherwise."""
 
 import re
+from math import ceil
 from typing import get_args
 
 from markupsafe import Markup, escape
@@ -12,7 +13,7 @@ _KINDS = {
     "medical": ("Medical practice", "With a privacy check on replies"),
     "restaurant": ("Restaurant or café", "Food, service, price and atmosphere"),
     "hotel": ("Hotel", "Rooms, location and staff"),
-    "home_services": ("Home services", "Plumbers, electricians, movers and the like"),
+    "home_services": ("Home services", "Plumbers, electricians, movers"),
     "auto_services": ("Auto services", "Repair shops and dealers"),
     "general": ("Something else", "Staff, quality, price and waiting"),
 }
@@ -44,6 +45,8 @@ _IN_THE_APP = {
     r"([Rr])aise monthly_budget_usd(?: in \S+\.toml)?": r"\1aise the monthly cap under Settings",
     r"It has no place_id\. Name the place with --place PLACE_ID\.": "It does not say which business it is about.",
     r"Run [`“]review-pipeline run[`”]\.(?: To have it [^.]*\.)?": "Press Check now, under Activity.",
+    r" Spent this month: .*": "",
+    r"^(\S+ places?), (\S+ reviews?): \S+ scored, ": r"On record: \2 of \1, with ",
     r"^(?:Error|Warning): ": "",
 }
 
@@ -67,5 +70,12 @@ def dollars(usd: float) -> str:
     return f"${max(usd, 0.01) if usd else 0:,.2f}"
 
 
+def dollars_at_most(usd: float) -> str:
+    return dollars(ceil(usd * 100 - 1e-6) / 100)
+
+
 def likely_kind(googles_type: str) -> str:
     return next((kind for kind, words in _TYPE_WORDS.items() if re.search(words, googles_type.lower())), "general")
+
+
+FILTERS = {each.__name__: each for each in (prose, task_name, dollars, dollars_at_most)}

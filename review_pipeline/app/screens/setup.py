@@ -10,7 +10,7 @@ from starlette.responses import Response
 from review_pipeline.actions.configuring import has_key, save_key
 from review_pipeline.actions.finding import BY_NAME_LIMIT, NEARBY_LIMIT, Finder
 from review_pipeline.actions.recipients import list_recipients
-from review_pipeline.actions.setting_up import Draft, drafting, estimate, read_draft, track_chosen
+from review_pipeline.actions.setting_up import Draft, drafting, estimate, first_load_usd, read_draft, track_chosen
 from review_pipeline.app import choices
 from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.forms import blaming
@@ -125,7 +125,7 @@ def tick_competitors(visit: Visit, _: Draft) -> Response:
     """The ticks and the search share a form, so that searching loses no tick."""
     with drafting(visit.home) as draft:
         draft.rival_ids = visit.texts("rival")
-        if visit.text("then") != "search":
+        if not (visit.text("then") == "search" or (visit.text("then") == "enter" and visit.text("words"))):
             return _after_competitors(visit)
         with blaming("words"):
             if not visit.text("words"):
@@ -163,6 +163,7 @@ def cost(visit: Visit, draft: Draft) -> Response:
         draft,
         new=new,
         month=month,
+        first_usd=first_load_usd(home.settings, new),
         spent=spent,
         advised=ceil(max(spent + month.first_loads_usd + month.usual_usd, month.advised_usd)),
         current=current,
@@ -179,8 +180,8 @@ def take_cost(visit: Visit) -> Response:
 
 @_after_the_business
 def messages(visit: Visit, draft: Draft) -> Response:
-    month = estimate(visit.home.settings, draft.chosen)
-    return _page(visit, "messages", draft, recipients=list_recipients(visit.home), month=month)
+    first_usd = first_load_usd(visit.home.settings, draft.chosen)
+    return _page(visit, "messages", draft, recipients=list_recipients(visit.home), first_usd=first_usd)
 
 
 def take_address(visit: Visit) -> Response:
