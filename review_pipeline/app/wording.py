@@ -47,6 +47,7 @@ _IN_THE_APP = {
     r"Run [`“]review-pipeline run[`”]\.(?: To have it [^.]*\.)?": "Press Check now, under Activity.",
     r" Spent this month: .*": "",
     r"^(\S+ places?), (\S+ reviews?): \S+ scored, ": r"On record: \2 of \1, with ",
+    r", and put a pattern that holds a comma in double quotes": "",
     r"^(?:Error|Warning): ": "",
 }
 

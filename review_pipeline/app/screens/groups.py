@@ -22,7 +22,9 @@ def group(visit: Visit) -> Response:
     current = _values(visit, settings)
     # A competitor of a place follows it into its groups.
     offered = (p.place_id for p in settings.places if not p.competitor_of or p.place_id in current["members"])
-    place_ids = sorted(offered, key=lambda place_id: visit.directory.name(place_id).casefold())
+    place_ids = sorted(
+        offered, key=lambda key: (settings.tracked[key].competitor, visit.directory.name(key).casefold())
+    )
     return visit.page("settings/group.html", current=current, shown=shown(visit, current), place_ids=place_ids)
 
 

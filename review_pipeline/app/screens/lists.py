@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -14,10 +15,12 @@ from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.errors import UserError
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.keywords.patterns import is_pattern, split_terms
 from review_pipeline.text.lists import people
 from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.warehouse.schema import to_rows
 
 _TERMS = ("additional_regex", "words", "spellings")
 _NAMES_FOUND = """
@@ -50,7 +53,9 @@ _LISTS = (
 def overview(kind: _List, visit: Visit) -> Response:
     file = kind.open(visit)
     rows = paged(visit, list(file.rows.values()), lambda row: " ".join([*row.values.values(), row.notes]))
-    found = visit.warehouse.select(_NAMES_FOUND) if kind.name == "people" and not visit.is_empty else []
+    found = []
+    with suppress(UserError):  # The list can be edited while the warehouse is away.
+        found = to_rows(visit.warehouse.query(_NAMES_FOUND)) if kind.name == "people" else []
     return visit.page(
         "settings/list.html",
         kind=kind,
