@@ -12,6 +12,7 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from review_pipeline.app import assets, screens
@@ -64,10 +65,13 @@ def serving(site: Site, listener: socket.socket) -> Iterator[str]:
             thread.join()
 
 
-def _build_app(site: Site, secret: str) -> ASGIApp:
+def all_routes() -> list[Route]:
     modules = (import_module(f"{screens.__name__}.{each.name}") for each in pkgutil.iter_modules(screens.__path__))
-    routes = [route for module in (assets, *modules) for route in module.ROUTES]
-    app = Starlette(routes=routes, exception_handlers={HTTPException: _refuse})
+    return [route for module in (assets, *modules) for route in module.ROUTES]
+
+
+def _build_app(site: Site, secret: str) -> ASGIApp:
+    app = Starlette(routes=all_routes(), exception_handlers={HTTPException: _refuse})
     app.state.site = site
     return Guard(app, secret, templates().get_template("locked.html").render(), assets.PATHS)
 

@@ -2,6 +2,7 @@ import os
 
 import dagster as dg
 import pytest
+import requests
 
 from review_pipeline.defs.automation.work import WEEKLY_ASSETS
 from review_pipeline.defs.partitions import partition_key
@@ -18,6 +19,16 @@ from review_pipeline_tests.support.homes import (
 MATERIALIZATION = dg.DagsterEventType.ASSET_MATERIALIZATION
 
 
+def check_links(log, port, app_port):
+    """The app's is printed first, each leads to the other, and Dagster never has the secret."""
+    link = log.read_text().splitlines()[0].split()[-1]
+    assert link.startswith(f"http://127.0.0.1:{app_port}/?token=")
+    assert f'href="http://127.0.0.1:{port}"' in requests.get(link).text
+    described = str(daemon.graphql(port, "{ assetNodes { description } }"))
+    assert f"(http://127.0.0.1:{app_port}/)" in described
+    assert link.partition("=")[2] not in described
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Needs process groups.")
 def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once(tmp_path, outscraper):
     place_ids = [f"P{number}" for number in range(10)]
@@ -25,11 +36,13 @@ def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once
         outscraper.add_place(place_id, 30)
     opened = open_home(write_home(tmp_path, place_ids, outscraper, weeks=9))
     weeks = opened.calendar.weeks(opened.calendar.first_week, opened.calendar.week_of(opened.clock()))
-    port = daemon.free_port()
+    port, app_port = daemon.free_port(), daemon.free_port()
+    ui = ("ui", "--port", port, "--app-port", app_port)
     with open_instance(opened.home) as instance, (tmp_path / "ui.log").open("w") as log:
         daemon.sleep_through_friday(instance, "review_pipeline.definitions")
-        with daemon.stopped_afterwards(start_cli(tmp_path, "ui", "--port", port, stdout=log, start_new_session=True)):
+        with daemon.stopped_afterwards(start_cli(tmp_path, *ui, stdout=log, start_new_session=True)):
             daemon.wait_for_graph(port)
+            check_links(tmp_path / "ui.log", port, app_port)
             backfill_id = daemon.launch_backfill(port, place_ids, weeks[-4:])
             of_job = daemon.launch_backfill(port, place_ids[:3], weeks[-8:], "review_pipeline.definitions")
             cli(tmp_path, "run", *place_ids[-3:])

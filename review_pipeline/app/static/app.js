@@ -8,7 +8,7 @@
   const invalid = document.querySelector("[aria-invalid], [data-invalid] input");
   invalid?.closest("details")?.setAttribute("open", "");
   invalid?.focus();
-  document.querySelector('.rail [aria-current="page"]')?.scrollIntoView({ block: "nearest", inline: "center" });
+  invalid?.scrollIntoView({ block: "center" });
 
   document.addEventListener("submit", (event) => {
     if (event.defaultPrevented || event.target.method !== "post" || event.target.target || !event.submitter) return;
