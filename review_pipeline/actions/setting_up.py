@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from math import ceil
 
@@ -113,13 +114,14 @@ def track_chosen(home: Home, shown_ids: Sequence[str]) -> list[str]:
         if own.timezone and is_zone_open and not known_places(settings, open_archive(home)):
             home = change_settings(home, timezone=own.timezone)
         for each in draft.chosen:
-            before = settings.tracked.get(each.place_id)
-            # One that stands beside all places already would lose the others by being given this one.
-            if each is own or not before or before.competitor_of:
-                was_competitor = (entry := settings.entry_of(each.place_id)) and entry.competitor
-                as_own = Change(competitor=False if was_competitor else None)
-                change = as_own if each is own else Change(competitor_of=[own.place_id])
-                places.append(changed_place(settings, each.place_id, change, each.timezone))
+            before = settings.entry_of(each.place_id)
+            # Without a name, it would go by its id until a pull succeeds.
+            change = Change(name=None if before else each.name)
+            if each is own:
+                change = replace(change, competitor=False if before and before.competitor else None)
+            elif not before or before.removed or before.competitor_of:  # Others stand beside every place already.
+                change = replace(change, competitor_of=[own.place_id])
+            places.append(changed_place(settings, each.place_id, change, each.timezone))
         save_places(home, places)
         draft.words, draft.own, draft.offered, draft.rival_ids = "", None, [], []
     return [place.place_id for place in places if place.place_id not in settings.tracked]
