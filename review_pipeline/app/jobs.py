@@ -1,5 +1,6 @@
 """Long work is the command line's own commands, one at a time in a child process, so the app stays quick and small."""
 
+from datetime import datetime, timedelta
 import json
 import os
 import re
@@ -16,11 +17,12 @@ from review_pipeline.progress import PROGRESS_MARK
 Kind = Literal["pull", "refresh", "import", "demo"]
 _TITLES = {  # While it runs, and once it has gone well.
     "pull": ("Checking Google for reviews", "Your reviews are here"),
-    "refresh": ("Updating the report", "The report is up to date"),
+    "refresh": ("Updating the report", "The report is rebuilt"),
     "import": ("Reading your reviews", "Your reviews are here"),
     "demo": ("Building the demo", "The demo is ready"),
 }
-_JOBS_KEPT = 20
+# After that, Dagster's runs may have changed what a job's ending says. The report tells each place's health.
+_TOLD_FOR = timedelta(hours=1)
 
 
 @dataclass(eq=False)
@@ -31,6 +33,7 @@ class Job:
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     tasks: dict[str, tuple[int, int]] = field(default_factory=dict)  # Done, and total.
     output: list[str] = field(default_factory=list)
+    ended_at: datetime | None = None
 
     @property
     def title(self) -> str:
@@ -55,6 +58,10 @@ class Job:
     def results(self) -> list[str]:
         """The lines of figures, and not the paths and commands between them."""
         return [message for message in self.output if re.match(r"Bought \d|[\d,]+ places?, ", message)]
+
+    @property
+    def is_old(self) -> bool:
+        return bool(self.ended_at and self.home.clock() - self.ended_at > _TOLD_FOR)
 
     def take(self, line: str) -> None:
         if line.startswith(PROGRESS_MARK):
@@ -89,8 +96,7 @@ class Jobs:
                 is_in_time = job.state == "waiting" or (job.state == "running" and "--offline" not in arguments)
                 if is_in_time and (job.home.root, job.arguments) == (home.root, arguments):
                     return job
-            old = [job for job in self._jobs if job.is_over][:-_JOBS_KEPT]
-            self._jobs = [*(job for job in self._jobs if job not in old), job := Job(kind, home, arguments)]
+            self._jobs = [*(job for job in self._jobs if not job.is_old), job := Job(kind, home, arguments)]
             if not self._worker:
                 self._worker = Thread(target=self._work, daemon=True)
                 self._worker.start()
@@ -98,7 +104,7 @@ class Jobs:
 
     def of(self, *homes: Home) -> list[Job]:
         """Oldest first."""
-        return [job for job in self._jobs if any(job.home.root == home.root for home in homes)]
+        return [job for job in self._jobs if not job.is_old and job.home.root in {home.root for home in homes}]
 
     def stop(self) -> None:
         """A run may be killed at any point: the next one collects what it had paid for."""
@@ -115,6 +121,7 @@ class Jobs:
             with self._child as child:
                 for line in self._child.stdout:
                     job.take(line)
+            job.ended_at = job.home.clock()
             job.state = "failed" if child.returncode else "done"
 
     def _begin_next(self) -> Job | None:

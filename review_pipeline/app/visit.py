@@ -67,9 +67,10 @@ class Visit:
 
     @property
     def job(self) -> Job | None:
-        """The one that is under way, else the last."""
+        """The one that is under way, else the last pull if it failed, else the last."""
         jobs = self.jobs
-        return next((job for job in jobs if not job.is_over), jobs[-1] if jobs else None)
+        failed = [job for job in [job for job in jobs if job.kind == "pull"][-1:] if job.state == "failed"]
+        return next(iter([*(job for job in jobs if not job.is_over), *failed, *jobs[-1:]]), None)
 
     @property
     def said(self) -> Said | None:

@@ -13,7 +13,7 @@ from review_pipeline_tests.support.fake_outscraper import API_KEY
 from review_pipeline_tests.support.homes import query, write_home
 from review_pipeline_tests.support.receiver import listening
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=90_000)
 
 
 class Fingers:
@@ -134,7 +134,7 @@ def test_by_keyboard_from_an_empty_home_through_a_restart_and_a_rebuild(browser,
         user.see("You can carry on meanwhile")
         edit_everything(user)
         outscraper.holds_results = False
-        user.see("Everything is up to date")
+        user.see("The run has finished")
         user.follow("Report")
         expect(page.locator("h1")).to_have_text("Our Office")
         audit(page)

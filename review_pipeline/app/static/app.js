@@ -20,6 +20,10 @@
 
   document.addEventListener("click", (event) => {
     event.target.closest(".toast-close")?.parentElement.remove();
+    if (event.target.closest("[data-reload]")) {
+      event.preventDefault();
+      location.reload();
+    }
     if (event.target.closest("[data-back]") && document.referrer) {
       event.preventDefault();
       history.back();
