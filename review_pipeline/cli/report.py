@@ -1,7 +1,6 @@
 """The `report` and `export` commands."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,37 +24,48 @@ _place_option = click.option(
 @_group_option
 @_place_option
 @click.option(
-    "--since",
-    type=click.DateTime(["%Y-%m-%d", "%Y/%m/%d", "%Y-%m", "%Y"]),
-    metavar="YYYY-MM-DD",
-    help="Only reviews from this day on, in the place's time zone.",
+    "--month",
+    metavar="[YYYY-MM]",
+    is_flag=False,
+    flag_value="last",
+    help="One printed page about this month. Without a value, about the month that last ended.",
 )
+@click.option("--since", metavar="YYYY-MM-DD", help="Only reviews from this day on, in the place's time zone.")
+@click.option("--until", metavar="YYYY-MM-DD", help="Only reviews up to and including this day.")
 @home_option
-def report(group: str | None, wanted: tuple[str, ...], since: datetime | None, home: "Home") -> None:
+def report(
+    group: str | None, wanted: tuple[str, ...], month: str | None, since: str | None, until: str | None, home: "Home"
+) -> None:
     """Rebuild the HTML report from the tables, and print its path.
 
-    Each group's report is rebuilt too, under reports/groups/; --group rebuilds just one. A report filtered by --place
-    or --since goes under reports/filtered/, and leaves the others alone.
+    Each group's report is rebuilt too, under reports/groups/; --group rebuilds just one. A report filtered by --place,
+    --since or --until goes under reports/filtered/, and a month's page under months/. Both leave the others alone.
     """
     from review_pipeline.archive.pulls import known_places
+    from review_pipeline.cli.periods import chosen_days, chosen_month
     from review_pipeline.errors import UserError
-    from review_pipeline.outputs.report.build import build_report
+    from review_pipeline.outputs.report.build import build_month, build_report
     from review_pipeline.outputs.scope import WHOLE_HOME, Scope
     from review_pipeline.queries.health import read_health
     from review_pipeline.services import open_mirror, prepare_home
     from review_pipeline.text.reader import TextReader
 
+    if month is not None and (since, until) != (None, None):
+        raise UserError("--month is a period of its own. Leave out --since and --until, or --month.")
     home = prepare_home(home)
-    first_day = since.date() if since else None
-    if first_day and not 1990 <= first_day.year <= home.clock().year:
-        raise UserError(f"--since {first_day} must lie between 1990 and this year.")
+    today = home.clock().astimezone(home.settings.calendar.zone).date()
+    if month is None:
+        first_day, last_day = chosen_days(since, until, today)
+        build = partial(build_report, since=first_day, until=last_day)
+    else:
+        build = partial(build_month, month=chosen_month(month, today))
     scope = WHOLE_HOME if group is None else Scope.of_group(home.settings, group)
     mirror = open_mirror(home)
     mirror.warehouse.prepare()
     place_ids = _find_places(home, mirror.warehouse, scope, wanted)
     reader = TextReader(home, mirror.archive, mirror.warehouse)
     health = read_health(home, mirror.archive, scope.place_ids or known_places(home.settings, mirror.archive))
-    click.echo(build_report(home, mirror.warehouse, reader, health, group=group, place_ids=place_ids, since=first_day))
+    click.echo(build(home, mirror.warehouse, reader, health, group=group, place_ids=place_ids))
 
 
 @click.command()

@@ -75,17 +75,23 @@ def key_phrases(texts: Sequence[str], languages: Sequence[str | None], place_nam
 
 
 def count_phrases(phrases: Iterable[str], texts: Sequence[str]) -> dict[str, int]:
-    """How many texts hold each phrase as whole words in any letter case, most first; only those in two or more."""
+    """How many texts hold each phrase, most first; only those in two or more."""
+    ranked = sorted(find_phrases(phrases, texts).items(), key=lambda item: (-len(item[1]), item[0]))
+    return {phrase: len(found) for phrase, found in ranked if len(found) >= _MIN_REVIEWS}
+
+
+def find_phrases(phrases: Iterable[str], texts: Sequence[str]) -> dict[str, list[int]]:
+    """The positions of the texts that hold each phrase as whole words, in any letter case."""
     spellings = {_fold(phrase).strip(): phrase.strip() for phrase in sorted(phrases) if phrase.strip()}
     if not spellings:
         return {}
     finder, spelt = AhoCorasick(list(spellings)), list(spellings.values())
-    counts: Counter[str] = Counter()
-    for text in map(_fold, texts):
+    found: dict[str, list[int]] = defaultdict(list)
+    for position, text in enumerate(map(_fold, texts)):
         matches = finder.find_matches_as_indexes(text, overlapping=True)
-        counts.update({spelt[at] for at, start, end in matches if _is_edge(text, start) and _is_edge(text, end)})
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-    return {phrase: count for phrase, count in ranked if count >= _MIN_REVIEWS}
+        for phrase in {spelt[at] for at, start, end in matches if _is_edge(text, start) and _is_edge(text, end)}:
+            found[phrase].append(position)
+    return dict(found)
 
 
 class _Tally:

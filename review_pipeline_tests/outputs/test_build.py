@@ -1,4 +1,3 @@
-import re
 from datetime import date
 
 import pytest
@@ -90,7 +89,7 @@ def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):
     path = report_of(story.opened, since=date(2026, 2, 11))
     assert figure(path, "reviews") == "3 reviews"
     assert "only reviews dated Feb 11, 2026 or later" in words_of(path)
-    assert re.search(r'data-search="lovely staff"[^>]* title="3 reviews"', path.read_text("utf-8"))
+    assert "The words “lovely staff”: 3 reviews" in path.read_text("utf-8")
     assert "No reviews in this period" in words_of(report_of(story.opened, since=date(2026, 3, 5)))
     assert full.read_bytes() == before
 

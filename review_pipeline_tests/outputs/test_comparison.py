@@ -49,7 +49,7 @@ def test_a_place_whose_data_stopped_is_flagged_and_holds_back_no_other(tmp_path)
         pull(story.opened, "own")
         opened = story.opened
         refresh_tables(opened)
-    comparison = compare(opened.warehouse, list_places(opened.settings, opened.warehouse), None)
+    comparison = compare(opened.warehouse, list_places(opened.settings, opened.warehouse))
     (own,), (rival, lapsed) = comparison.own, comparison.competitors
     assert own.stars == comparison.own_together.stars == Counter({5: 1, 1: 1})
     assert (rival.stars, rival.caveat, comparison.end) == (Counter({5: 1}), None, date(2026, 3, 27))
@@ -66,6 +66,5 @@ def test_a_quiet_place_in_an_undated_file_is_still_ranked(tmp_path):
     import_file(opened, path)
     refresh_tables(opened)
     assert [
-        standing.is_ranked
-        for standing in compare(opened.warehouse, list_places(opened.settings, opened.warehouse), None).own
+        standing.is_ranked for standing in compare(opened.warehouse, list_places(opened.settings, opened.warehouse)).own
     ] == [True] * 2

@@ -267,7 +267,7 @@ def test_a_group_whose_data_all_stopped_is_not_ranked(story):
         if not place.is_competitor
     ]
     counts = {place.place_id: Counter() for place in places}
-    rows = compare_groups(opened.settings.groups, compare(opened.warehouse, places, None), counts)
+    rows = compare_groups(opened.settings.groups, compare(opened.warehouse, places), counts)
     assert [(row.name, row.standing.is_ranked) for row in rows] == [
         ("Walrus", True),
         ("Quince", True),

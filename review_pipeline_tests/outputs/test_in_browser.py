@@ -1,11 +1,11 @@
 """The finished pages in headless Chromium, on a practice scored by the real model."""
 
 import shutil
-from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 
+from review_pipeline_tests.outputs.reading import follow, listed, opened
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.homes import Clock, query
 
@@ -13,23 +13,6 @@ HOSTILE = """</script><!--<script><img src=x onerror="window.broken=1">'; drop t
 EMOJI = "😀👨‍👩‍👧 İyi! The staff were lovely 🦷 and the parking was easy.<br>Café nearby."
 PLACES = [{"place_id": "own", "name": HOSTILE}, {"place_id": "rival", "competitor": True}]
 CURRENT = "FROM reviews_local WHERE place_id = 'own' AND status != 'removed'"
-
-
-@contextmanager
-def opened(browser, path, width=1280, at=None):
-    """Fails if the page logs anything, or asks for any file outside its own folder."""
-    page, troubles = browser.new_page(viewport={"width": width, "height": 900}), []
-    page.on("console", lambda message: troubles.append(message.text))
-    page.on("pageerror", troubles.append)
-    page.on("requestfailed", troubles.append)
-    page.on("request", lambda r: r.url.startswith(("data:", path.parent.as_uri())) or troubles.append(r.url))
-    if at:
-        page.clock.set_fixed_time(at)
-    page.goto(path.as_uri())
-    page.wait_for_function("[...document.querySelectorAll('canvas')].every((canvas) => Chart.getChart(canvas))")
-    yield page
-    page.close()
-    assert troubles == []
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +47,7 @@ def practice(tmp_path_factory):
 @pytest.fixture(scope="module")
 def open_page(browser, practice):
     with opened(browser, practice[1]) as page:
+        page.click("#unfold-all")
         yield page
 
 
@@ -77,13 +61,6 @@ def page(open_page):
 
 def shown(page, name):
     return page.locator(f'[data-figure="{name}"]').inner_text()
-
-
-def listed(page):
-    more = page.locator("#more-reviews")
-    while more.is_visible():
-        more.click()
-    return page.locator("#review-list .review")
 
 
 def test_a_page_works_out_its_own_age_when_it_is_opened(browser, practice):
@@ -162,7 +139,7 @@ def test_changes_and_opinions_are_told_in_full(page):
     assert "the bill was outrageous" in shown(page, "issues")
     assert "Staff" in shown(page, "strengths")
     assert "I hated every minute" in shown(page, "disagreements")
-    assert "rude to my mother" not in page.content()
+    assert listed(page).filter(has_text="rude to my mother").count() == 0
     assert "1.00" in page.locator(".standings tr.rival").inner_text()
 
 
@@ -184,8 +161,11 @@ def test_filters_narrow_the_list(page):
     page.select_option("[name=stars]", "5")
     assert page.locator("#no-reviews").is_visible()
 
-    page.get_by_role("link", name="See all 8").click()
-    stars = listed(page).locator(".stars").evaluate_all("(all) => all.map((each) => each.ariaLabel[0])")
+    stars = (
+        follow(page, page.get_by_role("link", name="See all 8"))
+        .locator(".stars")
+        .evaluate_all("(all) => all.map((each) => each.ariaLabel[0])")
+    )
     assert "".join(stars) == "22224455"
 
 
@@ -222,7 +202,7 @@ def test_a_chain_links_to_pages_that_share_one_script(browser, tmp_path):
         story.check()
         path = story.report()
     with opened(browser, path, width=360) as page:
-        links = page.locator(".standings a")
+        links = page.locator(".standings .who a")
         assert links.all_inner_texts() == ["Clinic south", "Clinic north", "Clinic unopened"]
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         links.nth(1).click()

@@ -12,9 +12,11 @@ from filelock import FileLock
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
+from review_pipeline.outputs.report.month.paths import month_path
 from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.outputs.scope import WHOLE_HOME, Scope
+from review_pipeline.queries.months import Month
 from review_pipeline.queries.places import folder_name
 from review_pipeline.reviews.groups import group_folder_name
 from review_pipeline.reviews.health import Health
@@ -31,20 +33,17 @@ def build_report(
     group: str | None = None,
     place_ids: Sequence[str] = (),
     since: date | None = None,
+    until: date | None = None,
 ) -> Path:
     """Returns the first page. The full report brings every group's up to date; a filtered one leaves them all alone."""
     scope = WHOLE_HOME if group is None else Scope.of_group(home.settings, group)
     report_for = partial(Report, home, warehouse, reader, health)
     home.data.mkdir(parents=True, exist_ok=True)
     with FileLock(home.data / "report.lock"):
-        if place_ids or since:
-            report = report_for(scope, place_ids, Period(since))
-            parts = [
-                scope.group and f"group-{group_folder_name(scope.group)}",
-                place_ids and folder_name(report.selection.chosen),
-                since and f"since-{since}",
-            ]
-            return _write(home.reports / "filtered" / "-".join(map(str, filter(None, parts))), report.files())
+        if place_ids or since or until:
+            report = report_for(scope, place_ids, Period(since, until))
+            dates = [f"{name}-{day}" for name, day in (("since", since), ("until", until)) if day]
+            return _write(_filtered_folder(home, scope, report, dates), report.files())
         if scope.group:
             return _write(_folder_of(home, scope.group), report_for(scope).files())
         failures = []
@@ -58,6 +57,34 @@ def build_report(
         if failures:
             raise failures[0]
     return home.reports / "index.html"
+
+
+def build_month(
+    home: Home,
+    warehouse: Warehouse,
+    reader: TextReader,
+    health: Mapping[str, Health],
+    month: Month,
+    *,
+    group: str | None = None,
+    place_ids: Sequence[str] = (),
+) -> Path:
+    """One file, beside the report of the same places. Only the same command writes it again."""
+    scope = WHOLE_HOME if group is None else Scope.of_group(home.settings, group)
+    report = Report(home, warehouse, reader, health, scope, place_ids)
+    if not report.selection.subjects:
+        raise UserError("A month's page needs a place of your own. Add one, or name one competitor with --place.")
+    folder = _filtered_folder(home, scope, report, []) if place_ids else _folder_of(home, scope.group)
+    path, page = folder / month_path(month), report.month_page(month)
+    with _changing(path):
+        write_atomically(path, page.encode())
+    return path
+
+
+def _filtered_folder(home: Home, scope: Scope, report: Report, dates: Sequence[str]) -> Path:
+    group = [f"group-{group_folder_name(scope.group)}"] if scope.group else []
+    places = [folder_name(report.selection.chosen)] if report.selection.chosen else []
+    return home.reports / "filtered" / "-".join([*group, *places, *dates])
 
 
 class _Unwritable(UserError):
@@ -74,7 +101,7 @@ def _write(folder: Path, files: Iterable[tuple[str, str]]) -> Path:
         with _changing(folder / name):
             write_atomically(folder / name, content.encode())
         written.add(folder / name)
-    for pattern in ("locations/*.html", "locations/report.css", "locations/report.js"):
+    for pattern in ("locations/*.html", "competitors/*.html", "locations/report.css", "locations/report.js"):
         for stale in set(folder.glob(pattern)) - written:
             with _changing(stale):
                 stale.unlink()

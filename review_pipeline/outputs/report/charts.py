@@ -1,11 +1,16 @@
 """Figures over time, in the shapes that static/charts.js and the heat map macro draw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
 
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.places import ReportPlace
+
+# Its "behind" gives, for each series and point, a title and the reviews that a click leads to.
 Chart = dict[str, Any]
+Behind = Sequence[LatestReview] | Mapping[ReportPlace, int]  # The reviews, or their number at each location.
 
 _PERIODS = 8
 _REVIEWS_FOR_QUARTERS = 60
@@ -17,6 +22,10 @@ def chart(
     """Each series is its name, the name of its colour in the style sheet, and its values."""
     lines = [{"name": name, "colour": colour, "values": list(values)} for name, colour, values in series]
     return {"kind": kind, "labels": list(labels), "series": lines}
+
+
+def size_of(behind: Behind) -> int:
+    return sum(behind.values()) if isinstance(behind, Mapping) else len(behind)
 
 
 @dataclass(frozen=True)

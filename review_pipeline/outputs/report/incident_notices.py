@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
 from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.report.charts import Behind
 from review_pipeline.outputs.report.notices import Notice
+from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.incidents import Incident, find_incidents
@@ -40,16 +42,26 @@ def recent(incidents: Iterable[Incident], last_pulled_at: datetime | None) -> li
     ]
 
 
-def incident_notices(incidents: Sequence[Incident], place_id: str | None = None) -> list[Notice]:
-    """For one place's page, or with no place for the overview."""
+def incident_notices(incidents: Sequence[Incident], records: PlaceRecords) -> list[Notice]:
     notices = []
     for incident in incidents:
-        places, week = counted(len(incident.counts), "place"), f"the week of {day(incident.week)}"
-        if incident.kind == "outage":
-            text = f"Checks of {places} failed or came back short. No review is counted as vanished for that."
-            notices.append(Notice("warning", f"The review source had an outage in {week}", text))
-        else:
-            here = f", {incident.counts[place_id]:,} of them here" if place_id else ""
-            text = f"{counted(len(incident.reviews), 'review is', 'reviews are')} involved{here}."
-            notices.append(Notice("warning", f"Google stopped showing reviews at {places} in {week}", text))
+        here = [records.by_id[r] for p, r in incident.reviews if p == records.place.place_id and r in records.by_id]
+        notices.append(_notice(incident, f"Here, {counted(len(here), 'review')} went", here))
     return notices
+
+
+def overview_incident_notices(incidents: Sequence[Incident], places: Sequence[ReportPlace]) -> list[Notice]:
+    notices = []
+    for incident in incidents:
+        counts = {place: incident.counts[place.place_id] for place in places if place.place_id in incident.counts}
+        notices.append(_notice(incident, f"At these locations, {counted(sum(counts.values()), 'review')} went", counts))
+    return notices
+
+
+def _notice(incident: Incident, sentence: str, behind: Behind) -> Notice:
+    places, week = counted(len(incident.counts), "place"), f"the week of {day(incident.week)}"
+    if incident.kind == "outage":
+        text = f"Checks of {places} failed or came back short. No review is counted as vanished for that."
+        return Notice("warning", f"The review source had an outage in {week}", text)
+    title = f"Google stopped showing reviews at {places} in {week}"
+    return Notice("warning", title, "", links=[(sentence, f"Went in {week}", behind)])

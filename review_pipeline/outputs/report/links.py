@@ -3,15 +3,30 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
+from review_pipeline.outputs.report.charts import Behind, Chart
 from review_pipeline.outputs.report.records import PlaceRecords
+from review_pipeline.outputs.report.sections.comparison import Standing
 from review_pipeline.outputs.report.sections.listing import list_entry
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.places import ReportPlace
 
-Highlight = str | Mapping[str, str] | None  # Words to mark in every review, or a quote for each review id.
+
+class Marking(NamedTuple):
+    """Marks in each review what it says of this aspect or keyword."""
+
+    field: Literal["aspect", "keyword"]
+    name: str
+
+
+Highlight = str | Marking | Mapping[str, str] | None  # Also words to mark, or a quote for each review id.
+
+
+def page_of(place: ReportPlace) -> str:
+    """In a report of several places."""
+    return f"{'competitors' if place.is_competitor else 'locations'}/{place.slug}.html"
 
 
 def list_address(page: str = "", **filters: object) -> str:
@@ -33,11 +48,23 @@ class Links:
     A review that the page's own list lacks, such as another place's, is carried along for its link alone.
     """
 
-    def __init__(self, records: PlaceRecords | None = None, places: Iterable[ReportPlace] = ()) -> None:
-        self._records = records
-        self._place_id = records.place.place_id if records else None
+    def __init__(
+        self,
+        records: PlaceRecords | None = None,
+        places: Iterable[ReportPlace] = (),
+        *,
+        listed: Sequence[LatestReview] | None = None,
+        own: ReportPlace | None = None,
+        root: str = "",
+    ) -> None:
+        """The page is about the place of `records`, or `own`, or several. `places` name the others' reviews.
+
+        `root` leads from the page to the report's first one.
+        """
+        self._records, self._root = records, root
+        self._place_id = records.place.place_id if records else own and own.place_id
         self._places = {place.place_id: place for place in places}
-        self._reviews = list(records.listed) if records else []
+        self._reviews = list(listed if listed is not None else records.listed if records else ())
         self.listed_count = len(self._reviews)
         self._positions = {(review.place_id, review.review_id): at for at, review in enumerate(self._reviews)}
         self._pages: dict[ReportPlace, int] = {}
@@ -49,6 +76,8 @@ class Links:
         found: dict[str, Any] = {"reviews": positions}
         if isinstance(highlight, str):
             found["mark"] = highlight
+        elif isinstance(highlight, Marking):
+            found[highlight.field] = highlight.name
         elif highlight:
             found["quotes"] = [highlight.get(self._reviews[at].review_id) for at in positions]
         return self._named(found, title, len(positions))
@@ -60,15 +89,32 @@ class Links:
             return Link(list_address(review=known.review_id, place=place, mark=quote), 1, "The whole review")
         return Link("", 0, "")
 
-    def to_page(self, page: str, title: str, total: int) -> Link:
-        """Reviews that another page holds under this title."""
-        return Link(list_address(page, show=title), total, title)
+    def to_place(self, place: ReportPlace, title: str, total: int) -> Link:
+        """Reviews that the place's own page holds under this title."""
+        return Link(list_address(self._root + page_of(place), show=title), total, title)
 
-    def to_locations(self, counts: Iterable[tuple[ReportPlace, int]], title: str, prefix: str = "") -> Link:
+    def to_locations(self, counts: Mapping[ReportPlace, int], title: str, group: str = "") -> Link:
         """Too many for the overview to hold: it lists the locations, whose pages hold theirs under the title."""
-        rows = [(self._pages.setdefault(place, len(self._pages)), total) for place, total in counts if total]
-        name = f"{prefix}: {title}" if prefix else title
-        return self._named({"locations": rows, "title": title}, name, sum(total for _, total in rows))
+        rows = [(self._pages.setdefault(place, len(self._pages)), total) for place, total in counts.items() if total]
+        name = f"{group} · {title}" if group else title
+        return self._named({"locations": rows, "title": title}, name, sum(counts.values()))
+
+    def to_standing(self, standing: Standing, title: str) -> Link:
+        place, total = standing.place, standing.counts[title]
+        if place and standing.reviews is not None:
+            name = title if place.place_id == self._place_id else f"{place.name} · {title}"
+            return self.to(standing.reviews.get(title, ()), name)
+        if place:
+            return self.to_place(place, title, total)
+        if self._root:
+            return Link(list_address(self._root + "index.html", show=title), total, title)
+        counts = {member.place: member.counts[title] for member in standing.members if member.place}
+        return self.to_locations(counts, title, standing.name)
+
+    def chart(self, chart: Chart) -> Chart:
+        """With the address that each point leads to."""
+        addresses = [[self.to_either(found, title).address for title, found in row] for row in chart.get("behind", ())]
+        return {name: value for name, value in chart.items() if name != "behind"} | {"addresses": addresses}
 
     def data(self) -> dict[str, Any] | None:
         """Asked for last, once every link is made."""
@@ -79,8 +125,11 @@ class Links:
             "place": self._place_id,
             "listedCount": self.listed_count,
             "sets": list(self._sets.items()),
-            "locations": [(place.name, f"locations/{place.slug}.html") for place in self._pages],
+            "locations": [(place.name, page_of(place)) for place in self._pages],
         }
+
+    def to_either(self, behind: Behind, title: str) -> Link:
+        return self.to_locations(behind, title) if isinstance(behind, Mapping) else self.to(behind, title)
 
     def _entry(self, review: LatestReview) -> dict[str, Any]:
         is_own = review.place_id == self._place_id

@@ -1,12 +1,13 @@
 """What a reader must know before trusting a page: old, failed, short or unscored data."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.report.charts import Behind
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
 from review_pipeline.reviews.health import Health, State
@@ -29,6 +30,9 @@ class Notice:
     title: str
     text: str
     summary: str = ""  # The same for every place with this trouble, so that the overview can group them.
+    links: Sequence[
+        tuple[str, str, Behind]
+    ] = ()  # Further sentences, each with a title and the reviews that it counts.
 
 
 def place_notices(records: PlaceRecords, health: Health, *, is_scorer_on: bool) -> list[Notice]:
@@ -65,19 +69,21 @@ def _faults(records: PlaceRecords, health: Health) -> Iterator[Notice]:
 
 
 def _gaps(records: PlaceRecords, is_scorer_on: bool) -> Iterator[Notice]:
-    held_count = sum(review.is_current for review in records.reviews)
-    if records.place.lacks_reviews(held_count):
+    held = [review for review in records.reviews if review.is_current]
+    if records.place.lacks_reviews(len(held)):
         yield Notice(
             "warning",
-            f"Only {held_count:,} of Google’s {records.place.review_count:,} reviews are here",
+            f"Only {len(held):,} of Google’s {records.place.review_count:,} reviews are here",
             "The figures below describe those, and may not hold for the rest.",
             "Only some of the reviews are here",
+            [(f"See the {len(held):,}", "On record", held)],
         )
-    waiting = sum(1 for review in records.current if review.review_text and not review.label)
+    waiting = [review for review in records.current if review.review_text and not review.label]
     if waiting and is_scorer_on:
         yield Notice(
             "info",
-            f"{counted(waiting, 'written review is', 'written reviews are')} not yet scored",
+            f"{counted(len(waiting), 'written review is', 'written reviews are')} not yet scored",
             "Praise, complaints and sentiment leave them out until a later run scores them.",
             "Some reviews are not yet scored",
+            [(f"See the {len(waiting):,}", "Not yet scored", waiting)],
         )

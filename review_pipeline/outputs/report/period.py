@@ -26,5 +26,9 @@ class Period:
     def holds(self, local_time: datetime) -> bool:
         return (self.since or date.min) <= local_time.date() <= (self.until or date.max)
 
+    def ending(self, local_time: datetime) -> date:
+        """Its last day, where the data ends at that time."""
+        return min(local_time.date(), self.until or date.max)
+
 
 ALL_TIME = Period()

@@ -64,12 +64,6 @@ class PlaceRecords:
         return next((check[name] for check in reversed(self.checks) if check[name]), None)
 
 
-def current_reviews(reviews: Sequence[LatestReview], since: date | None) -> list[LatestReview]:
-    return [
-        review for review in reviews if review.is_current and review.reviewed_at_local.date() >= (since or date.min)
-    ]
-
-
 def grouped(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = defaultdict(list)
     for row in rows:

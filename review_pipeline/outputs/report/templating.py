@@ -10,12 +10,15 @@ import jinja2
 from review_pipeline.outputs.formats import FILTERS
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report import bundle
-from review_pipeline.outputs.report.links import Links, list_address
-from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects
+from review_pipeline.outputs.report.links import Links, Marking, list_address, page_of
+from review_pipeline.outputs.report.month.paths import month_path
+from review_pipeline.outputs.report.overview import TITLES
+from review_pipeline.outputs.report.sections.alarms import title_pieces
+from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects, compared_title
 from review_pipeline.outputs.report.sections.replies import is_edited_since_reply
 
 _links: ContextVar[Links] = ContextVar("links")
-_DEFAULTS = {"place": None, "assets": None, "built_at": None, "since": None, "chosen_count": 0}
+_DEFAULTS = {"place": None, "assets": None, "built_at": None, "period": None, "chosen_count": 0}
 
 
 class _CurrentLinks:
@@ -37,6 +40,12 @@ def configure(pages: jinja2.Environment) -> jinja2.Environment:
     pages.globals.update(
         links=_CurrentLinks(),
         in_app=False,
+        page_of=page_of,
+        month_path=month_path,
+        title_pieces=title_pieces,
+        marking=Marking,
+        compared_title=compared_title,
+        overview_titles=TITLES,
         list_address=list_address,
         ranked_from=RANKED_FROM_REVIEWS,
         style_sheet=bundle.style_sheet(),

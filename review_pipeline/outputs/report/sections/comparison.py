@@ -3,13 +3,14 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from review_pipeline.outputs.formats import day
-from review_pipeline.outputs.report.records import current_reviews, place_batches
-from review_pipeline.outputs.report.sections.opinions import LabelCounts, count_aspects
+from review_pipeline.outputs.report.labelled import by_aspect
+from review_pipeline.outputs.report.period import ALL_TIME, Period
+from review_pipeline.outputs.report.records import place_batches
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews
 from review_pipeline.queries.places import ReportPlace
@@ -20,6 +21,8 @@ _YEAR = timedelta(days=365)
 _MONTH = timedelta(days=30.44)
 _ONE_MISSED_CHECK = timedelta(days=8)
 _Z = 1.96
+
+LabelCounts = Counter[str]
 
 
 class Estimate(NamedTuple):
@@ -58,6 +61,10 @@ class Standing:
     aspects: Mapping[str, LabelCounts]
     pace: Estimate | None  # Reviews a month, for each place.
     caveat: str | None = None
+    counts: Counter[str] = field(default_factory=Counter)  # By the titles of `compared_reviews`.
+    reviews: Mapping[str, Sequence[LatestReview]] | None = None  # The same, only where the page is to hold them.
+    members: Sequence["Standing"] = ()
+    name: str = ""  # Of a group.
 
     @property
     def review_count(self) -> int:
@@ -80,8 +87,40 @@ class Standing:
         return share_estimate(labels["positive"], labels.total())
 
 
+def compared_title(what: str = "", aspect: str = "") -> str:
+    return f"In the compared period: {what} {aspect}".rstrip() if what else "In the compared period"
+
+
+def compared_reviews(inside: Sequence[LatestReview]) -> dict[str, Sequence[LatestReview]]:
+    """The reviews behind each figure of a standing, by the title of its link."""
+    found = {compared_title(): inside, compared_title("replied to"): [r for r in inside if r.owner_answer]}
+    for aspect, said in by_aspect(inside).items():
+        found[compared_title("speak of", aspect)] = said.reviews
+        found[compared_title("praise", aspect)] = said.having("positive")
+    return found
+
+
+@dataclass(frozen=True)
+class Span:
+    """The compared time, in UTC. Days that the user chose go by each place's own clock."""
+
+    start: datetime
+    end: datetime
+    period: Period
+
+    def inside(self, reviews: Sequence[LatestReview]) -> list[LatestReview]:
+        return [
+            review
+            for review in reviews
+            if review.is_current and self.period.holds(review.reviewed_at_local)
+            if (self.period.since or review.reviewed_at > self.start)
+            and (self.period.until or review.reviewed_at <= self.end)
+        ]
+
+
 @dataclass(frozen=True)
 class Comparison:
+    span: Span
     start: date
     end: date
     own: Sequence[Standing]  # Best first, like the competitors.
@@ -91,7 +130,12 @@ class Comparison:
 
 
 def compare(
-    warehouse: Warehouse, places: Sequence[ReportPlace], since: date | None, only: Sequence[ReportPlace] = ()
+    warehouse: Warehouse,
+    places: Sequence[ReportPlace],
+    period: Period = ALL_TIME,
+    only: Sequence[ReportPlace] = (),
+    *,
+    keeps_reviews: bool = False,
 ) -> Comparison | None:
     """None where no place has data for the period. With `only`, the others set the period and are not read."""
     pulled = [(place.last_pulled_at, place) for place in places if place.last_pulled_at]
@@ -100,19 +144,30 @@ def compare(
     # The period ends with the latest round of checks. A place that was left behind is flagged, and holds back no other.
     newest, anchor = max(pulled, key=lambda pair: (not pair[1].is_competitor, pair[0]))
     end = min(at for at, _ in pulled if at >= newest - NEWS_SPAN)
-    start = datetime.combine(since, time.min) - (anchor.local(end) - end) if since else end - _YEAR
+    since, until = period.since, period.until
+    if until and until < anchor.local(end).date():
+        end = _in_utc(datetime.combine(until, time.max), anchor)
+    else:
+        until = None
+    start = _in_utc(datetime.combine(since, time.min), anchor) if since else end - _YEAR
     if start >= end:
         return None
-    standings = [
-        _standing(batch[place_id], reviews, since, start, end)
-        for batch in place_batches(only or places)
-        for place_id, reviews in read_latest_reviews(warehouse, list(batch)).items()
-    ]
+    first_day = since or (until - _YEAR + timedelta(days=1) if until else None)
+    span = Span(start, end, Period(first_day, until))
+    standings = []
+    for batch in place_batches(only or places):
+        for place_id, reviews in read_latest_reviews(warehouse, list(batch)).items():
+            standing = _standing(batch[place_id], reviews, span)
+            standings.append(standing if keeps_reviews else replace(standing, reviews=None))
     standings.sort(key=best_first)
     own = [standing for standing in standings if standing.place and not standing.place.is_competitor]
     competitors = [standing for standing in standings if standing.place and standing.place.is_competitor]
-    first_day, months = since or anchor.local(start).date(), (end - start) / _MONTH
-    return Comparison(first_day, anchor.local(end).date(), own, competitors, together(own, months), months)
+    days, months = (first_day or anchor.local(start).date(), anchor.local(end).date()), (end - start) / _MONTH
+    return Comparison(span, *days, own, competitors, together(own, months), months)
+
+
+def _in_utc(local_time: datetime, place: ReportPlace) -> datetime:
+    return local_time.replace(tzinfo=place.zone).astimezone(UTC).replace(tzinfo=None)
 
 
 def best_first(standing: Standing) -> tuple[bool, float, int]:
@@ -124,11 +179,9 @@ def common_aspects(standings: Sequence[Standing]) -> list[str]:
     return sorted(totals, key=lambda aspect: (-totals[aspect].total(), aspect))
 
 
-def _standing(
-    place: ReportPlace, reviews: Sequence[LatestReview], since: date | None, start: datetime, end: datetime
-) -> Standing:
-    held = current_reviews(reviews, None)
-    inside = [r for r in current_reviews(held, since) if r.reviewed_at <= end and (since or r.reviewed_at > start)]
+def _standing(place: ReportPlace, reviews: Sequence[LatestReview], span: Span) -> Standing:
+    held, inside = [review for review in reviews if review.is_current], span.inside(reviews)
+    start, end, behind = span.start, span.end, compared_reviews(inside)
     caveat = None
     if not place.last_pulled_at:
         caveat = "Not checked yet"
@@ -140,9 +193,11 @@ def _standing(
         place=place,
         stars=Counter(review.review_rating for review in inside),
         answered_count=sum(1 for review in inside if review.owner_answer),
-        aspects=count_aspects(inside),
+        aspects={aspect: said.labels for aspect, said in by_aspect(inside).items()},
         pace=None if caveat else _pace(len(inside), (end - start) / _MONTH),
         caveat=caveat,
+        counts=Counter({title: len(found) for title, found in behind.items()}),
+        reviews=behind,
     )
 
 
@@ -152,7 +207,7 @@ def _pace(count: int, months: float) -> Estimate:
     return Estimate(count / months, max(centre - margin, 0) / months, (centre + margin) / months)
 
 
-def together(standings: Sequence[Standing], months: float) -> Standing:
+def together(standings: Sequence[Standing], months: float, name: str = "") -> Standing:
     counts = [standing.review_count for standing in standings if standing.pace]
     return Standing(
         place=None,
@@ -160,6 +215,9 @@ def together(standings: Sequence[Standing], months: float) -> Standing:
         answered_count=sum(standing.answered_count for standing in standings),
         aspects=_summed([standing.aspects for standing in standings]),
         pace=_pace(sum(counts), months * len(counts)) if counts else None,
+        counts=sum((standing.counts for standing in standings), Counter()),
+        members=standings,
+        name=name,
     )
 
 

@@ -12,7 +12,7 @@ from review_pipeline.reviews.groups import group_folder_name
 class GroupStanding:
     name: str
     folder: str
-    location_count: int
+    place_ids: Sequence[str]  # Of its locations.
     standing: Standing
     counts: Counter[str]  # The overview's, summed over the locations.
 
@@ -26,9 +26,9 @@ def compare_groups(
     rows = []
     for name, members in groups.items():
         locations = [place_id for place_id in members if place_id in counts]
-        standing = together([standings[place_id] for place_id in locations if place_id in standings], months)
+        standing = together([standings[place_id] for place_id in locations if place_id in standings], months, name)
         if standing.review_count and not standing.pace:  # Every one of its locations is flagged.
             standing = replace(standing, caveat="Old or partial data")
         totals = sum((counts[place_id] for place_id in locations), Counter[str]())
-        rows.append(GroupStanding(name, group_folder_name(name), len(locations), standing, totals))
+        rows.append(GroupStanding(name, group_folder_name(name), locations, standing, totals))
     return sorted(rows, key=lambda row: best_first(row.standing))

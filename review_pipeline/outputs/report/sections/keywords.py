@@ -1,59 +1,65 @@
 """How often the owner's keywords come up, and the word clouds."""
 
 import math
-from collections import Counter, defaultdict, deque
+from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from review_pipeline.outputs.report.records import PlaceRecords
-from review_pipeline.outputs.report.sections.opinions import LabelCounts
+from review_pipeline.outputs.report.labelled import Labelled, collect
+from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.text.phrases import find_phrases
 from review_pipeline.warehouse.schema import Row
 
 _CLOUD_WORDS = 45
 
 
 @dataclass(frozen=True)
-class CloudWord:
+class Word:
     text: str
-    review_count: int
-    weight: float  # From 0 to 1.
+    reviews: Sequence[LatestReview]
     tone: str
+    weight: float = 0  # In a cloud, from 0 to 1.
 
 
 @dataclass(frozen=True)
 class Keywords:
-    text_count: int
-    matched_count: int
-    keywords: Mapping[str, LabelCounts]  # Reviews by their label for the keyword; most mentioned first.
-    categories: Sequence[tuple[str, int]]
-    keyword_cloud: Sequence[CloudWord]
-    phrase_cloud: Sequence[CloudWord]
-    suggestions: Sequence[Row]
+    written: Sequence[LatestReview]
+    matched: Sequence[LatestReview]
+    keywords: Mapping[str, Labelled]  # Most mentioned first, like the categories.
+    categories: Mapping[str, Labelled]
+    keyword_cloud: Sequence[Word]
+    phrase_cloud: Sequence[Word]
+    suggestions: Sequence[Word]
 
 
 def summarise_keywords(records: PlaceRecords, phrases: Sequence[Row]) -> Keywords:
-    keywords: dict[str, LabelCounts] = defaultdict(Counter)
-    categories: Counter[str] = Counter()
-    matched_count = 0
-    for review in records.current:
-        mentions = records.mentions_by_version.get(review.version_id, [])
-        matched_count += bool(mentions)
-        categories.update({mention["category"] or "other" for mention in mentions})
-        labels: dict[str, set[str]] = defaultdict(set)
-        for mention in mentions:
-            labels[mention["keyword"]].add(mention["label"] or "unscored")
-        for keyword, found in labels.items():
-            keywords[keyword][_overall(found)] += 1
-    ranked = dict(sorted(keywords.items(), key=lambda item: (-item[1].total(), item[0])))
-    phrases = sorted(phrases, key=lambda row: (-row["review_count"], row["phrase"]))
+    written = [review for review in records.current if review.review_text]
+    matched = [(review, found) for review in written if (found := records.mentions_by_version.get(review.version_id))]
+    keywords = collect(
+        (keyword, review, _overall({mention["label"] or "unscored" for mention in of_keyword}))
+        for review, mentions in matched
+        for keyword, of_keyword in grouped(mentions, "keyword").items()
+    )
+    categories = collect(
+        (category, review, "")
+        for review, mentions in matched
+        for category in {mention["category"] or "other" for mention in mentions}
+    )
+    rows = {row["phrase"]: row for row in phrases}
+    holding = find_phrases(rows, [review.review_text or "" for review in written])
+    words = [
+        Word(phrase, [written[at] for at in positions], "name" * rows[phrase]["is_name"])
+        for phrase, positions in sorted(holding.items(), key=lambda item: (-len(item[1]), item[0]))
+    ]
     return Keywords(
-        text_count=sum(1 for review in records.current if review.review_text),
-        matched_count=matched_count,
-        keywords=ranked,
-        categories=sorted(categories.items(), key=lambda item: (-item[1], item[0])),
-        keyword_cloud=_cloud([(keyword, labels.total(), _tone(labels)) for keyword, labels in ranked.items()]),
-        phrase_cloud=_cloud([(row["phrase"], row["review_count"], "name" * row["is_name"]) for row in phrases]),
-        suggestions=[row for row in phrases if row["is_suggested"]],
+        written=written,
+        matched=[review for review, _ in matched],
+        keywords=keywords,
+        categories=categories,
+        keyword_cloud=_cloud([Word(keyword, said.reviews, _tone(said)) for keyword, said in keywords.items()]),
+        phrase_cloud=_cloud(words),
+        suggestions=[word for word in words if rows[word.text]["is_suggested"]],
     )
 
 
@@ -63,22 +69,23 @@ def _overall(labels: set[str]) -> str:
     return next(iter(telling)) if len(telling) == 1 else "mixed"
 
 
-def _tone(labels: LabelCounts) -> str:
-    return next((label for label in ("positive", "negative") if 2 * labels[label] > labels.total()), "")
+def _tone(said: Labelled) -> str:
+    return next((label for label in ("positive", "negative") if 2 * len(said.having(label)) > len(said.reviews)), "")
 
 
-def _cloud(words: Sequence[tuple[str, int, str]]) -> list[CloudWord]:
+def _cloud(words: Sequence[Word]) -> list[Word]:
     """Takes the most frequent first, and puts them in the middle with small ones between."""
     words = words[:_CLOUD_WORDS]
     if not words:
         return []
-    least, most = math.sqrt(words[-1][1]), math.sqrt(words[0][1])
+    sizes = [math.sqrt(len(word.reviews)) for word in words]
+    least, most = sizes[-1], sizes[0]
     sized = [
-        CloudWord(text, count, round((math.sqrt(count) - least) / (most - least), 2) if most > least else 0.3, tone)
-        for text, count, tone in words
+        replace(word, weight=(size - least) / (most - least) if most > least else 0.3)
+        for word, size in zip(words, sizes, strict=True)
     ]
     large, small = sized[: len(sized) // 3 + 1], sized[len(sized) // 3 + 1 :]
-    placed: deque[CloudWord] = deque()
+    placed: deque[Word] = deque()
     for position, word in enumerate(large):
         (placed.extend if position % 2 else placed.extendleft)([word, *small[position : position + 1]])
     for position, word in enumerate(small[len(large) :]):

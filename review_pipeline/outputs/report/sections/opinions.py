@@ -1,13 +1,13 @@
 """What reviewers praise and complain of."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from review_pipeline.outputs.formats import signed
 from review_pipeline.outputs.report.charts import Chart, Periods, chart, recent_periods
+from review_pipeline.outputs.report.labelled import Labelled, by_aspect, collect
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.text.insights import extractive_summary
@@ -15,60 +15,58 @@ from review_pipeline.warehouse.schema import Row
 
 _BINS = 10
 _QUOTES_SHOWN = 2
-
-LabelCounts = Counter[str]
+_LABEL_OF_KIND = {"issue": "negative", "strength": "positive"}
 
 
 @dataclass(frozen=True)
 class Opinions:
-    labels: LabelCounts
-    read_count: int
-    left_out_count: int
+    tones: Labelled
+    read: Sequence[LatestReview]
+    left_out: Sequence[LatestReview]
     issues: Sequence[Row]
     strengths: Sequence[Row]
-    aspects: Mapping[str, LabelCounts]  # Most mentioned first.
+    aspects: Mapping[str, Labelled]  # Most mentioned first.
     periods: Periods | None
-    over_time: Mapping[tuple[str, str], LabelCounts]  # By aspect and period.
+    over_time: Mapping[tuple[str, str], Labelled]  # By aspect and period.
     median_score: float
     spread: Chart
     disagreements: Sequence[LatestReview]
 
 
-def count_aspects(reviews: Sequence[LatestReview]) -> dict[str, LabelCounts]:
-    counts: dict[str, LabelCounts] = defaultdict(Counter)
-    for review in reviews:
-        for opinion in review.opinions:
-            counts[opinion.aspect][opinion.label] += 1
-    return dict(sorted(counts.items(), key=lambda item: (-item[1].total(), item[0])))
-
-
 def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinions | None:
     """None where no text has been scored."""
-    reviews = records.current
-    scores = [review.score for review in reviews if review.score is not None]
-    if not scores:
+    reviews, tones = records.current, Labelled()
+    for review in reviews:
+        if review.label:
+            tones.add(review, review.label)
+    if not tones.reviews:
         return None
     speaking = [review for review in reviews if review.opinions]
     periods = recent_periods([review.reviewed_at_local for review in speaking]) if speaking else None
-    over_time: dict[tuple[str, str], LabelCounts] = defaultdict(Counter)
-    if periods:
-        for review in speaking:
-            period = periods.label_of(review.reviewed_at_local)
-            for opinion in review.opinions:
-                over_time[opinion.aspect, period][opinion.label] += 1
-    quoted: set[str] = set()
-    cards = [_card(records, row, quoted) for row in sorted(insights, key=lambda row: (row["position"], row["kind"]))]
+    over_time = collect(
+        ((opinion.aspect, periods.label_of(review.reviewed_at_local)), review, opinion.label)
+        for review in speaking
+        for opinion in review.opinions
+        if periods
+    )
+    aspects, quoted = by_aspect(reviews), set[str]()
+    cards = [
+        _card(row, said, quoted)
+        for row in sorted(insights, key=lambda row: (row["position"], row["kind"]))
+        # The table can be a run behind the reviews, so a card counts and quotes only what they say now.
+        if (said := aspects.get(row["aspect"], Labelled()).having(_LABEL_OF_KIND[row["kind"]]))
+    ]
     return Opinions(
-        labels=Counter(review.label for review in reviews if review.label),
-        read_count=sum(review.aspects_read for review in reviews),
-        left_out_count=sum(review.is_left_out for review in reviews),
+        tones=tones,
+        read=[review for review in reviews if review.aspects_read],
+        left_out=[review for review in reviews if review.is_left_out],
         issues=[card for card in cards if card["kind"] == "issue"],
         strengths=[card for card in cards if card["kind"] == "strength"],
-        aspects=count_aspects(reviews),
+        aspects=aspects,
         periods=periods,
         over_time=over_time,
-        median_score=median(scores),
-        spread=_spread(scores),
+        median_score=median(review.score or 0 for review in tones.reviews),
+        spread=_spread(tones.reviews),
         disagreements=sorted(filter(disagrees, reviews), key=lambda review: -abs(review.score or 0)),
     )
 
@@ -79,24 +77,27 @@ def disagrees(review: LatestReview) -> bool:
     return (stars >= 4 and review.label == "negative") or (stars <= 2 and review.label == "positive")
 
 
-def _card(records: PlaceRecords, insight: Row, quoted: set[str]) -> Row:
+def _card(insight: Row, said: Sequence[LatestReview], quoted: set[str]) -> Row:
     """Prefers reviews that no other card has quoted, and adds its own to `quoted`."""
-    quotes = sorted(json.loads(insight["quotes"]), key=lambda quote: quote["review_id"] in quoted)[:_QUOTES_SHOWN]
+    by_id = {review.review_id: review for review in said}
+    quotes = [quote for quote in json.loads(insight["quotes"]) if quote["review_id"] in by_id]
+    quotes = sorted(quotes, key=lambda quote: quote["review_id"] in quoted)[:_QUOTES_SHOWN]
     quoted.update(quote["review_id"] for quote in quotes)
     counts = {name: insight[name] for name in ("kind", "aspect", "review_count", "mention_count")}
     # The card shows the counts and the quotes, which an extractive summary would only repeat.
     is_extractive = insight["summary"].startswith(extractive_summary(**counts, quote=None))
-    shown = [(quote["quote"], review) for quote in quotes if (review := records.by_id.get(quote["review_id"]))]
+    shown = [(quote["quote"], by_id[quote["review_id"]]) for quote in quotes]
     return insight | {"quotes": shown, "summary": None if is_extractive else insight["summary"]}
 
 
-def _spread(scores: Sequence[float]) -> Chart:
-    counts = Counter(min(max(int((score + 1) / 2 * _BINS), 0), _BINS - 1) for score in scores)
+def _spread(scored: Sequence[LatestReview]) -> Chart:
+    bins: list[list[LatestReview]] = [[] for _ in range(_BINS)]
+    for review in scored:
+        bins[min(max(int(((review.score or 0) + 1) / 2 * _BINS), 0), _BINS - 1)].append(review)
     edges = [signed(2 * step / _BINS - 1, 1) for step in range(_BINS + 1)]
-    colours = ["negative"] * 4 + ["neutral"] * 2 + ["positive"] * 4
-    spread = chart(
-        "bars",
-        [f"{edges[step]} to {edges[step + 1]}" for step in range(_BINS)],
-        ("Reviews", "accent", [counts[step] for step in range(_BINS)]),
-    )
-    return spread | {"colours": colours, "ticks": [signed((2 * step + 1) / _BINS - 1, 1) for step in range(_BINS)]}
+    labels = [f"{edges[step]} to {edges[step + 1]}" for step in range(_BINS)]
+    return chart("bars", labels, ("Reviews", "accent", list(map(len, bins)))) | {
+        "colours": ["negative"] * 4 + ["neutral"] * 2 + ["positive"] * 4,
+        "ticks": [signed((2 * step + 1) / _BINS - 1, 1) for step in range(_BINS)],
+        "behind": [[(f"Tone from {label}", found) for label, found in zip(labels, bins, strict=True)]],
+    }

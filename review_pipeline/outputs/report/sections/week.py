@@ -28,7 +28,7 @@ class Week:
     edited: Sequence[LatestReview] = ()
     removed: Sequence[LatestReview] = ()
     restored: Sequence[LatestReview] = ()
-    influx_count: int = 0  # Old reviews that turned up together, and are not counted as new.
+    influx: Sequence[LatestReview] = ()  # Old reviews that turned up together, and are not counted as new.
     rating_before: float | None = None
     rating_change: float | None = None
 
@@ -79,7 +79,7 @@ def this_week(records: PlaceRecords, health: Health) -> Week | None:
         is_old=is_old,
         is_compared=True,
         new=[review for review in having("new") if review.review_id not in older],
-        influx_count=len(older),
+        influx=[records.by_id[review_id] for review_id in older],
         edited=having("edited"),
         removed=[review for review in having("removed") if not review.is_current],
         restored=[review for review in having("restored") if review.is_current],

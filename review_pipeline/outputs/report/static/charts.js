@@ -75,6 +75,10 @@
   function draw(canvas) {
     const spec = JSON.parse(canvas.dataset.chart);
     const { type, datasets, scales, tooltip = {} } = kinds[spec.kind](spec);
+    const addressAt = (event, chart) => {
+      const [point] = chart.getElementsAtEventForMode(event, "nearest", { intersect: type === "bar", axis: "xy" }, true);
+      return point && spec.addresses[point.datasetIndex]?.[point.index];
+    };
     new Chart(canvas, {
       type,
       data: { labels: spec.labels, datasets },
@@ -82,6 +86,8 @@
         animation: false,
         maintainAspectRatio: false,
         devicePixelRatio: Math.max(devicePixelRatio, 2), // Sharp on paper too.
+        onHover: (event, _, chart) => { canvas.style.cursor = addressAt(event, chart) ? "pointer" : ""; },
+        onClick: (event, _, chart) => { const address = addressAt(event, chart); if (address) location.assign(address); },
         interaction: { mode: "index", intersect: false },
         plugins: { legend: { display: false }, tooltip: { backgroundColor: colour("ink"), padding: 10, boxPadding: 4, filter: (point) => point.parsed.y !== null, callbacks: tooltip } },
         scales,

@@ -1,4 +1,4 @@
-// Says when the page is out of date, marks the section in view, shortens long reviews in the summaries, and unfolds their lists for printing.
+// Says when the page is out of date, marks the section in view, shortens long reviews in the summaries, and unfolds what is asked for.
 (() => {
   const age = document.getElementById("age");
   if (age && Date.now() > Date.parse(age.dataset.overdueAt)) {
@@ -31,12 +31,19 @@
     words.after(button);
   }
 
-  let unfolded = [];
-  addEventListener("beforeprint", () => {
-    unfolded = [...document.querySelectorAll("details:not([open])")].filter((details) => details.querySelector(".review"));
-    for (const details of unfolded) details.open = true;
-  });
-  addEventListener("afterprint", () => {
-    for (const details of unfolded) details.open = false;
-  });
+  const unfoldTarget = () => document.getElementById(location.hash.slice(1))?.querySelector(":scope > .fold:only-child")?.setAttribute("open", "");
+  addEventListener("hashchange", unfoldTarget);
+  unfoldTarget();
+
+  const folds = [...document.querySelectorAll("main details")];
+  const unfoldAll = document.getElementById("unfold-all");
+  if (unfoldAll && folds.length) {
+    const isAllOpen = () => folds.every((fold) => fold.open);
+    unfoldAll.hidden = false;
+    unfoldAll.addEventListener("click", () => {
+      const open = !isAllOpen();
+      for (const fold of folds) fold.open = open;
+    });
+    document.addEventListener("toggle", () => { unfoldAll.textContent = isAllOpen() ? "Fold the detail away" : "Unfold everything"; }, true);
+  }
 })();

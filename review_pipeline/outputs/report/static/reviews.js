@@ -59,7 +59,7 @@
       matches,
       locations: set?.locations?.map(([at, count]) => [...data.locations[at], count, set.title]),
       isLost: Boolean(filters.review ? !start.length : filters.show && !set),
-      marksOf: (review) => ({ aspect, keyword, terms, phrase: filters.mark ?? quotes.get(review) ?? set?.mark }),
+      marksOf: (review) => ({ aspect: aspect || set?.aspect, keyword: keyword || set?.keyword, terms, phrase: filters.mark ?? quotes.get(review) ?? set?.mark }),
     };
   }
 
@@ -103,7 +103,6 @@
     section.hidden = !data.listedCount && !filters.show && !filters.review;
     form.hidden = Boolean(view.locations);
     document.body.classList.toggle("list-asked-for", isAskedFor() && !section.hidden);
-    document.body.classList.toggle("list-filtered", Boolean(name));
     byId("lost-reviews").hidden = !view.isLost;
     byId("no-reviews").hidden = view.isLost || form.hidden || view.matches.length > 0;
     list.replaceChildren();
@@ -147,14 +146,17 @@
   let shownBeforePrint = PAGE;
   byId("print-reviews").addEventListener("click", () => {
     if (!isAskedFor()) change({});
+    document.body.classList.add("list-alone");
     print();
   });
   addEventListener("beforeprint", () => {
     shownBeforePrint = list.childElementCount;
     if (isAskedFor() && !view.locations) showUpTo(Infinity);
   });
-  addEventListener("afterprint", () => view.locations || showUpTo(shownBeforePrint));
+  addEventListener("afterprint", () => {
+    document.body.classList.remove("list-alone");
+    if (!view.locations) showUpTo(shownBeforePrint);
+  });
 
-  for (const link of document.querySelectorAll('main a[href="#reviews"]')) link.href = addressOf({ ...link.dataset });
-  arrive();
+  addEventListener("DOMContentLoaded", arrive); // By then the app's script, which follows this one, is listening.
 })();

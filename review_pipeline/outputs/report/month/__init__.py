@@ -1,0 +1,1 @@
+"""One printed page for the monthly meeting."""

@@ -1,0 +1,61 @@
+"""The themes that came up in a month, and what was said of each person in it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from review_pipeline.outputs.report.labelled import Labelled
+from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.months import Month, MonthFigures
+from review_pipeline.queries.places import ReportPlace
+from review_pipeline.warehouse.tables import PERSON_MENTIONS, THEMES
+
+_READABLE_LENGTHS = range(20, 91)
+
+
+@dataclass(frozen=True)
+class MonthTheme:
+    place: ReportPlace
+    kind: str
+    label: str
+    now: Sequence[LatestReview]
+    before: Sequence[LatestReview]
+    quotes: Mapping[str, str]  # By review id.
+    is_first_said: bool
+
+
+@dataclass(frozen=True)
+class MonthPerson:
+    place: ReportPlace
+    name: str
+    said: Labelled
+    quotes: Mapping[str, str]  # By review id.
+
+    @property
+    def examples(self) -> list[tuple[str, LatestReview]]:
+        """One praise and one complaint where there are both, each as its label and review."""
+        told = [label for label in ("positive", "negative") if self.said.having(label)]
+        return [(label, max(self.said.having(label), key=self._merit)) for label in told or list(self.said.labels)[:1]]
+
+    def _merit(self, review: LatestReview) -> tuple[bool, object]:
+        return len(self.quotes[review.review_id]) in _READABLE_LENGTHS, review.reviewed_at
+
+
+def themes_of(records: PlaceRecords, now: MonthFigures, before: MonthFigures) -> Iterator[MonthTheme]:
+    for row in records.rows(THEMES):
+        quotes = {said["review_id"]: said["quote"] for said in json.loads(row["reviews"])}
+        in_now, in_before = ([r for r in month.reviews if r.review_id in quotes] for month in (now, before))
+        if in_now:
+            is_first_said = Month.of(records.place.local(row["first_said_at"])) == now.month
+            yield MonthTheme(records.place, row["kind"], row["label"], in_now, in_before, quotes, is_first_said)
+
+
+def people_of(records: PlaceRecords, now: MonthFigures) -> Iterator[MonthPerson]:
+    reviews = {review.version_id: review for review in now.reviews}
+    mentions = [row for row in records.rows(PERSON_MENTIONS) if row["version_id"] in reviews]
+    for name, rows in grouped(mentions, "person").items():
+        said = Labelled()
+        for row in sorted(rows, key=lambda row: row["review_id"]):
+            said.add(reviews[row["version_id"]], row["label"] or "unscored")
+        yield MonthPerson(records.place, name, said, {row["review_id"]: row["quote"] or name for row in rows})
