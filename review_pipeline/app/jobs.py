@@ -1,6 +1,5 @@
 """Long work is the command line's own commands, one at a time in a child process, so the app stays quick and small."""
 
-from datetime import datetime, timedelta
 import json
 import os
 import re
@@ -8,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from threading import Lock, Thread
 from typing import Literal
 

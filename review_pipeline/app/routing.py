@@ -47,7 +47,9 @@ def post(path: str, action: Screen, form_page: Screen | None = None, *, max_byte
         if visit.text("_home") not in ("", "demo" if visit.is_demo else "own"):
             raise UserError("Another tab has opened or left the demo since this page was shown. Nothing was changed.")
         try:
-            return action(visit)
+            response = action(visit)
+            visit.site.action_count += response.status_code == 303
+            return response
         except UserError as error:
             if not form_page or isinstance(error, NotFound):
                 raise

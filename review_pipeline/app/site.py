@@ -3,12 +3,12 @@
 import os
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from review_pipeline.app.jobs import Jobs
 from review_pipeline.errors import UserError
@@ -16,6 +16,8 @@ from review_pipeline.home import Home
 from review_pipeline.services import open_warehouse
 from review_pipeline.settings import ENV_PREFIX
 from review_pipeline.warehouse.base import Warehouse
+
+_PAGES_KEPT, _PAGE_SECONDS = 8, 3600
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Site:
         self.demo_home = _demo_of(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
+        self.action_count = 0
+        self._pages: TTLCache[Hashable, str | None] = TTLCache(_PAGES_KEPT, _PAGE_SECONDS)
         self._lock = Lock()
         self._said: LRUCache[str, Said] = LRUCache(100)
         self._idle: dict[object, list[Warehouse]] = defaultdict(list)
@@ -45,6 +49,15 @@ class Site:
     def recall(self, key: str) -> Said | None:
         with self._lock:
             return self._said.get(key)
+
+    def kept_page(self, key: Hashable, build: Callable[[], str | None]) -> str | None:
+        with self._lock:
+            page = self._pages.get(key)
+        if page is None:
+            page = build()
+            with self._lock:
+                self._pages[key] = page
+        return page
 
     @contextmanager
     def borrowed_warehouse(self, home: Home) -> Iterator[Warehouse]:
