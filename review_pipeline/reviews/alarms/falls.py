@@ -16,7 +16,7 @@ ONE_FALL = 8 * WEEK
 _RECENT, _EARLIER = (4 * WEEK, 13 * WEEK), 52 * WEEK
 LOOKS_BACK = ONE_FALL + _RECENT[-1] + _EARLIER
 _LEAST_DROP, _FEWEST_RECENT, _FEWEST_EARLIER = 0.5, 6, 20
-_LEAST_SURPRISE = 7.0  # Minus the logarithm of a bound on the chance. benchmarks/alarm_simulation.py measures it.
+_LEAST_SURPRISE = 5.0  # Minus the logarithm of a bound on the chance. benchmarks/alarm_simulation.py measures it.
 # Google's own figure: two steps of its rounding, and more stars than three bad reviews take from a perfect rating.
 _GOOGLES_DROP, _GOOGLES_SPAN, _STARS_LOST = 0.2, 5 * WEEK, 16
 

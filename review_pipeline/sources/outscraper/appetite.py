@@ -10,10 +10,10 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Outcome, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.sources.outscraper.movement import is_watch_plan
 from review_pipeline.sources.outscraper.planner import (
     WEEKLY_PAGE,
     expected_count,
-    is_watch_plan,
     is_weekly,
     latest_total,
 )

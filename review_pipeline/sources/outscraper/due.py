@@ -10,7 +10,8 @@ from review_pipeline.archive.replays import history_of, read_family
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Outcome
-from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, is_watch_plan, next_request
+from review_pipeline.sources.outscraper.movement import is_watch_plan
+from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, next_request
 
 _PAUSE_HOURS = (1, 2, 4, 8, 16, 24)
 _EARLY = timedelta(minutes=5)  # Or an hourly timer that runs a moment early would wait another hour.

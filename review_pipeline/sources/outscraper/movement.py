@@ -6,7 +6,12 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Answer, Outcome, Request
 from review_pipeline.reviews.presence.emptying import states_no_reviews
 
-GLIMPSE = Request("watch", "daily watch", limit=1)
+WATCH_PLAN = "watch"  # Starts the id of a plan that the daily watch began.
+GLIMPSE = Request(WATCH_PLAN, "daily watch", limit=1)
+
+
+def is_watch_plan(plan_id: str) -> bool:
+    return plan_id.startswith(WATCH_PLAN)
 
 
 def is_telling(glimpse: Answer) -> bool:

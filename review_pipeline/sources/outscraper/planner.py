@@ -18,6 +18,7 @@ from review_pipeline.reviews.presence.shortfall import LAG
 from review_pipeline.reviews.presence.verdicts import has_lasted
 from review_pipeline.reviews.presence.withdrawals import shaken_verdicts
 from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.sources.outscraper.movement import WATCH_PLAN, is_watch_plan
 from review_pipeline.sources.outscraper.rechecks import NEIGHBOURS, next_recheck
 
 WEEKLY_PAGE = 10
@@ -32,20 +33,15 @@ _GLANCE = 20
 _GLANCE_AGAIN_WEEK = 6  # Of a missing review for which there is still room.
 # A dig that finds a missing review below this share of the list goes on to the end, to rule out a second one.
 _DEEP_SHARE = 0.2
-_WATCH_PLAN = "watch"  # Starts the id of a plan that the daily watch began.
 
 
 def is_weekly(request: Request) -> bool:
     return request.limit <= WEEKLY_PAGE and request.after is None and request.start is None and request.cutoff is None
 
 
-def is_watch_plan(plan_id: str) -> bool:
-    return plan_id.startswith(_WATCH_PLAN)
-
-
 def open_watch_plan(history: PlaceHistory) -> Request:
     """For a place that has moved since its last pull. `next_request` goes on with it, and leaves Friday its work."""
-    return Request(_WATCH_PLAN + _next_plan_id(history), Reason.WATCH.value, WEEKLY_PAGE)
+    return Request(WATCH_PLAN + _next_plan_id(history), Reason.WATCH.value, WEEKLY_PAGE)
 
 
 def next_request(

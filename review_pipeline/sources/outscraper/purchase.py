@@ -23,11 +23,10 @@ from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Requ
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
 from review_pipeline.sources.outscraper.funding import Funding
-from review_pipeline.sources.outscraper.movement import has_moved
+from review_pipeline.sources.outscraper.movement import has_moved, is_watch_plan
 from review_pipeline.sources.outscraper.planner import (
     WEEKLY_PAGE,
     expected_count,
-    is_watch_plan,
     next_request,
     open_watch_plan,
 )

@@ -4,11 +4,13 @@ from math import inf
 
 from review_pipeline.reviews.models import Request, Source
 from review_pipeline.reviews.presence.ledger import CONFIRMATION_GAP, Ledger
+from review_pipeline.reviews.presence.page_size import SMALL_PAGE
 from review_pipeline.reviews.presence.progress import MAX_ATTEMPTS, Plan, Progress, Reason
 from review_pipeline.reviews.presence.record import Presence
 from review_pipeline.reviews.presence.verdicts import has_lasted, is_in_doubt
 from review_pipeline.reviews.presence.withdrawals import shaken_verdicts
 from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.sources.outscraper.movement import is_watch_plan
 
 NEIGHBOURS = 2  # On each side of a missing review, so that losing one of them does not spoil the look.
 _MAX_RECHECKS = 40
@@ -36,6 +38,8 @@ def next_recheck(ledger: Ledger, progress: Progress, plan: Plan, most: int) -> R
     )
     if not due:
         return None
+    if look := _look_for_an_edit(ledger, plan, sought, most):
+        return look
     newest = oldest = due[0]
     reach = _REACH if len(due) <= _MAX_RECHECKS - len(tried) else 5 * _REACH
     for position in due[1:]:
@@ -49,6 +53,21 @@ def next_recheck(ledger: Ledger, progress: Progress, plan: Plan, most: int) -> R
     start = int(above[-1].position) + 1 if above else None
     cutoff = int(below[-1].position) - 1 if below else None
     size = len(ledger.between(cutoff or -inf, start or inf)) + 2 * NEIGHBOURS
+    return Request(plan.plan_id, Reason.RECHECK.value, min(size, most), cutoff=cutoff, start=start)
+
+
+def _look_for_an_edit(ledger: Ledger, plan: Plan, sought: list[Presence], most: int) -> Request | None:
+    """An edit moves a review to the top, where one page may have skipped it before later reviews buried it."""
+    missed = [
+        each.first_missing for each in sought if each.first_missing and not each.went_missing_since(plan.began_at)
+    ]
+    by_watch = [pull.observed_at for pull in missed if pull.request and is_watch_plan(pull.request.plan_id)]
+    if not (by_watch := [moment for moment in by_watch if plan.began_at - moment < WEEK]):
+        return None
+    cutoff, start = int((min(by_watch) - WEEK).timestamp()), int(max(by_watch).timestamp())
+    if ledger.count_from(cutoff) < SMALL_PAGE or any(request.cutoff == cutoff for request in plan.requests):
+        return None
+    size = len(ledger.between(cutoff, start)) + 2 * NEIGHBOURS
     return Request(plan.plan_id, Reason.RECHECK.value, min(size, most), cutoff=cutoff, start=start)
 
 
@@ -67,7 +86,7 @@ def _is_due(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence) 
         # Most absences are slips of the source, and one more look shows that for the price of a few reviews.
         was_pulled = presence.last_seen.source is Source.API
         return was_pulled and plan.absent[presence] == 1 and ledger.total.tally.missing <= _MAX_SLIPS
-    if plan.requests[0].reason == Reason.WATCH:
+    if is_watch_plan(plan.plan_id):
         return False  # It confirms no removal, so the look is left to Friday.
     if presence in plan.absent or (agreement and presence.needs_backing):
         return False
