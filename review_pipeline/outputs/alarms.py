@@ -86,7 +86,8 @@ class Headline:
             ([each for each in burst.reviews if each.removed_at], "no longer shown", "are no longer shown"),
         ):
             if len(reviews) > 1:
-                yield from (Piece(" "), _count(reviews, f"{name}: {title}"), Piece(f" of them {words}."))
+                start, of = (" All ", "") if len(reviews) == len(burst.reviews) else (" ", " of them")
+                yield from (Piece(start), _count(reviews, f"{name}: {title}"), Piece(f"{of} {words}."))
 
     def _of_sweep(self, sweep: Sweep) -> Iterator[Piece]:
         missed = self.day(min(review.missing_at or sweep.raised_at for review in sweep.reviews))

@@ -10,7 +10,15 @@ from review_pipeline.outputs.messages.message import Detail, Entry, Message
 from review_pipeline.outputs.pages import safe_url
 
 MOST_PARTS = 4
-_EVER_SHORTER = (Detail(240), Detail(120, 0.5), Detail(80, 0.25), Detail(60, 0.1, False), Detail(0, 0, False))
+_EVER_SHORTER = (
+    Detail(240),
+    Detail(160, plain_share=0.4),
+    Detail(120, plain_share=0.1),
+    Detail(100, share=0.5, plain_share=0),
+    Detail(80, share=0.2, plain_share=0),
+    Detail(60, share=0.1, plain_share=0, has_links=False),
+    Detail(0, share=0, plain_share=0, has_links=False),
+)
 _MENTION = re.compile(r"(@|<(?=[@!#])|\](?=\())")
 _MENTION_IN_A_LINK = re.compile(r"@(?![-\d])|[<>\]]")
 

@@ -15,6 +15,7 @@ from review_pipeline.settings import Settings
 
 OF_HEALTH = (headings.FAILED, headings.BUDGET, headings.UNWELL)
 _IN_A_DIGEST = (headings.EMPTIED, GONE, headings.BACK, LOW, headings.MERGED, headings.CASES, *OF_HEALTH)
+_NO_HURRY = (headings.BACK, headings.MERGED, headings.CASES)
 _MOST_ALARMS, _GRAVE_QUOTED = 40, 3
 
 
@@ -45,7 +46,7 @@ class Wording:
             *(
                 section
                 for title in _IN_A_DIGEST
-                for section in self.sections(title, items, "warning" if title == headings.EMPTIED else "plain")
+                for section in self.sections(title, items, "plain" if title in _NO_HURRY else "warning")
             ),
         ]
         title = "Your reviews: " + ", ".join([*alarms_title(headlines), *titles])
@@ -74,7 +75,7 @@ class Wording:
                 for item in _in_turns([*of_incident])
             ]
             is_last = incident == chosen[-1].incident
-            advice = "`review-pipeline evidence PLACE` writes a packet for Google's support."
+            advice = "To ask Google for them back, open a case in the app, or run `review-pipeline evidence PLACE`."
             yield Section(title + incident, entries, tone, most, advice * (is_worth_asking and is_last))
 
     def _name(self, place_id: str) -> str:
@@ -122,7 +123,7 @@ def _quoted(alarm: Grave | Burst, sentence: str = "") -> Quoted:
 def _in_turns(items: Sequence[Item]) -> list[Item]:
     """Each place's first, then each one's second, so that no place crowds out another. The fewest stars lead."""
     turns, ranked = Counter[str](), []
-    for item in sorted(items, key=lambda item: item.review.stars if item.review and item.section != GONE else 0):
+    for item in sorted(items, key=lambda i: (i.review.stars, not i.review.text) if i.review else (0, False)):
         turns[item.place_id] += 1
         ranked.append((turns[item.place_id], item))
     return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]

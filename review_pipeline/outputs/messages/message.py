@@ -26,6 +26,7 @@ class Section:
     tone: Tone = "plain"
     most: int = 10
     advice: str = ""
+    is_compact: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Message:
     figures: Sequence[Figure] = ()
     closing: Sequence[str] = ()
     report: Path | None = None
+    report_note: str = ""  # Shown only where the report is attached.
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,14 @@ class Detail:
     """How much of a message is shown. What is left out is always counted."""
 
     quote_length: int = 400
-    share: float = 1  # Of each section's `most`.
+    share: float = 1  # Of the `most` of a section that needs action,
+    plain_share: float = 1  # and of any other's.
     has_links: bool = True
 
     def shown(self, section: Section) -> Sequence[Entry]:
-        return section.entries[: max(round(section.most * self.share), 1 if section.tone != "plain" else 0)]
+        if section.tone == "plain":
+            return section.entries[: round(section.most * self.plain_share)]
+        return section.entries[: max(round(section.most * self.share), 1)]
 
     def rest(self, section: Section) -> str:
         shown = len(self.shown(section))

@@ -15,7 +15,9 @@ from review_pipeline.outputs.messages.items import BACK, EMPTIED, GONE, LOW, NEW
 from review_pipeline.outputs.messages.message import Entry, Figure, Message, Section
 from review_pipeline.reviews.alarms.models import Sweep
 
+_AFTER_THE_REVIEWS = (GONE, BACK, headings.MERGED, headings.CASES, headings.THEMES, headings.NOTES)
 _MOST_REVIEWS, _MOST_LOCATIONS = 25, 250
+_OF_A_CHAIN = "The overview is attached. Each location’s own page is in the app, and in the reports folder."
 _FEW_ENOUGH_TO_QUOTE = 12  # New reviews of a chain, besides the low ones.
 
 
@@ -33,6 +35,10 @@ class Standing:
     @property
     def has_moved(self) -> bool:
         return bool(self.rating and self.rating_before and f"{self.rating:.1f}" != f"{self.rating_before:.1f}")
+
+    @property
+    def has_risen(self) -> bool:
+        return (self.rating or 0) > (self.rating_before or 0)
 
 
 @dataclass(frozen=True)
@@ -52,25 +58,15 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
     counts = Counter(item.section for item in rest)
     unwell = sum(item.at is None for item in items if item.section in (EMPTIED, *OF_HEALTH))
     waiting = sum(not item.review.is_answered for item in rest if item.review and item.section == LOW)
+    is_listed = not is_chain or counts[NEW] <= _FEW_ENOUGH_TO_QUOTE
+    others = "Other new reviews" if len(items) > len(rest) or counts[LOW] else NEW
     sections = [
         *wording.alarms(headlines),
         *wording.sections(EMPTIED, rest, "alarm"),
+        *(each for title in OF_HEALTH for each in wording.sections(title, rest, "warning" if unwell else "plain")),
         *wording.sections(LOW, rest, "warning", 10 if is_chain else _MOST_REVIEWS),
-        *(
-            section
-            for title in OF_HEALTH
-            for section in wording.sections(title, rest, "warning" if unwell else "plain")
-        ),
-        *(
-            wording.sections(NEW, rest, most=_MOST_REVIEWS)
-            if not is_chain or counts[NEW] <= _FEW_ENOUGH_TO_QUOTE
-            else ()
-        ),
-        *(
-            section
-            for title in (GONE, BACK, headings.MERGED, headings.CASES, headings.THEMES, headings.NOTES)
-            for section in wording.sections(title, rest)
-        ),
+        *(replace(each, title=others) for each in wording.sections(NEW, rest, most=_MOST_REVIEWS) if is_listed),
+        *(each for title in _AFTER_THE_REVIEWS for each in wording.sections(title, rest)),
         *(_locations(wording.names, items, week) if is_chain else ()),
     ]
     is_swept = any(isinstance(item.alarm, Sweep) for item in items)
@@ -78,7 +74,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
         *alarms_title(headlines),
         *([f"{counted(waiting, 'low-star review')} to answer"] if waiting else []),
         *([f"{counted(unwell, 'listing needs', 'listings need')} attention"] if unwell else []),
-        *([f"{counts[GONE]:,} no longer shown"] if counts[GONE] and not is_swept else []),
+        *([f"{counted(counts[GONE], 'review')} no longer shown"] if counts[GONE] and not is_swept else []),
     ]
     new_count = len(_new_stars(items))
     is_checked = any(place.is_checked for place in week.places.values())
@@ -96,6 +92,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
             "This comes after each Friday’s check, even a quiet one. If it stops, something is wrong.",
         ],
         report=week.report,
+        report_note=_OF_A_CHAIN if is_chain else "The report is attached: open it in a browser.",
     )
 
 
@@ -123,7 +120,7 @@ def _lead(pressing: Sequence[str], items: Sequence[Item], week: Week) -> str:
 def _figures(items: Sequence[Item], week: Week) -> Iterator[Figure]:
     stars, places = _new_stars(items), [*week.places.values()]
     yield Figure("New reviews", f"{len(stars):,}", f"averaging {fmean(stars):.1f}" if stars else "")
-    moves = [(place.rating or 0) > (place.rating_before or 0) for place in places if place.has_moved]
+    moves = [place.has_risen for place in places if place.has_moved]
     if len(places) > 1 and not all(place.is_first_check for place in places):
         yield Figure(
             "Ratings moved", f"{len(moves):,}", f"{sum(moves):,} up, {moves.count(False):,} down" * bool(moves)
@@ -144,25 +141,34 @@ def _locations(names: Mapping[str, str], items: Sequence[Item], week: Week) -> I
     by_place: defaultdict[str, list[Item]] = defaultdict(list)
     for item in items:
         by_place[item.place_id].append(item)
-    lines = []
+    ranked = []
     for place_id, place in week.places.items():
-        its = by_place[place_id]
-        stars, counts = _new_stars(its), Counter(item.section for item in its)
-        edited = counts[LOW] + counts[NEW] - len(stars)
-        parts = [
-            stars
-            and f"{len(stars):,} new, {f'averaging {fmean(stars):.1f}' if stars[1:] else counted(stars[0], 'star')}",
-            counts[LOW] and counts[LOW] + counts[NEW] > 1 and f"{counts[LOW]:,} low",
-            edited and f"{edited:,} edited",
-            place.has_moved and f"rating {place.rating_before:.1f} to {place.rating:.1f}",
-            counts[GONE] and f"{counts[GONE]:,} no longer shown",
-            counts[BACK] and f"{counts[BACK]:,} shown again",
-        ]
-        if line := " · ".join(map(str, filter(None, parts))):
-            order = (-counts[headings.ALARMS], -counts[LOW], -counts[GONE], fmean(stars or [5]), names[place_id])
-            lines.append((order, Entry(names[place_id], line)))
-    quiet = sum(place.is_checked for place in week.places.values()) - len(lines)
+        stars, counts = _new_stars(by_place[place_id]), Counter(item.section for item in by_place[place_id])
+        if line := " · ".join(_news_of(place, stars, counts)):
+            worry = (counts[headings.ALARMS], counts[LOW], counts[GONE], place.has_moved and not place.has_risen)
+            ranked.append(((worry, -fmean(stars or [5]), len(stars)), Entry(names[place_id], line)))
+    ranked.sort(key=lambda pair: pair[0], reverse=True)
+    worrying = [entry for (worry, _, _), entry in ranked if any(worry)]
+    quiet = sum(place.is_checked for place in week.places.values()) - len(ranked)
     advice = f"{counted(quiet, 'other location')} had no news." if quiet > 0 else ""
-    if lines:
-        entries = [entry for _, entry in sorted(lines, key=lambda pair: pair[0])]
-        yield Section("By location", entries, most=_MOST_LOCATIONS, advice=advice)
+    if worrying:
+        yield Section("Locations to look at", worrying, most=_MOST_LOCATIONS, advice=advice * (len(worrying) == len(ranked)))
+    if others := [entry for _, entry in ranked[len(worrying) :]]:
+        title = "Other locations with news" if worrying else "By location"
+        yield Section(title, others, most=_MOST_LOCATIONS, advice=advice, is_compact=True)
+
+
+def _news_of(place: Standing, stars: Sequence[int], counts: Counter[str]) -> Iterator[str]:
+    if stars:
+        yield f"{len(stars):,} new, {fmean(stars):.1f}★"
+    if place.has_moved:
+        yield f"rating {place.rating_before:.1f} to {place.rating:.1f}"
+    for count, what in (
+        (counts[LOW], "low"),
+        (counts[LOW] + counts[NEW] - len(stars), "edited"),
+        (counts[GONE], "no longer shown"),
+        (place.missing_count * bool(counts[headings.ALARMS]), "missing"),
+        (counts[BACK], "shown again"),
+    ):
+        if count:
+            yield f"{count:,} {what}"
