@@ -58,7 +58,9 @@ def alarms_by_friday(reviews, fridays):
     """What an owner is told, from what was known on each Friday: a burst once, and again if it has doubled."""
     seen = [review.seen_at for review in reviews]
     stars = [0, *accumulate(review.review_rating for review in reviews)]
-    totals = ((friday, bisect_right(seen, friday)) for friday in (fridays[0] + n * WEEK for n in range(-13, len(fridays))))
+    totals = (
+        (friday, bisect_right(seen, friday)) for friday in (fridays[0] + n * WEEK for n in range(-13, len(fridays)))
+    )
     readings = [Reading(friday, round(stars[total] / total, 1), total) for friday, total in totals if total]
     told = set()
     for friday in fridays:
@@ -75,7 +77,10 @@ def alarms_by_friday(reviews, fridays):
 
 def is_caught(chance, reviews, size):
     """By the Friday after its last review."""
-    start, hours = START + WEEK * chance.uniform(WEEKS_BEFORE, WEEKS_BEFORE + WEEKS_WATCHED - 3), chance.choice(BURST_HOURS)
+    start, hours = (
+        START + WEEK * chance.uniform(WEEKS_BEFORE, WEEKS_BEFORE + WEEKS_WATCHED - 3),
+        chance.choice(BURST_HOURS),
+    )
     burst = [written(f"burst {n}", start + timedelta(hours=hours * chance.random()), 1) for n in range(size)]
     for friday in sorted({review.seen_at for review in burst}):
         known = (each for each in (*reviews, *burst) if friday - LOOKS_BACK <= each.seen_at <= friday)
@@ -112,14 +117,20 @@ def simulate(place_count, seed):
 def replay(path):
     """Each Friday of the file's history, as if its reviews had been pulled as they came."""
     file = read_file(path, place_id=None, observed_at=None, is_complete=False, now=datetime.now(UTC))
-    held = sorted((each for pull in file.export.pulls for each in parse_pull(pull).reviews), key=lambda each: each.reviewed_at)
-    reviews = [written(str(n), each.reviewed_at.replace(tzinfo=None), each.review_rating) for n, each in zip(count(), held)]
+    held = sorted(
+        (each for pull in file.export.pulls for each in parse_pull(pull).reviews), key=lambda each: each.reviewed_at
+    )
+    reviews = [
+        written(str(n), each.reviewed_at.replace(tzinfo=None), each.review_rating) for n, each in zip(count(), held)
+    ]
     fridays = [reviews[0].seen_at + n * WEEK for n in range((reviews[-1].seen_at - reviews[0].seen_at) // WEEK + 1)]
     return reviews, list(alarms_by_friday(reviews, fridays))
 
 
 def row(name, score):
-    shares = (f"{score[part] / score[whole]:.1%}" for part, whole in (("caught", "bursts"), ("eights_caught", "eights")))
+    shares = (
+        f"{score[part] / score[whole]:.1%}" for part, whole in (("caught", "bursts"), ("eights_caught", "eights"))
+    )
     falls = f"{score['falls_caught'] / score['falls']:.0%}"
     return f"| {name} | {' | '.join(shares)} | {5 * score['false'] / score['years']:.2f} | {falls} |"
 
@@ -132,7 +143,7 @@ def main():
     options = parser.parse_args()
     if options.replay:
         reviews, alarms = replay(options.replay)
-        print(f"{len(reviews):,} reviews, {reviews[0].reviewed_at:%F} to {reviews[-1].reviewed_at:%F}: {len(alarms)} alarms")
+        print(f"{len(reviews):,} reviews, {reviews[0].seen_at:%F} to {reviews[-1].seen_at:%F}: {len(alarms)} alarms")
         for alarm in alarms:
             print(f"  {alarm.raised_at:%F} {type(alarm).__name__}: {[each.review_rating for each in alarm.reviews]}")
         return

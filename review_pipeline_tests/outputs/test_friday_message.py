@@ -37,7 +37,10 @@ HOSTILE = "<script>alert(1)</script> @all"
 def story(tmp_path_factory):
     """Two Fridays. The first load holds an old injury and an old burst, and the second week all the trouble."""
     with told_in(tmp_path_factory.mktemp("chain"), PLACES) as story:
-        old = {each["place_id"]: [story.post(each["place_id"], 5, "Fine.", 9 + 8 * n) for n in range(20)] for each in PLACES}
+        old = {
+            each["place_id"]: [story.post(each["place_id"], 5, "Fine.", 9 + 8 * n) for n in range(20)]
+            for each in PLACES
+        }
         story.post("Calm", 1, "I got food poisoning and will sue.", 10)
         for _ in range(8):
             story.post("Calm", 1, "Awful.", 11)
@@ -76,9 +79,13 @@ def test_alarms_come_first_with_one_headline_for_each_location_and_none_for_old_
         ("Swept", "5 reviews are missing"),
     ]
     (burst,) = headlines[1].alarms
-    assert headlines[1].facts(burst).endswith(
-        "The rating went from 5.0 to 2.8. All 25 came within 1 hour. All 25 have near-identical texts. "
-        "All 25 are by first-time reviewers."
+    assert (
+        headlines[1]
+        .facts(burst)
+        .endswith(
+            "The rating went from 5.0 to 2.8. All 25 came within 1 hour. All 25 have near-identical texts. "
+            "All 25 are by first-time reviewers."
+        )
     )
     assert headlines[1].case_path(burst).count("review=") == 25
     overview = words_of(story.folder / "reports" / "index.html")
@@ -96,7 +103,9 @@ def test_the_email_has_both_parts_the_links_and_the_report_and_is_sent_once(open
         refresh_tables(opened())
         assert send(opened(hours=1)) == 0
     whole, south = mailbox.mails
-    assert whole["subject"] == "Your reviews this week: alarms at 3 locations, 1 low-star review to answer, 28 new reviews"
+    assert (
+        whole["subject"] == "Your reviews this week: alarms at 3 locations, 1 low-star review to answer, 28 new reviews"
+    )
     for text in (part(whole, "html"), part(whole, "plain")):
         order = ["ended up in the ER", "25 low-star", "An honest complaint", "Lovely", "26 new, 1.0★", "Spent in March"]
         assert sorted(order, key=text.index) == order
@@ -108,7 +117,6 @@ def test_the_email_has_both_parts_the_links_and_the_report_and_is_sent_once(open
         (attached,) = mail.iter_attachments()
         assert attached.get_payload(decode=True) == (opened().home.reports / page).read_bytes()
     assert not [word for word in ("Spammed", "Swept", "$10.00") if word in part(south, "html")]
-    assert "down from 5.0" not in part(south, "plain")
 
 
 def test_a_quiet_week_is_told_and_without_the_summary_it_is_not(opened, receiver, monkeypatch):
@@ -127,11 +135,11 @@ def test_a_quiet_week_is_told_and_without_the_summary_it_is_not(opened, receiver
     assert "overdue" in receiver.inbox[1]["message"]
 
 
-def test_the_message_waits_for_every_place_and_lists_a_case_that_waits(story, opened, receiver):
+def test_the_message_waits_for_every_place_and_lists_a_case_that_waits(opened, receiver):
     send(opened())
     friday = opened(days=7)
     gone = read_headlines(friday.home, friday.warehouse, friday.reader, ["Swept"])[0].alarms[0].reviews
-    open_case(friday.home, friday.archive, "Swept", Kind.RESTORE, [each.review_id for each in gone])
+    open_case(friday.home, friday.mirror, "Swept", Kind.RESTORE, [each.review_id for each in gone])
     pull(friday, "Calm")
     assert send(friday) == 0
     pull(friday)

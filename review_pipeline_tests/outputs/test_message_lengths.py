@@ -40,7 +40,9 @@ def posted(monkeypatch):
     return payloads
 
 
-@pytest.mark.parametrize(("url", "field", "limit", "count"), [(DISCORD, "content", 2000, 7), (PUSHOVER, "message", 1024, 4)])
+@pytest.mark.parametrize(
+    ("url", "field", "limit", "count"), [(DISCORD, "content", 2000, 7), (PUSHOVER, "message", 1024, 4)]
+)
 def test_long_reviews_reach_a_short_service_in_parts_that_it_takes(posted, url, field, limit, count):
     (channel,) = parse_addresses(url).channels
     assert channel.send(digest(["So slow 😡 " * 60] * count))

@@ -152,7 +152,9 @@ def _locations(names: Mapping[str, str], items: Sequence[Item], week: Week) -> I
     quiet = sum(place.is_checked for place in week.places.values()) - len(ranked)
     advice = f"{counted(quiet, 'other location')} had no news." if quiet > 0 else ""
     if worrying:
-        yield Section("Locations to look at", worrying, most=_MOST_LOCATIONS, advice=advice * (len(worrying) == len(ranked)))
+        yield Section(
+            "Locations to look at", worrying, most=_MOST_LOCATIONS, advice=advice * (len(worrying) == len(ranked))
+        )
     if others := [entry for _, entry in ranked[len(worrying) :]]:
         title = "Other locations with news" if worrying else "By location"
         yield Section(title, others, most=_MOST_LOCATIONS, advice=advice, is_compact=True)
