@@ -39,13 +39,8 @@ def save_settings(visit: Visit, changes: Mapping[str, str]) -> Home:
             raise FieldErrors({"monthly_budget_usd": "Give an amount in dollars, such as 10 or 12.50."})
         values["monthly_budget_usd"] = float(f"{(amount[1] or '0').replace(',', '')}.{amount[2] or 0}")
     updated = change_settings(visit.home, **values)
-    follow_time_zone(visit)
+    visit.site.follow_time_zone()
     return updated
-
-
-def follow_time_zone(visit: Visit) -> None:
-    if not visit.is_demo and visit.home.reread().settings.timezone != visit.home.settings.timezone:
-        visit.site.reload_dagster()
 
 
 @cache

@@ -42,7 +42,7 @@ class Job:
     @property
     def ending(self) -> str:
         if self.state == "failed":
-            return f"{self.title} met a problem"
+            return "The run met a problem"
         return "Finished, but read this" if self.warnings else _TITLES[self.kind][1]
 
     @property
@@ -57,7 +57,7 @@ class Job:
     @property
     def results(self) -> list[str]:
         """The lines of figures, and not the paths and commands between them."""
-        return [message for message in self.output if re.match(r"Bought \d|[\d,]+ places?, ", message)]
+        return [message for message in self.output if re.match(r"(Bought|[\d,]+ places?,) [1-9]", message)]
 
     @property
     def is_old(self) -> bool:

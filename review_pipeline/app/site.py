@@ -31,7 +31,8 @@ class Said:
 
 class Site:
     def __init__(self, home: Home, dagster_url: str, reload_dagster: Callable[[], None] = lambda: None) -> None:
-        self.home, self.dagster_url, self.reload_dagster = home, dagster_url, reload_dagster
+        self.home, self.dagster_url, self._reload_dagster = home, dagster_url, reload_dagster
+        self._dagsters_zone = home.settings.timezone
         self.demo_home = _demo_of(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
@@ -49,6 +50,11 @@ class Site:
     def recall(self, key: str) -> Said | None:
         with self._lock:
             return self._said.get(key)
+
+    def follow_time_zone(self) -> None:
+        if (zone := self.home.reread().settings.timezone) != self._dagsters_zone:
+            self._dagsters_zone = zone
+            self._reload_dagster()
 
     def kept_page(self, key: Hashable, build: Callable[[], str | None]) -> str | None:
         with self._lock:

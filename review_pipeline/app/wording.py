@@ -43,11 +43,16 @@ _IN_THE_APP = {
     r"OUTSCRAPER_API_KEY holds": "The key holds",
     r"Check the network and OUTSCRAPER_API_URL, then run again\.": "Check the network, then try again.",
     r"([Rr])aise monthly_budget_usd(?: in \S+\.toml)?": r"\1aise the monthly cap under Settings",
-    r"It has no place_id\. Name the place with --place PLACE_ID\.": "It does not say which business it is about.",
+    r"[`“]review-pipeline evidence [\w-]+[`”] writes a packet for": "open a case, under Cases, to ask",
+    r"track the place with [`“]review-pipeline add[`”]": "add the place under Settings",
+    r"[`“]review-pipeline run --offline[`”]": "Rebuild, under Activity,",
     r"Run [`“]review-pipeline run[`”]\.(?: To have it [^.]*\.)?": "Press Check now, under Activity.",
     r" Spent this month: .*": "",
     r"^(\S+ places?), (\S+ reviews?): \S+ scored, ": r"On record: \2 of \1, with ",
     r", and put a pattern that holds a comma in double quotes": "",
+    r" \(ChIJ[\w-]+\):": ":",
+    r"while [`“]review-pipeline ui[`”] or the hourly timer is running": "while the app is running",
+    r", with 0 missing, 0 no longer shown": "",
     r"^(?:Error|Warning): ": "",
 }
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from review_pipeline.home import Home
 
 _HOST = "127.0.0.1"  # Dagster's UI has no sign-in, and can spend money.
+_MODULE = "review_pipeline.definitions"
+_RELOAD = f'mutation {{ reloadRepositoryLocation(repositoryLocationName: "{_MODULE}") {{ __typename }} }}'
 
 
 @click.command()
@@ -65,7 +67,7 @@ def ui(home: "Home", port: int, app_port: int | None) -> None:
 
 def _run_dagster(folder: Path, port: int, variables: Mapping[str, str]) -> int:
     environment = {**os.environ, **variables, "DAGSTER_HOME": str(folder), "PYTHONWARNINGS": "ignore"}
-    command = [sys.executable, "-m", "dagster", "dev", "--module-name", "review_pipeline.definitions"]
+    command = [sys.executable, "-m", "dagster", "dev", "--module-name", _MODULE]
     command += ["--host", _HOST, "--port", str(port), "--log-level", "warning", "--code-server-log-level", "warning"]
     # Started with `&`, we ignore SIGINT. Dagster's processes would inherit that, and they stop each other with it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -81,11 +83,9 @@ def _reload(dagster_url: str) -> None:
     import requests
 
     def ask() -> None:
-        with (
-            suppress(requests.RequestException),
-            requests.Session() as session,
-        ):  # Not up yet: it will load the new one.
+        # If it is not up yet, it will load the new one.
+        with suppress(requests.RequestException), requests.Session() as session:
             session.trust_env = False
-            session.post(f"{dagster_url}/graphql", json={"query": "mutation { reloadWorkspace { __typename } }"})
+            session.post(f"{dagster_url}/graphql", json={"query": _RELOAD})
 
     Thread(target=ask, daemon=True).start()

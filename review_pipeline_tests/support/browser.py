@@ -58,9 +58,9 @@ class App:
 
 
 @contextmanager
-def served(folder, clock=None):
+def served(folder, clock=None, **hooks):
     """As `ui` serves it, without Dagster."""
-    site = Site(prepare_home(Home(folder, clock) if clock else Home(folder)), "http://127.0.0.1:3000")
+    site = Site(prepare_home(Home(folder, clock) if clock else Home(folder)), "http://127.0.0.1:3000", **hooks)
     with serving(site, listen(0)) as link:
         yield App(site, link)
 

@@ -193,7 +193,7 @@ def take_address(visit: Visit) -> Response:
 
 def start(visit: Visit) -> Response:
     if new_ids := track_chosen(visit.home, visit.text("places").split()):
-        choices.follow_time_zone(visit)
+        visit.site.follow_time_zone()
         visit.site.jobs.start("pull", visit.home, "run", *new_ids)
     elif not any(not job.is_over for job in visit.jobs):
         visit.refresh_tables()
