@@ -171,7 +171,7 @@ def test_a_broken_list_says_so_and_is_mended_a_row_at_a_time(app, tmp_path):
 
 
 def test_people_are_joined_and_dropped_in_a_file_that_did_not_exist(app):
-    form_in(app, "/settings/people/row").send(person="Dr. Moss", spellings="Mos, Doctor Moss")
+    form_in(app, "/settings/people/row").send(person="Dr. Moss", spellings="Mos\r\nDoctor Moss")
     form_in(app, "/settings/people/row?person=Joy").send(is_person="no")
     assert "also on line" in errors(form_in(app, "/settings/people/row").send(person="Mos"))["person"]
     wanted = ListedPerson("Dr. Moss", ("Mos", "Doctor Moss")), ListedPerson("Joy", is_person=False)

@@ -81,6 +81,8 @@ def save(kind: _List, visit: Visit) -> Response:
         file = kind.open(visit)
         row = _row(visit, file)
         changes = edited(visit, _values(row) if row else dict.fromkeys(kind.columns, ""))
+        for column in changes.keys() & _TERMS:  # One on each line is a list too.
+            changes[column] = " | ".join(filter(None, (line.strip(" ,") for line in changes[column].splitlines())))
         if changes or not row:
             file.save(row.key if row else None, changes, json.loads(visit.text("cells") or "[]"))
             visit.refresh_tables()
