@@ -160,9 +160,11 @@ def test_a_message_that_is_always_refused_blocks_no_later_one(story, opened, rec
     story.hide("Calm", posted)
     refresh_tables(later)
     send(later)
-    fresh, bare = (message["message"] for message in receiver.inbox)
-    assert ("A later complaint." in fresh, "injury" in fresh) == (True, False)
-    assert ("words are left out" in bare, "speaks of injury" in bare, "Reviewer" in bare) == (True, True, False)
+    (message,) = (each["message"] for each in receiver.inbox)
+    assert all(
+        words in message for words in ("A later complaint.", "speaks of injury", "2 stars", "words are left out")
+    )
+    assert "ended up in" not in message
     assert send(later) == 0
 
 

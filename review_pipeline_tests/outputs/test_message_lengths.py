@@ -11,7 +11,6 @@ from review_pipeline.outputs.messages.addresses import parse_addresses
 from review_pipeline.outputs.messages.as_text import MOST_PARTS, text_parts
 from review_pipeline.outputs.messages.digest import Wording
 from review_pipeline.outputs.messages.items import LOW, Item, Quoted
-from review_pipeline.outputs.messages.message import FULL
 from review_pipeline.settings import Settings
 
 DISCORD, PUSHOVER = f"discord://{'1' * 24}/{'t' * 64}", f"pover://{'u' * 30}@{'a' * 30}"
@@ -64,12 +63,12 @@ def test_a_mention_reaches_mattermost_as_text(posted, mention):
 
 def test_one_places_complaints_do_not_crowd_out_anothers():
     message = digest(["Spam."] * 25 + ["The one."], places="A" * 25 + "B")
-    ((_, body),) = text_parts(message, FULL, lambda *_: True)
+    ((_, body),) = text_parts(message, lambda *_: True)
     assert ("The one." in body, "and 16 more" in body) == (True, True)
 
 
 @given(st.lists(st.text(max_size=600), min_size=1, max_size=30), st.integers(100, 5000))
 def test_any_digest_fits_any_service_and_its_title_counts_every_review(texts, limit):
-    parts = text_parts(digest(texts), FULL, lambda title, body: len(title + body) <= limit)
+    parts = text_parts(digest(texts), lambda title, body: len(title + body) <= limit)
     assert len(parts) <= MOST_PARTS
     assert all(len(title + body) <= limit and f"({len(texts)})" in title for title, body in parts)

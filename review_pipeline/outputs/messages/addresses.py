@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 
 from review_pipeline.outputs.messages.as_text import text_parts
-from review_pipeline.outputs.messages.message import FULL, Detail, Message
+from review_pipeline.outputs.messages.message import Detail, Message
 from review_pipeline.outputs.pages import environment
 
 URLS_VARIABLE = "REVIEW_PIPELINE_ALERT_URLS"
@@ -35,21 +35,21 @@ class Channel:
         formats = server.notify_format if isinstance(server.notify_format, tuple) else (server.notify_format,)
         return bool(formats[0] == "html" and server.attachment_support and server.body_maxlen >= _EMAIL_LENGTH)
 
-    def send(self, message: Message, detail: Detail = FULL) -> bool:
+    def send(self, message: Message) -> bool:
         if not self.is_email:
             # Only a part that was measured wrongly is split again.
             self._server.overflow_mode = "split"
-            return all(self._notify(*part, "text") for part in text_parts(message, detail, self._fits))
-        return self._mail(message, detail) or bool(message.report and self._mail(replace(message, report=None), detail))
+            return all(self._notify(*part, "text") for part in text_parts(message, self._fits))
+        return self._mail(message) or bool(message.report and self._mail(replace(message, report=None)))
 
-    def _mail(self, message: Message, detail: Detail) -> bool:
+    def _mail(self, message: Message) -> bool:
         from apprise.attachment.file import AttachFile
 
         report = message.report and AttachFile(str(message.report), name="review-report.html")  # type: ignore[no-untyped-call]
         if self._server.resolve_format("html") != "html":
-            ((title, body),) = text_parts(message, detail, lambda *_: True)
+            ((title, body),) = text_parts(message, lambda *_: True)
             return self._notify(title, body, "text", report)
-        return self._notify(message.title, _email().render(message=message, detail=detail), "html", report)
+        return self._notify(message.title, _email().render(message=message, detail=Detail()), "html", report)
 
     def _notify(self, title: str, body: str, body_format: str, attach: Any = None) -> bool:
         from apprise import Apprise

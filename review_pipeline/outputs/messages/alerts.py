@@ -14,14 +14,14 @@ from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, Channel, p
 from review_pipeline.outputs.messages.audiences import read_audiences
 from review_pipeline.outputs.messages.edition import Edition
 from review_pipeline.outputs.messages.items import ROUND, Item
-from review_pipeline.outputs.messages.message import BARE, FULL, Detail, Entry, Message, Section
+from review_pipeline.outputs.messages.message import Entry, Message, Section
 from review_pipeline.outputs.messages.news import News
 from review_pipeline.outputs.messages.told import Told
 from review_pipeline.reviews.health import Health
 from review_pipeline.settings import Settings
 
 _BROKEN_SETTINGS = "Your reviews: the settings are broken"
-_WHY_BARE = "The whole message could not be delivered here, so the reviewers’ words are left out. See the report."
+_WHY_BARE = "The whole message could not be delivered here, so some reviewers’ words are left out. See the report."
 
 
 def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int:
@@ -37,9 +37,10 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
                     told = Told(mirror, channel, audience.scope.group, home.clock())
                     edition = Edition(news, audience.scope, told.since, told.summarised_at)
                     due = edition.due(told)
-                    delivered = _Delivery(channel, edition, told).deliver(due)
-                    sent += sum(item.section != ROUND for item in delivered)
-                    failed += [channel.service] if len(delivered) < len(due) else []
+                    if _deliver(channel, edition, told, due):
+                        sent += sum(item.section != ROUND for item in due)
+                    else:
+                        failed.append(channel.service)
                 if failed:
                     errors.append(
                         f"The alert could not be sent by {', '.join(failed)}. Check {audience.variable} and the "
@@ -50,32 +51,18 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
     return sent
 
 
-class _Delivery:
-    def __init__(self, channel: Channel, edition: Edition, told: Told) -> None:
-        self._channel, self._edition, self._told = channel, edition, told
-
-    def deliver(self, items: Sequence[Item]) -> Sequence[Item]:
-        """Returns those that went. What was refused before goes apart if need be, and then without reviewers' words."""
-        if not items or self._send(items):
-            return items
-        late = [item for item in items if item.is_among(self._told.refused)]
-        fresh = [item for item in items if not item.is_among(self._told.refused)]
-        delivered = []
-        if late and fresh and self._send(fresh):
-            delivered += fresh
-        else:
-            self._told.note_refused(fresh)
-        if late and ((fresh and self._send(late)) or self._send(late, BARE)):
-            delivered += late
-        return delivered
-
-    def _send(self, items: Sequence[Item], detail: Detail = FULL) -> bool:
-        message = self._edition.message(items)
-        if message and detail is BARE:
-            message = replace(message, report=None, closing=[_WHY_BARE, *message.closing])
-        if is_sent := message is None or self._channel.send(message, detail):
-            self._told.note_sent(items)
-        return is_sent
+def _deliver(channel: Channel, edition: Edition, told: Told, items: Sequence[Item]) -> bool:
+    """If the whole is refused, what was refused before goes without its reviewers' words, which may be the cause."""
+    message = edition.message(items)
+    is_sent = message is None or channel.send(message)
+    bared = [item.bare() if item.is_among(told.refused) else item for item in items]
+    if not is_sent and bared != items and (message := edition.message(bared)):
+        is_sent = channel.send(replace(message, report=None, closing=[_WHY_BARE, *message.closing]))
+    if is_sent:
+        told.note_sent(items)
+    else:
+        told.note_refused(items)
+    return is_sent
 
 
 def read_settings_or_alert(home: Home, time_to_edit: timedelta = timedelta(0)) -> Settings:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.items import Quoted
@@ -23,12 +22,11 @@ _MENTION = re.compile(r"(@|<(?=[@!#])|\](?=\())")
 _MENTION_IN_A_LINK = re.compile(r"@(?![-\d])|[<>\]]")
 
 
-def text_parts(message: Message, most: Detail, fits: Callable[[str, str], bool]) -> list[tuple[str, str]]:
+def text_parts(message: Message, fits: Callable[[str, str], bool]) -> list[tuple[str, str]]:
     """Titles and bodies: the fullest wording that takes few parts, cut between entries."""
-    for shorter in _EVER_SHORTER:
-        length, has_links = min(shorter.quote_length, most.quote_length), shorter.has_links and most.has_links
+    for detail in _EVER_SHORTER:
         bodies = [""]
-        for block in _blocks(message, replace(shorter, quote_length=length, has_links=has_links)):
+        for block in _blocks(message, detail):
             if bodies[-1] and not fits(f"{message.title} (9/9)", f"{bodies[-1]}\n{block}"):
                 bodies.append("")
             bodies[-1] = f"{bodies[-1]}\n{block}".lstrip("\n")

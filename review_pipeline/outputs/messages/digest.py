@@ -42,7 +42,7 @@ class Wording:
             f"{each.lower().replace('google', 'Google')} ({counts[each]})" for each in _IN_A_DIGEST if counts[each]
         ]
         sections = [
-            *self.alarms(headlines),
+            *self.alarms(items),
             *(
                 section
                 for title in _IN_A_DIGEST
@@ -60,11 +60,14 @@ class Wording:
         headlines = (Headline(key, self.names[key], self.settings.zone_of(key), of) for key, of in alarms.items())
         return sorted(headlines, key=lambda headline: headline.order)
 
-    def alarms(self, headlines: Sequence[Headline]) -> Iterator[Section]:
+    def alarms(self, items: Sequence[Item]) -> Iterator[Section]:
+        headlines, unquoted = self.headlines(items), [item.alarm for item in items if item.alarm and item.is_bare]
         has_burst = any(isinstance(alarm, Burst) for headline in headlines for alarm in headline.alarms)
         advice = "To ask Google to look at a burst, open the app: under Alarms, one button makes it a case."
         if headlines:
-            yield Section(ALARMS, [*map(self._alarm, headlines)], "alarm", _MOST_ALARMS, advice * has_burst)
+            yield Section(
+                ALARMS, [self._alarm(each, unquoted) for each in headlines], "alarm", _MOST_ALARMS, advice * has_burst
+            )
 
     def sections(self, title: str, items: Sequence[Item], tone: Tone = "plain", most: int = 10) -> Iterator[Section]:
         chosen = sorted((item for item in items if item.section == title), key=lambda item: item.incident)
@@ -84,10 +87,11 @@ class Wording:
     def _is_rival(self, place_id: str) -> bool:
         return place_id in self.settings.tracked and self.settings.tracked[place_id].competitor
 
-    def _alarm(self, headline: Headline) -> Entry:
-        grave = [alarm for alarm in headline.alarms if isinstance(alarm, Grave)][:_GRAVE_QUOTED]
+    def _alarm(self, headline: Headline, unquoted: Sequence[Alarm]) -> Entry:
+        quoted = [alarm for alarm in headline.alarms if alarm not in unquoted]
+        grave = [alarm for alarm in quoted if isinstance(alarm, Grave)][:_GRAVE_QUOTED]
         reviews = [_quoted(alarm, alarm.quote) for alarm in grave]
-        reviews += [_quoted(alarm) for alarm in headline.alarms if isinstance(alarm, Burst)]
+        reviews += [_quoted(alarm) for alarm in quoted if isinstance(alarm, Burst)]
         facts = [*filter(None, map(headline.facts, headline.alarms))]
         return Entry(self._name(headline.place_id), f"{headline.title}.", details=facts, reviews=reviews)
 

@@ -1,7 +1,7 @@
 """One thing to tell, under the heading where it belongs."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from review_pipeline.reviews.alarms.models import Alarm
@@ -40,6 +40,14 @@ class Item:
     is_quiet: bool = False  # It waits for the Friday message.
     is_once: bool = False  # It stands for long, but only one Friday message states it.
     is_urgent: bool = False  # It never waits, even under the daily watch.
+    is_bare: bool = False
+
+    def bare(self) -> "Item":
+        """Without anything that a reviewer wrote, and without links."""
+        if not (self.review or self.alarm or self.quote):
+            return self
+        review = self.review and replace(self.review, author=None, text=None, link=None)
+        return replace(self, quote="", review=review, is_bare=True)
 
     def is_among(self, keys: Container[str]) -> bool:
         """An alarm has a key for each of its reviews, and is news again once it has doubled."""

@@ -75,7 +75,3 @@ class Detail:
             return words if self.quote_length else ""
         start = words[: self.quote_length]
         return (start.rpartition(" ")[0] if " " in start[-20:] else start) + "…"
-
-
-FULL = Detail()
-BARE = Detail(quote_length=0, has_links=False)  # Nothing that a reviewer wrote, which a filter might refuse.

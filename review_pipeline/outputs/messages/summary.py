@@ -61,7 +61,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
     is_listed = not is_chain or counts[NEW] <= _FEW_ENOUGH_TO_QUOTE
     others = "Other new reviews" if len(items) > len(rest) or counts[LOW] else NEW
     sections = [
-        *wording.alarms(headlines),
+        *wording.alarms(items),
         *wording.sections(EMPTIED, rest, "alarm"),
         *(each for title in OF_HEALTH for each in wording.sections(title, rest, "warning" if unwell else "plain")),
         *wording.sections(LOW, rest, "warning", 10 if is_chain else _MOST_REVIEWS),

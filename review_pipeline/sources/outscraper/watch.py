@@ -70,6 +70,7 @@ class Watch:
             self._receipt.errors.append(str(error))
         if troubles := self._receipt.errors or ([_NO_MONEY] if self._receipt.held_back else []):
             self._today.store_trouble(troubles[0])
+            self._receipt.warnings += [f"The daily watch waits. {_NO_MONEY}"] if self._receipt.held_back else []
         else:
             self._today.clear_trouble()
         return self._receipt
