@@ -161,6 +161,8 @@ def _locations(names: Mapping[str, str], items: Sequence[Item], week: Week) -> I
 
 
 def _news_of(place: Standing, stars: Sequence[int], counts: Counter[str]) -> Iterator[str]:
+    if counts[headings.ALARMS]:
+        yield "alarm"
     if stars:
         yield f"{len(stars):,} new, {fmean(stars):.1f}★"
     if place.has_moved:

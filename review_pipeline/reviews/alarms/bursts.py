@@ -95,7 +95,7 @@ def _core(run: Sequence[SeenReview], usual_a_week: float) -> Sequence[SeenReview
 
     def surprise(stretch: tuple[int, int]) -> float:
         start, end = stretch
-        weeks = max(run[end - 1].reviewed_at - run[start].reviewed_at, 2 * _DAY) / WEEK
+        weeks = max(run[end - 1].reviewed_at - run[start].reviewed_at, _DAY) / WEEK
         expected = max(usual_a_week, 1 / 52) * weeks
         return (end - start) * (log((end - start) / expected) - 1) + expected if end - start > expected else 0
 
