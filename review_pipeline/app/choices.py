@@ -13,6 +13,7 @@ from review_pipeline.app.visit import Visit
 from review_pipeline.errors import FieldErrors
 from review_pipeline.home import Home
 from review_pipeline.outputs.messages.sample import send_sample
+from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE
 
 _AMOUNT = re.compile(r"\$?\s*(\d{1,3}(?:,\d{3})+|\d{1,9})?(?:[.,](\d\d?))?\s*\$?", re.ASCII)
 _DAYS_A_MONTH = 30
@@ -48,9 +49,9 @@ def zones() -> list[str]:
     return sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
 
 
-def daily_watch_usd(home: Home) -> float:
-    """For one place and a month: each day's look is billed as one review."""
-    return _DAYS_A_MONTH * home.settings.usd_per_review
+def daily_watch_usd(home: Home) -> tuple[float, float]:
+    """For one place: a month of looks, each billed as one review, and the smallest pull after a change."""
+    return _DAYS_A_MONTH * home.settings.usd_per_review, WEEKLY_PAGE * home.settings.usd_per_review
 
 
 def add_tested_address(visit: Visit) -> None:

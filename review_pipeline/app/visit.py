@@ -113,6 +113,8 @@ class Visit:
         """`undo` is the path and the fields of an action that takes this one back."""
         is_ours = path.startswith("/") and not path.startswith(("//", "/\\"))
         response = RedirectResponse(path if is_ours else "/", 303)
+        if self.request.method == "POST" and DEMO_COOKIE in self.request.cookies and not self.is_demo:
+            response.delete_cookie(DEMO_COOKIE)  # They went on with their own home while the demo was being built.
         if said:
             response.set_cookie(_SAID_COOKIE, self.site.remember(Said(said, *undo or ())), 60, httponly=True)
         return response
