@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from urllib.parse import urldefrag
 
 # Follows each link, lets the list show all that it holds, and counts the different reviews in it.
-_FOLLOW = """async (addresses) => {
-  const links = addresses ?? [...document.querySelectorAll('main a[href^="#reviews?"]')];
-  const found = [];
+_FOLLOW = """async (wanted) => {
+  const links = Array.isArray(wanted) ? wanted : [...document.querySelectorAll(`:is(${wanted}) a[href^="#reviews?"]`)];
+  const found = [], sheet = document.documentElement;
+  sheet.hidden = true;  // Painting each of hundreds of lists would be most of the time.
   for (const link of links) {
     const address = link.href ?? new URL(link, location).href;
     if (address !== location.href) {
@@ -24,28 +25,32 @@ _FOLLOW = """async (addresses) => {
     dispatchEvent(new Event("afterprint"));
     found.push({ count, locations, words });
   }
+  sheet.hidden = false;
   return found;
 }"""
-_LINKS = """[...document.querySelectorAll('main a[href*="#reviews?"]')].map((link) => ({
-  address: link.href, text: link.textContent.trim(), title: link.title, kind: link.className,
+_LINKS = """(within) => [...document.querySelectorAll(`:is(${within}) a[href*="#reviews?"]`)].map((link) => ({
+  address: link.href, text: link.textContent.trim(), title: link.title,
+  isNamed: link.matches(".quoted, .named:not(.button), h4 a"),
   isHere: link.getAttribute("href")[0] === "#", number: link.querySelector("b")?.textContent,
 }))"""
-_CHART_POINTS = """[...document.querySelectorAll("canvas")].flatMap((canvas) => {
+_CHART_POINTS = """(within) => [...document.querySelectorAll(`:is(${within}) canvas`)].flatMap((canvas) => {
   const spec = JSON.parse(canvas.dataset.chart);
   return spec.addresses.flatMap((row, at) => row.map((to, x) => [to, spec.sizes?.[x] ?? spec.series[at].values[x]]));
 })"""
 _UNLINKED = """() => {
   const main = document.querySelector("main").cloneNode(true);
   const theirs = ".words, .author, bdi, code, .summary, .remedy, #reviews, .masthead h1 + .note";
-  const notCounts = ".googles, .log, .rank, .scale, .score-value, [data-figure=google-rating], thead, .heat th, footer";
-  for (const each of main.querySelectorAll(`a[href*="#reviews?"], summary, ${theirs}, ${notCounts}`)) each.remove();
+  const ofPlaces = '[data-name="Not up to date"]';
+  const notCounts = ".googles, .log, .rank, .scale, [data-figure=google-rating], thead, .heat th, footer";
+  const skipped = ['a[href*="#reviews?"]', "summary", theirs, ofPlaces, notCounts];
+  for (const each of main.querySelectorAll(skipped.join())) each.remove();
   const texts = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), found = [];
   while (texts.nextNode()) found.push(texts.currentNode.data.trim());
   return found;
 }"""
 _DATE = r"[A-Z][a-z]+ (\d+, )?\d{4}|\d+:\d\d [ap]m"
 _MEASURE = r"95%|[\d.]+–[\d.]+%?|\b\d\.\d\b|[+−]1\b|\b[1-5] stars?|(fewer than|needs) 5"
-_OTHER_COUNT = r"\b0\b|(\d+ of )?\d+ (more )?(location|place|competitor|day|case)s?"
+_OTHER_COUNT = r"\b0\b|(\d+ of )?\d+ (more )?(location|place|competitor|hour|day|case)s?|About \d+ a"
 _NO_REVIEWS_BEHIND = re.compile(f"{_DATE}|{_MEASURE}|{_OTHER_COUNT}")
 
 
@@ -64,7 +69,7 @@ def opened(browser, path, width=1280, at=None, folder=None):
     page.wait_for_function("[...document.querySelectorAll('canvas')].every((canvas) => Chart.getChart(canvas))")
     yield page
     page.close()
-    assert troubles == []
+    assert not troubles, troubles
 
 
 def listed(page):
@@ -88,15 +93,16 @@ def unlinked_numbers(page):
     return [text for text in page.evaluate(_UNLINKED) if re.search(r"\d", _NO_REVIEWS_BEHIND.sub("", text))]
 
 
-def click_every_count(page):
+def click_every_count(page, within="main > :not(#reviews)"):
     """Returns how many it followed. Links to other pages are followed too, and so are the points of the charts."""
-    assert unlinked_numbers(page) == []
-    links, points = page.evaluate(_LINKS), page.evaluate(_CHART_POINTS)
+    bare = unlinked_numbers(page)
+    assert not bare, f"These lead nowhere: {bare}"
+    links, points = page.evaluate(_LINKS, within), page.evaluate(_CHART_POINTS, within)
     assert not [size for address, size in points if size and not address]
     here = [link for link in links if link["isHere"]]
     elsewhere = {(link["address"], _promised(link)) for link in links if not link["isHere"]}
-    for link, found in zip(here, page.evaluate(_FOLLOW, None), strict=True):
-        assert _size(found, elsewhere) == _promised(link), link
+    for link, found in zip(here, page.evaluate(_FOLLOW, within), strict=True):
+        assert _size(found, elsewhere) == _promised(link), (link, found)
         if found["words"]:
             assert _letters(link["text"]) in _letters(found["words"]), link
     points = [(address, size) for address, size in points if address]
@@ -122,8 +128,7 @@ def _size(found, elsewhere):
 
 def _promised(link):
     """The number that the link shows. A share, an average, a name or a quote tells its count when pointed at."""
-    is_named = "quoted" in link["kind"] or ("named" in link["kind"] and "button" not in link["kind"])
-    is_count = not is_named and not re.search(r"%|\d\.\d|\d (year|month|day|hour|minute)s?$", link["text"])
+    is_count = not link["isNamed"] and not re.search(r"%|\d\.\d|\d (year|month|day|hour|minute)s?$", link["text"])
     return _number(link["number"] or (link["text"] if is_count else link["title"].rpartition(": ")[2]))
 
 
@@ -135,10 +140,15 @@ def _letters(text):
     return re.sub(r"\W", "", text.replace("<br>", ""))
 
 
-def printed(page, paper="Letter"):
-    """The text of each sheet."""
-    from io import BytesIO
+def sheets(page, paper="Letter"):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(format=paper)))
 
-    from pypdf import PdfReader
 
-    return [" ".join(sheet.extract_text().split()) for sheet in PdfReader(BytesIO(page.pdf(format=paper))).pages]
+@contextmanager
+def printing(page):
+    """The page as the printer gets it."""
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    yield
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    page.emulate_media(media=None)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean, variance
 
+from review_pipeline.outputs.formats import heading
 from review_pipeline.outputs.report.labelled import Labelled, by_aspect
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.months import MonthFigures
@@ -58,11 +59,10 @@ def _of_aspects(now: Reviews, before: Reviews) -> Iterator[Shift]:
         return
     said_now, said_before = by_aspect(now), by_aspect(before)
     for aspect in said_now.keys() | said_before.keys():
-        for name, label, direction in (("Complaints about", "negative", -1), ("Praise for", "positive", 1)):
+        for name, label, direction in (("criticised", "negative", -1), ("praised", "positive", 1)):
             share_now = Share(said_now.get(aspect, Labelled()).having(label), now)
             share_before = Share(said_before.get(aspect, Labelled()).having(label), before)
-            words = aspect.replace("_", " ")
-            yield _of_share(f"{name} {words}", share_now, share_before, direction, "read for topics", aspect)
+            yield _of_share(f"{heading(aspect)} {name}", share_now, share_before, direction, "read for topics", aspect)
 
 
 def _of_stars(now: Reviews, before: Reviews) -> Shift:

@@ -14,7 +14,8 @@ from review_pipeline.queries.months import Month, MonthFigures, PlaceMonths
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.health import Health
 
-_PEOPLE_QUOTED = 6
+_PEOPLE_QUOTED = 8
+_PEOPLE_QUOTED_IN_A_GROUP = 6
 
 
 class Months(NamedTuple):
@@ -84,7 +85,8 @@ class MonthSummary:
     def people(self) -> tuple[list[MonthPerson], list[MonthPerson]]:
         """The most mentioned, who are quoted, and the others. Both go by name, since people are not ranked."""
         by_name = sorted(self._people, key=lambda person: (person.name.casefold(), person.place.name))
-        quoted = set(sorted(range(len(by_name)), key=lambda at: -len(by_name[at].said.reviews))[:_PEOPLE_QUOTED])
+        room = _PEOPLE_QUOTED_IN_A_GROUP if self.own[1:] else _PEOPLE_QUOTED
+        quoted = set(sorted(range(len(by_name)), key=lambda at: -len(by_name[at].said.reviews))[:room])
         return [by_name[at] for at in sorted(quoted)], [one for at, one in enumerate(by_name) if at not in quoted]
 
     @property
