@@ -7,7 +7,7 @@ from urllib.parse import urldefrag
 # Follows each link, lets the list show all that it holds, and counts the different reviews in it.
 _FOLLOW = """async (wanted) => {
   const links = Array.isArray(wanted) ? wanted : [...document.querySelectorAll(`:is(${wanted}) a[href^="#reviews?"]`)];
-  const found = [], sheet = document.documentElement;
+  const found = [], seen = new Map(), sheet = document.documentElement;
   sheet.hidden = true;  // Painting each of hundreds of lists would be most of the time.
   for (const link of links) {
     const address = link.href ?? new URL(link, location).href;
@@ -16,15 +16,16 @@ _FOLLOW = """async (wanted) => {
       link.href ? link.click() : location.assign(address);
       await arrived;
     }
-    dispatchEvent(new Event("beforeprint"));
+    if (!seen.has(address)) dispatchEvent(new Event("beforeprint"));
     const cards = [...document.querySelectorAll("#review-list .review")];
     const chips = [...document.querySelectorAll("#review-locations a")];
     const locations = chips.map((chip) => [chip.href, chip.querySelector("b").textContent]);
     const count = new Set(cards.map((card) => card.dataset.placeId + " " + card.dataset.reviewId)).size;
     const words = link.classList?.contains("quoted") && cards[0]?.querySelector(".words").textContent;
-    dispatchEvent(new Event("afterprint"));
-    found.push({ count, locations, words });
+    if (!seen.has(address)) seen.set(address, { count, locations, words });
+    found.push(seen.get(address));
   }
+  location.hash = "";
   sheet.hidden = false;
   return found;
 }"""
@@ -151,4 +152,4 @@ def printing(page):
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     yield
     page.evaluate("dispatchEvent(new Event('afterprint'))")
-    page.emulate_media(media=None)
+    page.emulate_media(media="null")

@@ -72,7 +72,7 @@ class Links:
 
     def to(self, reviews: Iterable[LatestReview | str], title: str, highlight: Highlight = None) -> Link:
         """An id stands for a review of the page's own place."""
-        positions = sorted({self._position(review) for review in self._known(reviews)})
+        positions = sorted(set(map(self._position, self._known(reviews))))
         found: dict[str, Any] = {"reviews": positions}
         if isinstance(highlight, str):
             found["mark"] = highlight
@@ -147,10 +147,11 @@ class Links:
         return [found for one in reviews if (found := by_id.get(one) if isinstance(one, str) else one)]
 
     def _position(self, review: LatestReview) -> int:
-        at = self._positions.setdefault((review.place_id, review.review_id), len(self._reviews))
-        if at == len(self._reviews):
+        key = review.place_id, review.review_id
+        if key not in self._positions:
+            self._positions[key] = len(self._reviews)
             self._reviews.append(review)
-        return at
+        return self._positions[key]
 
     def _named(self, found: dict[str, Any], title: str, total: int) -> Link:
         if not total:
