@@ -23,8 +23,10 @@ from statistics import median
 from playwright.sync_api import sync_playwright
 
 from review_pipeline.derive.insights import all_insights, all_phrases
+from review_pipeline.derive.month_table import all_months
 from review_pipeline.home import utc_now
-from review_pipeline.outputs.report.build import build_report
+from review_pipeline.outputs.report.build import build_month, build_report
+from review_pipeline.queries.months import Month
 from review_pipeline.reviews.health import Health, State
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import EVERYTHING, Row, Table, Write
@@ -140,6 +142,18 @@ def measure_groups(small: Path, large: Path, place_count: int) -> None:
     print(f"The whole home and its {place_count // GROUP_SIZE} groups: {everything:.1f} s")
 
 
+def measure_month(folder: Path, place_count: int) -> None:
+    opened = track(folder, place_count)
+    health, start = dict.fromkeys(opened.settings.tracked, Health(State.FINE)), time.process_time()
+    all_months(opened.settings, opened.warehouse)
+    middle = time.process_time()
+    path = build_month(opened.home, opened.warehouse, opened.reader, health, Month.of(utc_now()) - 1)
+    print(
+        f"{place_count} places: place_months {middle - start:.1f} s; "
+        f"the month's page {time.process_time() - middle:.1f} s, {path.stat().st_size / 1e6:.1f} MB"
+    )
+
+
 def browse(path: Path) -> None:
     with sync_playwright() as playwright:
         flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
@@ -169,6 +183,7 @@ def main() -> None:
             browse(root / f"one-{review_count}" / "reports" / "index.html")
         few, many = (measure(root / f"chain-{count}", count, 500) for count in (GROUP_SIZE, 200))
         print(f"{200 // GROUP_SIZE} times the places take {many / few:.1f} times as long.")
+        measure_month(root / "chain-200", 200)
         measure_groups(root / f"chain-{GROUP_SIZE}", root / "chain-200", 200)
 
 

@@ -109,6 +109,16 @@ def test_reviews_edited_since_the_reply_are_found_and_say_so(page):
     assert follow(page, page.locator('#replies a[title^="Edited since the reply"]')).count() == 2
 
 
+@pytest.mark.parametrize("forgery", ["link.textContent = '99 reviews'", "link.replaceWith(link.textContent)"])
+def test_a_wrong_or_unlinked_count_would_be_noticed(page, forgery):
+    stars = page.locator('[data-figure="stars"]')
+    before = stars.inner_html()
+    stars.locator("a").first.evaluate(f"(link) => {{ {forgery} }}")
+    with pytest.raises(AssertionError):
+        click_every_count(page, within='[data-figure="stars"]')
+    stars.evaluate("(table, before) => { table.innerHTML = before }", before)
+
+
 def test_a_period_agrees_with_its_filters_and_its_footnote(browser, story):
     since = date(2026, 2, 1)
     with opened(browser, report_of(story.opened, place_ids=["own"], since=since)) as page:
