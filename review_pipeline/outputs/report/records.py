@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cache, cached_property
 
 from review_pipeline.outputs.report.period import Period
@@ -35,10 +34,6 @@ class PlaceRecords:
     def rows(self, table: Table) -> list[Row]:
         """The place's rows of any table, read once for all the places of its batch."""
         return self.of_batch(table)[self.place.place_id]
-
-    @property
-    def since(self) -> date | None:
-        return self.period.since
 
     @cached_property
     def current(self) -> list[LatestReview]:
