@@ -436,7 +436,7 @@ PUBLIC = (
     PLACE_COMPETITORS,
 )
 BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, PLACE_HEALTH, CORTEX_ANSWERS)
-STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
+STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING, THEMES, PERSON_MENTIONS) if table is not REVIEWS_LOCAL)
 # These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
 DERIVED = tuple(table for table in (*PUBLIC, PLACE_HEALTH) if table not in (RAW_PULLS, REVIEWS_LOCAL))
 
