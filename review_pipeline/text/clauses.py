@@ -6,57 +6,38 @@ A contrast ("but") always separates two. A comma or an "and" does only where bot
 
 import re
 from bisect import bisect_left, bisect_right
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from review_pipeline.text.grammar import Grammar, any_of, grammar_of
 from review_pipeline.text.sentences import Span, split_sentences, trim
 
-
-def _any_of(words: str) -> str:
-    return rf"\b(?:{'|'.join(words.split())})\b"
-
-
-_CONTRAST = _any_of("but however although whereas except aber jedoch mais cependant pero porém però maar но")
+_CONTRAST = any_of(
+    r"but however although whereas except even\sthough aber jedoch allerdings obwohl mais cependant toutefois "
+    r"par\scontre pero aunque sin\sembargo porém però tuttavia maar но однако але проте ancak fakat tetapi tapi nhưng "
+    "mutta αλλά אבל و?لكن लेकिन"
+)
 # These are contrasts only after a comma; elsewhere they are other words.
-_CONTRAST_AFTER_COMMA = _any_of("though yet while ma mas men ale")
-_JOINT = re.compile(
-    rf"(?P<firm>[;；，]|但是|可是|不過|不过|\beven though\b|,\s?{_CONTRAST_AFTER_COMMA}"
-    rf"|(?:,\s?)?(?<!nothing )(?<!anything )(?<!help )(?<!everything ){_CONTRAST},?)"
-    r"|(?:,(?!\d)|\s[-–]{1,3}\s|--|—|\.{2,9}|…|:\s)(?:\s?(?:and|so|plus)\b)?|\s(?:and|&)\s(?!\d)",
-    re.IGNORECASE,
+_CONTRAST_AFTER_COMMA = any_of("though yet while doch ma mas men ale ama dar")
+_HAN = "\u4e00-\u9fff"
+# Chinese ends a clause with a comma, or with a space where it is typed without punctuation.
+_CHINESE = rf"，\s?(?:但是?|可是|不[過过])?|但是|可是|不過|不过|(?<=[{_HAN}]{{4}}) (?=[{_HAN}]{{4}})"
+# Japanese and Korean end one with the verb's form. After "and", the next clause must have a subject of its own.
+_JAPANESE = (
+    r"(?<=[すただいん])(?:が|けれど|のに|ものの)、|(?<=です|ます|した)が|(?<=[すいただ])けど(?![もね。])、?"
+    r"|(?<=[くでてし])、(?=[^、。]{1,10}[はもが])"
 )
-
-_PRONOUN = _any_of("i we he she they you everyone everybody everything nobody")
-_VERB = _any_of(
-    r"is are was were has have had does did will would could can \w+n['’]t \w+['’](?:re|m|ve|ll) (?:it|that)['’]s "
-    r"seem(?:s|ed)? look(?:s|ed) tast(?:es|ed) feels felt took takes came comes made makes gave got went kept said told"
+_KOREAN = r"(?:(?<=지만)|(?<=는데)|(?<=은데)),?\s|(?<=\w고),?\s(?=\w+[도는은]\s)"
+_FIRM_JOINT = (
+    rf"[;；]|{_CHINESE}|{_JAPANESE}|{_KOREAN}|,\s?{_CONTRAST_AFTER_COMMA}"
+    rf"|(?:,\s?)?(?<!nothing )(?<!anything )(?<!help )(?<!everything )(?<!\bo )(?<!muito )(?<!nunca ){_CONTRAST},?"
 )
-_JUDGEMENT = _any_of(
-    "good great excellent amazing awesome fantastic wonderful outstanding superb perfect best nice lovely beautiful "
-    "friendly helpful kind caring gentle professional attentive knowledgeable clean spotless modern cozy comfortable "
-    "quick fast prompt short easy convenient fair reasonable affordable cheap decent delicious tasty fresh generous "
-    "huge bad poor terrible horrible awful worst lousy mediocre rude unfriendly unprofessional dirty filthy slow long "
-    "high expensive overpriced outrageous loud noisy cold bland small tiny limited"
-)
-_DEGREE = _any_of("very really super so too extremely pretty quite always a an the")
-_DEPENDENT = _any_of(
-    "it its which who that this when if because as even also then now to with in for at on of about and not never ever "
-    "always enough matter so"
-)
-_NOUN = rf"(?!{_JUDGEMENT}|{_DEGREE}|{_DEPENDENT}|{_VERB}|\w+ly\b)\b\w+"
-# Opinions without a verb: "very fair prices", "no wait", "staff very friendly".
-_VERDICT = rf"(?:{_DEGREE}\s){{0,3}}(?:{_JUDGEMENT}|\bno)\s{_NOUN}|{_NOUN}\s(?:{_DEGREE}\s){{0,3}}{_JUDGEMENT}(?!\s\w)"
-_SUBJECT = rf"(?!{_VERB}|\w+(?:ed|ly)\b)(?:(?!{_DEPENDENT}|{_PRONOUN})[\w.'’-]+\s){{1,4}}"
-_SAYS_SOMETHING = re.compile(rf"{_VERB}|{_PRONOUN}\s\w|{_VERDICT}|\w\s\w{{3,}}ed\s\w", re.IGNORECASE)
-_STARTS_STATEMENT = re.compile(
-    rf"\s*(?:{_PRONOUN}|{_VERDICT}|{_SUBJECT}{_VERB}|(?:the|our|my)\s(?:\w+\s){{1,2}}(?:\w{{3,}}ed\b|{_JUDGEMENT}))",
-    re.IGNORECASE,
-)
-_AWAITS_MAIN_CLAUSE = re.compile(rf"\s*{_any_of('if when after before since because as once')}[^,]*$", re.IGNORECASE)
 # "I was nervous, but it was fine" is one opinion: cut in two, the fear would count as a complaint.
 _FEAR = re.compile(
-    _any_of(
-        r"nervous anxious anxiety scared afraid terrified frightened worried apprehensive dread\w* skeptical hesitant"
-    ),
+    any_of(
+        r"nervous anxious anxiety scared afraid terrified frightened worried apprehensive dread\w* skeptical hesitant "
+        r"miedo nervios[oa]s? peur nerveu(?:x|se) angst nervös paura medo"
+    )
+    + "|害怕|紧张|緊張|不安|怖",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w")
@@ -65,25 +46,7 @@ _LOOK_AROUND = 200
 
 @lru_cache(maxsize=64)
 def split_clauses(text: str) -> tuple[Span, ...]:
-    return tuple(clause for sentence in split_sentences(text) for clause in clauses_of(text, sentence))
-
-
-def clauses_of(text: str, sentence: Span) -> list[Span]:
-    start, end = sentence
-    spans = []
-    previous_joint = start
-    for joint in _JOINT.finditer(text, start, end):
-        left = text[max(start, joint.start() - _LOOK_AROUND) : joint.start()]
-        right = text[joint.end() : min(end, joint.end() + _LOOK_AROUND)]
-        if not (_WORD.search(left) and _WORD.search(right)):
-            continue
-        if joint["firm"] or _both_say_something(left, right):
-            if _FEAR.search(text, max(start, previous_joint), joint.start()):
-                previous_joint = joint.end()
-                continue
-            spans.append(trim(text, start, start + len(text[start : joint.start()].rstrip(", "))))
-            start = joint.end()
-    return [*spans, trim(text, start, end)]
+    return tuple(clause for sentence in split_sentences(text) for clause in _clauses_of(text, sentence))
 
 
 def clause_at(text: str, start: int, end: int) -> str:
@@ -93,5 +56,25 @@ def clause_at(text: str, start: int, end: int) -> str:
     return text[min(start, touched[0][0]) : max(end, touched[-1][1])] if touched else text[start:end]
 
 
-def _both_say_something(left: str, right: str) -> bool:
-    return bool(_STARTS_STATEMENT.match(right) and _SAYS_SOMETHING.search(left) and not _AWAITS_MAIN_CLAUSE.match(left))
+def _clauses_of(text: str, sentence: Span) -> list[Span]:
+    start, end = sentence
+    grammar = grammar_of(text[start:end])
+    spans = []
+    previous_joint = start
+    for joint in _joints(grammar).finditer(text, start, end):
+        left = text[max(start, joint.start() - _LOOK_AROUND) : joint.start()]
+        right = text[joint.end() : min(end, joint.end() + _LOOK_AROUND)]
+        if not (_WORD.search(left) and _WORD.search(right)):
+            continue
+        if joint["firm"] is not None or grammar.both_say_something(left, right):
+            if _FEAR.search(text, max(start, previous_joint), joint.start()):
+                previous_joint = joint.end()
+                continue
+            spans.append(trim(text, start, start + len(text[start : joint.start()].rstrip(", "))))
+            start = joint.end()
+    return [*spans, trim(text, start, end)]
+
+
+@cache
+def _joints(grammar: Grammar) -> re.Pattern[str]:
+    return re.compile(rf"(?P<firm>{_FIRM_JOINT})|{grammar.loose_joint}", re.IGNORECASE)

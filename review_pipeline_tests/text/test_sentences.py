@@ -24,6 +24,9 @@ PIECES = [
     "\n",
     "<br>",
     "好。",
+    "，",
+    "ですが",
+    " et ",
     ";",
 ]
 texts = st.one_of(st.text(), st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
@@ -67,6 +70,16 @@ def test_an_endless_sentence_is_cut_and_loses_nothing(text):
         ("Great food, slow service", ["Great food", "slow service"]),
         ("The room was clean and the nurse was rude", ["The room was clean", "the nurse was rude"]),
         ("Das Essen war gut, aber der Service war lahm", ["Das Essen war gut", "der Service war lahm"]),
+        ("Bonne bouffe, service rapide, prix corrects", ["Bonne bouffe", "service rapide", "prix corrects"]),
+        ("La sopa estaba fría y el mesero fue grosero", ["La sopa estaba fría", "el mesero fue grosero"]),
+        ("Cibo ottimo, servizio lento", ["Cibo ottimo", "servizio lento"]),
+        ("料理は美味しく、店員も親切でした", ["料理は美味しく", "店員も親切でした"]),
+        ("菜很好吃，但是服务太慢", ["菜很好吃", "服务太慢"]),
+        ("음식은 맛있지만 직원이 불친절해요", ["음식은 맛있지만", "직원이 불친절해요"]),
+        ("Le pain, le vin et le fromage étaient bons", None),
+        ("Personnel très gentil et accueillant", None),
+        ("Ich finde, dass das Essen gut war", None),
+        ("Mi hija tenía miedo, pero no lloró", None),
         ("The food, wine and service were great", None),
         ("Very friendly and helpful staff", None),
         (
