@@ -1,12 +1,13 @@
 """The local scorer's accuracy, speed and memory on text that it was not trained on, beside VADER and transformers.
 
-python -m benchmarks.text_accuracy [reviews] [aspects] [speed] [baselines]
+python -m benchmarks.text_accuracy [reviews] [aspects] [languages] [own_topics] [names] [speed] [baselines]
 
 Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that docs/analysis.md lists, in
 the folder that LABELLED_FOLDER names.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,22 +21,33 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.presets import PRESETS
-from review_pipeline.text.scoring.local.checkpoints import MULTILINGUAL
-from review_pipeline.text.scoring.local.heads import MIDDLE_BAND, read_clauses
+from review_pipeline.text.scoring.local.heads import MIDDLE_BAND
 from review_pipeline.text.scoring.local.scorer import LocalScorer
-from review_pipeline.text.scoring.local.weights import TOPICS
-from review_pipeline.text.scoring.models import Clause
+from review_pipeline.text.scoring.models import Aspect
 from scripts import train_sentiment_head as head
-from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
+from scripts.labelled import FOLDER, MARKED_NAME, clause_examples, points, read_categories, read_csv, unmarked
 
 SIGNS = {"positive": 1, "negative": -1, "neutral": 0, "mixed": 0}
 SPEED_SAMPLE = 100
+BASELINE, BASELINE_REVISION = (
+    "nlptown/bert-base-multilingual-uncased-sentiment",
+    "8f6f4e3a8f70be4b65d3a4a8762b6d781cda240d",
+)
+# By a part of the public category's name; the first that fits counts.
+RESTAURANT = {"price": "price", "food": "food", "drinks": "food", "service": "service", "ambience": "ambience"}
+HOTEL = {
+    "price": Aspect("Worth it", "What the stay costs, and whether it is good value"),
+    "cleanliness": Aspect("Housekeeping", "How clean or dirty things are"),
+    "room": Aspect("Guest quarters", "The room: its size, bed, bathroom, furniture and view"),
+    "location": Aspect("Surroundings", "Where the hotel is, and how near to sights, shops and transport"),
+    "service": Aspect("Our people", "How the staff treat guests and help them"),
+    "food": Aspect("Dining", "Breakfast, meals and drinks"),
+}
 
 # Run in a process of its own with an empty cache of graphs, so that the peak includes converting the models.
 MEMORY_PROBE = """
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.scoring.local.scorer import LocalScorer
-from review_pipeline.text.scoring.models import Clause
 from review_pipeline.text.lists.presets import PRESETS
 scorer = LocalScorer(load_aspects(PRESETS / "general/aspects.csv"))
 texts = open(0, encoding="utf-8").read().split("\\0")
@@ -75,7 +87,7 @@ def reviews():
     splits = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=1).split(truth, truth)
     for number, (train, test) in enumerate(splits):
         fitted = head.fit(head.Rows(rows.vectors[train], rows.weights[train]), sentences)
-        odds = np.exp(rows.vectors[test] @ fitted["weight"].T + fitted["bias"])
+        odds = np.exp(rows.vectors[test] @ fitted["overall.weight"].T + fitted["overall.bias"])
         scores[number // folds, test] = (odds[:, 2] - odds[:, 0]) / odds.sum(1)
     classes = np.sign(scores) * (abs(scores) >= MIDDLE_BAND)
     show("English, cross-validated: positive/negative", np.mean([by_sign(truth, run) for run in scores]), ">= 95")
@@ -90,35 +102,61 @@ def reviews():
         show(f"{language}: positive/negative", accuracy, "" if language == "no" else ">= 88")
 
 
-def aspects():
-    sentences = semeval()
-    scorer = LocalScorer(load_aspects(PRESETS / "restaurant/aspects.csv"))
-    opinions = scorer.read_aspects(list({text for text, _ in sentences}))
+def measure_aspects(title, sentences, listed, targets=("", "")):
+    """Each sentence is read as a review of its own. A neutral or mixed label counts as wrong."""
+    opinions = LocalScorer(listed).read_aspects(list({text for text, _ in sentences}))
     pairs = [(gold, {opinion.aspect: opinion.label for opinion in opinions[text]}) for text, gold in sentences]
-    names = ("food", "service", "price", "ambience")
-    truth, found = (np.array([[name in pair[side] for name in names] for pair in pairs]) for side in (0, 1))
+    truth, found = (np.array([[each.name in pair[side] for each in listed] for pair in pairs]) for side in (0, 1))
     precision, recall, f1, _ = precision_recall_fscore_support(truth, found, average="micro")
-    show(f"SemEval: detection F1 (precision {precision:.1%}, recall {recall:.1%})", 100 * f1, ">= 85")
+    show(f"{title}: F1 (precision {precision:.1%}, recall {recall:.1%})", 100 * f1, targets[0])
     labels = [(gold[name], ours[name]) for gold, ours in pairs for name in ours if SIGNS.get(gold.get(name))]
-    show(
-        "SemEval: positive/negative; neutral or mixed counts as wrong",
-        100 * np.mean([a == b for a, b in labels]),
-        ">= 92",
-    )
-    decided = [a == b for a, b in labels if SIGNS[b]]
-    show(f"SemEval: the same, of the {len(decided) / len(labels):.0%} that we call either", 100 * np.mean(decided))
+    show(f"{title}: positive/negative on {len(labels)} found", 100 * np.mean([a == b for a, b in labels]), targets[1])
 
+
+def m_absa(name, aspect_of):
+    for line in (FOLDER / "aspects" / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        text, triples = line.split("####")
+        gold = {}
+        for category, label in (triples := re.findall(r"'([a-z_ ]+)', '([a-z]+)'\]", triples)):
+            if aspect := next((aspect for part, aspect in aspect_of.items() if part in category), None):
+                gold[aspect] = label if gold.get(aspect, label) == label else "mixed"
+        yield text, gold, bool(triples)
+
+
+def aspects():
+    measure_aspects("SemEval", semeval(), load_aspects(PRESETS / "restaurant/aspects.csv"), (">= 85", ">= 92"))
     held_out = [example for example in clause_examples() if example.is_held_out and example.source == "medical"]
-    readings = read_clauses([Clause(example.text, example.text) for example in held_out], None)
-    general = TOPICS[: TOPICS.index("food")]
-    truth = [[topic in example.topics for topic in general] for example in held_out]
-    found = [[topic in reading.topics for topic in general] for reading in readings]
-    title = f"{len(held_out)} held-out, model-labelled medical clauses"
-    show(f"{title}: detection F1", 100 * f1_score(truth, found, average="micro"))
-    agreed = [
-        ours.label == it.label for ours, it in zip(readings, held_out, strict=True) if it.topics and SIGNS[it.label]
-    ]
-    show(f"{title}: positive/negative", 100 * np.mean(agreed))
+    listed = [Aspect(each.name.split()[0]) for each in load_aspects(PRESETS / "general/aspects.csv")]
+    sentences = [(example.text, dict.fromkeys(example.topics, example.label)) for example in held_out]
+    measure_aspects(f"{len(held_out)} held-out, model-labelled medical clauses", sentences, listed)
+
+
+def languages():
+    for language in ("en", "fr", "es", "de", "zh", "ja"):
+        sentences = [(text, gold) for text, gold, _ in m_absa(f"restaurant_{language}", RESTAURANT)]
+        listed = load_aspects(PRESETS / "restaurant/aspects.csv")
+        measure_aspects(f"M-ABSA restaurants, {language}", sentences, listed, (">= 80", ">= 90"))
+
+
+def own_topics():
+    sentences = list(m_absa("hotel_en", {part: aspect.name for part, aspect in HOTEL.items()}))
+    targets, listed = (">= 65", ">= 90"), list(HOTEL.values())
+    measure_aspects("M-ABSA hotels, by description", [(text, gold) for text, gold, _ in sentences], listed, targets)
+    labelled = [(text, gold) for text, gold, has_labels in sentences if has_labels]
+    measure_aspects("The same, without the sentences that have no label at all", labelled, listed)
+
+
+def held_out_points():
+    return [point for point in points() if point.gist.is_held_out]
+
+
+def names():
+    marked = [text for point in held_out_points() for _, text in point.wordings]
+    passages = LocalScorer(()).read_passages([*map(unmarked, marked)])
+    truth = {(text, name) for text in marked for name in MARKED_NAME.findall(text)}
+    found = {(text, name) for text in marked for each in passages[unmarked(text)] for name in each.names}
+    show(f"{len(truth)} names in held-out, model-written clauses: found exactly", 100 * len(truth & found) / len(truth))
+    show("The same: of the names found, right", 100 * len(truth & found) / len(found))
 
 
 @cache
@@ -127,9 +165,7 @@ def transformers_pipeline():
     from transformers import pipeline
 
     torch.set_num_threads(1)
-    return pipeline(
-        "sentiment-analysis", model=MULTILINGUAL.repository, revision=MULTILINGUAL.revision, truncation=True
-    )
+    return pipeline("sentiment-analysis", model=BASELINE, revision=BASELINE_REVISION, truncation=True)
 
 
 def with_transformers(texts):
@@ -189,10 +225,10 @@ def speed():
             stdout=subprocess.PIPE,
             check=True,
         )
-    show("Peak MB while converting the models and scoring English", int(probe.stdout) / 1024, "<= 600")
+    show("Peak MB while converting the models and reading English", int(probe.stdout) / 1024)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, reviews, aspects, baselines)}
+    parts = {part.__name__: part for part in (speed, reviews, aspects, languages, own_topics, names, baselines)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

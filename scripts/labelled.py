@@ -2,24 +2,41 @@
 
 import csv
 import os
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
 OUR_LABELS = Path(__file__).parent / "training_data"
 FOLDER = Path(os.environ.get("LABELLED_FOLDER") or Path(__file__).parents[2] / "shared" / "labelled")
+MARKED_NAME = re.compile(r"\[([^\]]+)\]")
+_SIGNS = {"+": "positive", "-": "negative", "0": "neutral"}
 
 
 class Example(NamedTuple):
     text: str
     label: str
     topics: frozenset[str]
-    source: str  # medical or mams; or, for written sentences, general, restaurant or patients
+    source: str  # medical or mams; or, for written sentences, general, restaurant, patients or trades
     is_held_out: bool
 
     @property
     def is_restaurant(self) -> bool:
         return self.source in ("mams", "restaurant")
+
+
+@dataclass
+class Point:
+    """One thing that reviews say, in several wordings and languages. training_data/README.md has the format."""
+
+    gist: Example
+    searches: list[str]
+    business: str
+    descriptions: list[str]  # Of the owner's own topics that it falls under.
+    wordings: list[tuple[str, str]] = field(default_factory=list)  # Language, and text with [names] marked.
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:
@@ -46,7 +63,7 @@ def source_texts() -> dict[str, list[str]]:
 
 
 def is_held_out(row: int) -> bool:
-    """The clause model sees no part of these source texts."""
+    """The clause models see no part of these source texts."""
     return row % 8 == 0
 
 
@@ -57,12 +74,46 @@ def clause_examples() -> list[Example]:
         for row in read_csv(OUR_LABELS / f"{source}_clause_labels.csv"):
             text = texts[int(row["row"])][int(row["start"]) : int(row["end"])]
             examples.append(Example(text, row["label"], _topics(row), source, is_held_out(int(row["row"]))))
-    return examples + written("general") + written("restaurant")
+    for kind in ("general", "restaurant", "patients"):
+        rows = read_csv(OUR_LABELS / f"written_{kind}.csv")
+        examples += [Example(row["text"], row["label"], _topics(row), kind, is_held_out=False) for row in rows]
+    return examples
 
 
-def written(kind: str) -> list[Example]:
-    rows = read_csv(OUR_LABELS / f"written_{kind}.csv")
-    return [Example(row["text"], row["label"], _topics(row), kind, is_held_out=False) for row in rows]
+def points() -> list[Point]:
+    return [point for path in sorted(OUR_LABELS.glob("points_*.txt")) for point in _points_in(path)]
+
+
+def written_reviews() -> list[tuple[str, int, str]]:
+    """Language, stars and text."""
+    lines = (OUR_LABELS / "written_reviews.txt").read_text(encoding="utf-8").splitlines()
+    return [(language, int(stars), text) for language, stars, text in (line.split(" ", 2) for line in lines)]
+
+
+def unmarked(text: str) -> str:
+    return MARKED_NAME.sub(r"\1", text)
+
+
+def _points_in(path: Path) -> Iterator[Point]:
+    source, business, described = path.stem.split("_")[1], "", {}
+    for block in re.split(r"^(?=#)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+        header, *lines = block.splitlines()
+        if header.startswith("##"):
+            business, described = header.split(": ")[1], dict(line[2:].split(": ", 1) for line in lines)
+            continue
+        sign, topics, gist, searches, *own = (cell.strip() for cell in header[1:].split("|"))
+        is_left_out = zlib.crc32(gist.encode()) % 14 == 0
+        yield Point(
+            Example(gist, _SIGNS[sign], frozenset(_listed(topics, ",")), source, is_left_out),
+            _listed(searches, ";"),
+            business,
+            [described[name] for name in _listed("".join(own), ",")],
+            [(line[:2], line[3:]) for line in lines],
+        )
+
+
+def _listed(cell: str, separator: str) -> list[str]:
+    return [part.strip() for part in cell.split(separator) if part.strip()]
 
 
 def _topics(row: dict[str, str]) -> frozenset[str]:

@@ -16,9 +16,8 @@ from review_pipeline.text.scoring.local.checkpoints import ENGLISH
 from review_pipeline.text.scoring.local.encoder import load_encoder
 from review_pipeline.text.scoring.local.weights import POLARITIES, SENTIMENT_WEIGHTS
 from scripts.labelled import FOLDER, clause_examples, read_categories, read_csv
+from scripts.lessons import STAR_SHARES
 
-# Negative, neutral and positive shares of one to five stars. In-between stars keep the scale graded.
-STAR_SHARES = np.array([[1, 0, 0], [0.75, 0.25, 0], [0.15, 0.7, 0.15], [0, 0.25, 0.75], [0, 0, 1]])
 # Four in five reviews have five stars; unweighted, the head would lean positive.
 STAR_WEIGHTS = np.array([2.5, 3, 4, 2, 0.5])
 SENTENCE_WEIGHT = 0.2
@@ -33,7 +32,7 @@ class Rows(NamedTuple):
 def review_rows() -> Rows:
     reviews = read_csv(FOLDER / "google_us_medical.csv")
     stars = np.array([int(review["stars"]) - 1 for review in reviews])
-    vectors = load_encoder(ENGLISH, None).read([review["text"] for review in reviews])
+    vectors = load_encoder(ENGLISH, None).means([review["text"] for review in reviews])
     return Rows(vectors, STAR_SHARES[stars] * STAR_WEIGHTS[stars, None])
 
 
@@ -47,7 +46,7 @@ def sentence_rows() -> Rows:
     for text, categories in read_categories(FOLDER / "mams_train.xml"):
         if {"positive", "negative"} <= set(categories.values()):
             shares[text] = STAR_SHARES[2]
-    return Rows(load_encoder(ENGLISH, None).read(list(shares)), np.array(list(shares.values())) * SENTENCE_WEIGHT)
+    return Rows(load_encoder(ENGLISH, None).means(list(shares)), np.array(list(shares.values())) * SENTENCE_WEIGHT)
 
 
 def fit(reviews: Rows, sentences: Rows) -> dict[str, np.ndarray]:
@@ -57,7 +56,7 @@ def fit(reviews: Rows, sentences: Rows) -> dict[str, np.ndarray]:
     model = LogisticRegression(C=STRENGTH, max_iter=1000)
     model.fit((vectors[rows] - centre) / spread, classes, sample_weight=weights[rows, classes])
     weight = model.coef_ / spread
-    head = {"weight": weight, "bias": model.intercept_ - weight @ centre}
+    head = {"overall.weight": weight, "overall.bias": model.intercept_ - weight @ centre}
     return {name: np.ascontiguousarray(value, np.float32) for name, value in head.items()}
 
 

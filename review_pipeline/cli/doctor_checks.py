@@ -20,6 +20,7 @@ from review_pipeline.services import open_archive, open_warehouse
 from review_pipeline.sources.outscraper.client import OutscraperClient
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.people import load_people
 from review_pipeline.text.lists.presets import PRESETS
 from review_pipeline.text.reader import SENTIMENT, TextReader
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
@@ -84,6 +85,12 @@ def _keywords(home: Home) -> Finding:
 
 def _aspects(home: Home) -> Finding:
     return Finding("ok", f"{counted(len(load_aspects(_list_file(home, home.aspects_file))), 'aspect')}.")
+
+
+def _people(home: Home) -> Finding:
+    if not home.people_file.exists():
+        return Finding("skipped", f"There is no {home.people_file.name}, so names stand as they were found.")
+    return Finding("ok", f"{counted(len(load_people(home.people_file)), 'correction')}.")
 
 
 def _outscraper(home: Home) -> Finding:
@@ -153,8 +160,8 @@ def _scorer(home: Home) -> Finding:
     reader.aspects = load_aspects(_list_file(home, home.aspects_file))
     if not (scorer := reader.scorer(SENTIMENT)):
         return Finding("skipped", 'The setting scorer is "off".')
+    reader.try_models()
     if not (cortex := reader.cortex):
-        scorer.score(["The staff were friendly, and we will be back."])
         return Finding("ok", f"{scorer.name} works on this machine.")
     if not cortex.probe():
         return Finding("warning", "The budget has no room for Cortex, so texts wait. Raise monthly_budget_usd.")
@@ -197,6 +204,7 @@ def _schedule(home: Home) -> Finding:
 _CHECKS: dict[str, Callable[[Home], Finding]] = {
     "Keywords": _keywords,
     "Aspects": _aspects,
+    "People": _people,
     "Outscraper": _outscraper,
     "Archive": _archive,
     "Warehouse": _warehouse,

@@ -19,6 +19,7 @@ from review_pipeline.cli.places import add, remove
 from review_pipeline.cli.replies import replies
 from review_pipeline.cli.report import export, report
 from review_pipeline.cli.run import run
+from review_pipeline.cli.search import search
 from review_pipeline.cli.sql import sql
 from review_pipeline.cli.status import status
 from review_pipeline.cli.ui import ui
@@ -56,6 +57,7 @@ for command in (
     import_files,
     status,
     report,
+    search,
     replies,
     evidence,
     case,

@@ -13,6 +13,7 @@ from review_pipeline.defs.assets.months import month_assets
 from review_pipeline.defs.assets.pulls import pull_assets
 from review_pipeline.defs.assets.round import round_assets
 from review_pipeline.defs.assets.sources import source_assets
+from review_pipeline.defs.assets.statements import statement_assets
 from review_pipeline.defs.assets.text import text_assets
 from review_pipeline.defs.automation.schedule import build_schedule
 from review_pipeline.defs.automation.sensor import build_sensor
@@ -45,7 +46,7 @@ def build_definitions(
         raise UserError(f'To use a SnowflakeResource, put warehouse = "snowflake" in {layout.home.settings_file}.')
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Backfill policies are in beta.
         weekly = [*pull_assets(layout), *history_assets(layout), *text_assets(layout)]
-    of_round = [*month_assets(layout), *case_assets(layout), *round_assets(layout)]
+    of_round = [*statement_assets(layout), *month_assets(layout), *case_assets(layout), *round_assets(layout)]
     resources = build_resources(layout.home, snowflake)
     jobs = [
         dg.define_asset_job(name, assets, description=description + layout.app_link, executor_def=EXECUTOR)

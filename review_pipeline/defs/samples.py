@@ -21,6 +21,8 @@ _TELLING = {
     "review_sentiment": "reviewed_at label score language",
     "review_aspects": "reviewed_at aspect label quote",
     "place_insights": "review_count kind aspect summary",
+    "themes": "review_count kind label",
+    "person_mentions": "reviewed_at person label quote",
     "place_health": "state since problem",
     "place_groups": "group_name",
     "place_competitors": "competitor_of",

@@ -1,25 +1,19 @@
 """A place's top issues and strengths, from the aspects that its reviews speak of."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from review_pipeline.text.scoring.models import AspectOpinion, Label
+from review_pipeline.text.trends import Trend, trend_of
 
 Kind = Literal["issue", "strength"]
-Trend = Literal["rising", "falling", "steady"]
 
 TOP = 3
 _QUOTES = 5
 _READABLE_LENGTHS = range(20, 221)
-_RECENT = timedelta(days=183)
-_EARLIER = timedelta(days=365)
-_TREND_REVIEWS = 10  # On each side.
-_TREND_HITS = 4
-_TREND_Z = 1.645  # Two-sided, at 90%.
 
 
 @dataclass(frozen=True)
@@ -68,8 +62,11 @@ def find_insights(reviews: Sequence[ReadReview]) -> list[Insight]:
         if len(praise) >= max(2 * len(complaints), 1 if len(reviews) < 10 else 2):
             found["strength"][aspect] = praise
 
+    def trend(said: Sequence[_Said]) -> Trend | None:
+        return trend_of([review.reviewed_at for review, _ in said], [review.reviewed_at for review in reviews])
+
     return [
-        Insight(kind, position, aspect, len(said), len(by_aspect[aspect]), _trend(said, reviews), _quotes(kind, said))
+        Insight(kind, position, aspect, len(said), len(by_aspect[aspect]), trend(said), _quotes(kind, said))
         for kind, aspects in found.items()
         for position, (aspect, said) in enumerate(sorted(aspects.items(), key=lambda item: -len(item[1]))[:TOP], 1)
     ]
@@ -91,24 +88,6 @@ def _is_real_issue(complaints: Sequence[_Said], read_count: int) -> bool:
     unhappy = sum(_is_unhappy(review) for review, _ in complaints)
     share = len(complaints) / read_count
     return unhappy >= 2 or (unhappy == 1 and share >= 0.02) or (len(complaints) >= 2 and share >= 0.03)
-
-
-def _trend(said: Sequence[_Said], reviews: Sequence[ReadReview]) -> Trend | None:
-    """The share of reviews that say it in the half year up to the newest review, against the year before that."""
-    turn = max(review.reviewed_at for review in reviews) - _RECENT
-
-    def split(moments: list[datetime]) -> tuple[int, int]:
-        return sum(at > turn for at in moments), sum(turn - _EARLIER < at <= turn for at in moments)
-
-    recent, earlier = split([review.reviewed_at for review in reviews])
-    recent_hits, earlier_hits = split([review.reviewed_at for review, _ in said])
-    if min(recent, earlier) < _TREND_REVIEWS or recent_hits + earlier_hits < _TREND_HITS:
-        return None
-    pooled = (recent_hits + earlier_hits) / (recent + earlier)
-    change = recent_hits / recent - earlier_hits / earlier
-    if abs(change) <= _TREND_Z * math.sqrt(pooled * (1 - pooled) * (1 / recent + 1 / earlier)):
-        return "steady"
-    return "rising" if change > 0 else "falling"
 
 
 def _quotes(kind: Kind, said: Sequence[_Said]) -> tuple[Quote, ...]:

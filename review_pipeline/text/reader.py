@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
@@ -17,12 +18,13 @@ from review_pipeline.progress import show_progress
 from review_pipeline.text.keywords.matcher import KeywordMatcher, load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.scoring.local.scorer import LocalScorer
-from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Scorer, Sentiment, Task
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Passage, Scorer, Sentiment, Task
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Slice, to_rows
 from review_pipeline.warehouse.tables import TEXT_RESULTS
 
 if TYPE_CHECKING:
+    from review_pipeline.text.meanings import Vectors
     from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
 Item = TypeVar("Item", bound=Hashable)
@@ -43,7 +45,7 @@ class CachedTask(Generic[Item, Result]):
     name: Task
     title: str
     codec: TypeAdapter[Result]
-    perform: Callable[[Scorer, Sequence[Item]], Mapping[Item, Result]]
+    perform: Callable[[Any, Sequence[Item]], Mapping[Item, Result]]  # Takes what `TextReader.scorer` gives for it.
 
 
 SENTIMENT: CachedTask[str, Sentiment] = CachedTask(
@@ -57,6 +59,9 @@ ASPECTS: CachedTask[str, tuple[AspectOpinion, ...]] = CachedTask(
 )
 CLAUSES: CachedTask[Clause, Label] = CachedTask(
     "clauses", "Labelling mentions", TypeAdapter(Label), lambda scorer, clauses: scorer.label_clauses(clauses)
+)
+PASSAGES: CachedTask[str, tuple[Passage, ...]] = CachedTask(
+    "passages", "Reading for meaning", TypeAdapter(tuple[Passage, ...]), LocalScorer.read_passages
 )
 
 
@@ -86,13 +91,38 @@ class TextReader:
         return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects)
 
     def scorer(self, task: CachedTask[Any, Any]) -> Scorer | None:
-        if self.cortex or not self.is_scoring:
+        """Passages are read on this machine even where Cortex scores, since it gives no meanings or names."""
+        if not self.is_scoring:
+            return None
+        if task is not PASSAGES and self.cortex:
             return self.cortex
-        needs_list, folder = task is ASPECTS, self._home.settings.model_folder
+        needs_list = task is ASPECTS
         if needs_list not in self._local:
             aspects = self.aspects if needs_list else ()
-            self._local[needs_list] = LocalScorer(aspects, folder and self._home.root / folder.expanduser())
+            self._local[needs_list] = LocalScorer(aspects, self._model_folder, self.passages)
         return self._local[needs_list]
+
+    def passages(self, texts: Sequence[str]) -> Mapping[str, tuple[Passage, ...]]:
+        """Each text's clauses; none while the scorer is off."""
+        results = self.complete(PASSAGES, texts, is_shown=len(texts) > _LOCAL_BATCH)
+        if results.error:
+            raise ScorerUnavailable(results.error)
+        return results.known
+
+    def meanings(self, phrases: Sequence[str]) -> "Vectors":
+        """Unit vectors, to compare with those of passages. They are not stored."""
+        from review_pipeline.text.scoring.local.passages import meanings_of
+
+        return meanings_of(phrases, self._model_folder)
+
+    def try_models(self) -> None:
+        """Raises if the local models, which Cortex homes need too, do not work. Nothing is stored."""
+        LocalScorer((), self._model_folder).read_passages(["The staff were friendly, and we will be back."])
+
+    @property
+    def _model_folder(self) -> Path | None:
+        folder = self._home.settings.model_folder
+        return folder and self._home.root / folder.expanduser()
 
     def cache_key(self, task: CachedTask[Any, Any]) -> str | None:
         scorer = self.scorer(task)
@@ -106,15 +136,18 @@ class TextReader:
         rows = to_rows(self._warehouse.read(TEXT_RESULTS, where, ["text_sha256", "result_json"]))
         return {by_hash[row["text_sha256"]]: task.codec.validate_json(row["result_json"]) for row in rows}
 
-    def complete(self, task: CachedTask[Item, Result], items: Sequence[Item]) -> Results[Item, Result]:
+    def complete(
+        self, task: CachedTask[Item, Result], items: Sequence[Item], *, is_shown: bool = True
+    ) -> Results[Item, Result]:
         """Scores what is not yet known, in the order given."""
         results = Results(self.recall(task, items))
         todo = [item for item in dict.fromkeys(items) if item not in results.known]
         if not todo or not (scorer := self.scorer(task)):
             return results
-        size = _CORTEX_BATCH if self.cortex else _LOCAL_BATCH
+        size = _LOCAL_BATCH if isinstance(scorer, LocalScorer) else _CORTEX_BATCH
         for start in range(0, len(todo), size):
-            show_progress(task.title, start, len(todo))
+            if is_shown:
+                show_progress(task.title, start, len(todo))
             try:
                 fresh = task.perform(scorer, todo[start : start + size])
             except ScorerUnavailable as error:
@@ -127,7 +160,8 @@ class TextReader:
             )
             self._warehouse.insert_missing(TEXT_RESULTS, TEXT_RESULTS.frame(rows))
             results.known |= fresh
-        show_progress(task.title, len(todo), len(todo))
+        if is_shown:
+            show_progress(task.title, len(todo), len(todo))
         return results
 
 

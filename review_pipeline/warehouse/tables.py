@@ -220,7 +220,7 @@ REVIEW_SENTIMENT = Table(
         Column("score", FLOAT, "From -1 (negative) to 1 (positive)."),
         SCORER,
         Column("language", TEXT, "The text's language (ISO 639-1); null where the text does not tell."),
-        Column("aspects_read", BOOLEAN, "False where aspects cannot be read in this language."),
+        Column("aspects_read", BOOLEAN, "True, unless the row dates from when aspects were read in English alone."),
     ),
 )
 
@@ -430,13 +430,15 @@ PUBLIC = (
     REVIEW_ASPECTS,
     PLACE_INSIGHTS,
     KEY_PHRASES,
+    THEMES,
+    PERSON_MENTIONS,
     PLACE_MONTHS,
     CASES,
     PLACE_GROUPS,
     PLACE_COMPETITORS,
 )
 BOOKKEEPING = (ARCHIVE_RECORDS, TEXT_RESULTS, SLICE_INPUTS, PLACE_HEALTH, CORTEX_ANSWERS)
-STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING, THEMES, PERSON_MENTIONS) if table is not REVIEWS_LOCAL)
+STORED = tuple(table for table in (*PUBLIC, *BOOKKEEPING) if table is not REVIEWS_LOCAL)
 # These follow their declarations by themselves. The others copy the archive or spare work, and need migrations.
 DERIVED = tuple(table for table in (*PUBLIC, PLACE_HEALTH) if table not in (RAW_PULLS, REVIEWS_LOCAL))
 

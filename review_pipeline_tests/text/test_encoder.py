@@ -8,11 +8,10 @@ import pytest
 from safetensors import safe_open
 
 from review_pipeline.errors import ScorerUnavailable
-from review_pipeline.text.scoring.local.checkpoints import ENGLISH, FILES, MULTILINGUAL
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH, MULTILINGUAL
 from review_pipeline.text.scoring.local.encoder import load_encoder
 from review_pipeline.text.scoring.local.scorer import LocalScorer
-from review_pipeline.text.scoring.local.weights import CLAUSE_WEIGHTS
-from review_pipeline.text.scoring.models import Clause
+from review_pipeline.text.scoring.local.weights import ENGLISH_WEIGHTS, MULTILINGUAL_WEIGHTS
 
 SCORE_ONE = """
 from review_pipeline.text.scoring.local.scorer import LocalScorer
@@ -27,24 +26,18 @@ def start_python(code, **variables):
     )
 
 
-@pytest.fixture
-def english_only(tmp_path):
-    (tmp_path / ENGLISH.folder_name).symlink_to(ENGLISH.locate(None))
-    return tmp_path
-
-
 @pytest.mark.parametrize(
     ("name", "arguments"),
     [
         ("english", (ENGLISH, None)),
-        ("clauses", (ENGLISH, None, CLAUSE_WEIGHTS)),
-        ("multilingual", (MULTILINGUAL, None)),
+        ("clauses", (ENGLISH, None, ENGLISH_WEIGHTS)),
+        ("multilingual", (MULTILINGUAL, None, MULTILINGUAL_WEIGHTS)),
     ],
 )
 def test_our_graphs_match_torch_to_within_8_bit_rounding(name, arguments):
     with safe_open(Path(__file__).with_name("reference_outputs.safetensors"), framework="numpy") as reference:
         texts, expected = reference.metadata()["texts"].split("\n"), reference.get_tensor(name)
-    error = np.linalg.norm(load_encoder(*arguments).read(texts) - expected, axis=1)
+    error = np.linalg.norm(load_encoder(*arguments).means(texts) - expected, axis=1)
     assert max(error / np.linalg.norm(expected, axis=1)) < 0.15
 
 
@@ -72,19 +65,11 @@ print(sorted({"onnxruntime", "onnx", "huggingface_hub", "py3langid", "numpy"} & 
     assert start_python(code).communicate()[0].strip() == "[]"
 
 
-@pytest.mark.parametrize("text", ["The staff were lovely.", "Das Essen war schrecklich."])
-def test_a_folder_with_other_weights_is_refused(tmp_path, text):
-    for name in FILES:
+@pytest.mark.parametrize(
+    ("text", "model"), [("The staff were lovely.", ENGLISH), ("Das Essen war mies.", MULTILINGUAL)]
+)
+def test_a_folder_with_other_weights_is_refused(tmp_path, text, model):
+    for name in model.files:
         (tmp_path / name).write_text("something else")
-    with pytest.raises(ScorerUnavailable, match="hf download intfloat/e5-small-v2"):
+    with pytest.raises(ScorerUnavailable, match=f"hf download {model.repository}"):
         LocalScorer((), tmp_path).score([text])
-
-
-def test_english_is_scored_when_only_the_other_model_is_missing(english_only):
-    english, german = "The staff were lovely.", "Das Essen war schrecklich."
-    scorer = LocalScorer((), english_only)
-    assert scorer.score([german, english]) == LocalScorer(()).score([english])
-    assert scorer.label_clauses([Clause(german, german), Clause(english, english)]) == {
-        Clause(english, english): "positive"
-    }
-    assert f"hf download {MULTILINGUAL.repository}" in scorer.waiting_reasons()[0]

@@ -45,10 +45,96 @@ def test_scores_are_graded():
         ("服務態度很差，不會再來了", "negative", "zh"),
     ],
 )
-def test_other_languages_get_a_score_and_no_aspects(text, label, language):
-    result = score(text)
-    assert (result.label, result.language, result.aspects_read) == (label, language, False)
-    assert scorer_for("general").read_aspects([text]) == {text: ()}
+def test_other_languages_get_a_score(text, label, language):
+    assert (score(text).label, score(text).language) == (label, language)
+
+
+@pytest.mark.parametrize(
+    ("praise", "joint", "complaint"),
+    [
+        ("Les pâtes étaient délicieuses", " et ", "le serveur était désagréable."),
+        ("La paella estaba riquísima", ", pero ", "el camarero fue muy grosero."),
+        ("Das Schnitzel war lecker", ", ", "die Kellnerin war leider unfreundlich."),
+        ("烤鸭非常好吃", "，但是", "服务员态度很差。"),
+        ("ラーメンは美味しかったです", "が、", "店員の態度が悪かった。"),
+        ("Борщ очень вкусный", ", но ", "официант нам нагрубил."),
+    ],
+)
+def test_aspects_are_quoted_by_their_own_clause_in_any_language(praise, joint, complaint):
+    text = praise + joint + complaint
+    assert scorer_for("restaurant").read_aspects([text])[text] == (
+        AspectOpinion("food", "positive", praise),
+        AspectOpinion("service", "negative", complaint),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "preset", "right", "wrong"),
+    [
+        ("Tessa sorted out our insurance before we even arrived.", "dental", {PRICE: "positive"}, ()),
+        ("They stopped every time my daughter raised a hand", "dental", {"comfort": "positive"}, ()),
+        ("We barely sat down before they called my son's name", "dental", {"waiting": "positive"}, ("staff",)),
+        ("The gyro here is the best in town.", "restaurant", {"food": "positive"}, ("service",)),
+        ("The gyro here is the best in town.", "general", {"quality": "positive"}, ("staff",)),
+    ],
+)
+def test_praise_that_is_implied_or_of_an_unfamiliar_thing(text, preset, right, wrong):
+    labels = labels_of(text, scorer_for(preset))
+    assert labels.items() >= right.items()
+    assert set(labels.values()) == {"positive"}
+    assert labels.keys().isdisjoint(wrong)
+
+
+def test_being_overbooked_is_about_time():
+    labels = labels_of("They're clearly overbooked", scorer_for("dental"))
+    assert set(labels.values()) == {"negative"}
+    assert labels.keys() <= {"scheduling", "waiting"}
+
+
+def test_a_bare_remark_on_a_person_is_a_complaint_about_them():
+    text = "Dr. Lee was rough."
+    (passage,) = LocalScorer(()).read_passages([text])[text]
+    assert (passage.label, passage.names) == ("negative", ("Dr. Lee",))
+    assert set(labels_of(text, scorer_for("dental")).values()) == {"negative"}
+
+
+@pytest.mark.parametrize("text", ["Poutine!!!", "Wow!!! C'est rouvert??"])
+def test_an_exclamation_does_not_read_as_negative(text):
+    assert score(text).label != "negative"
+
+
+def test_the_story_behind_a_happy_visit_is_no_complaint():
+    text = "I woke up with a throbbing tooth and could not eat. They were wonderful, and I recommend them to everyone!"
+    assert "negative" not in labels_of(text, scorer_for("dental")).values()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("They brought our beagle a bowl of water and a biscuit.", {"Four legs": "positive"}),
+        ("Los perros no pueden entrar, qué pena.", {"Four legs": "negative"}),
+        ("My father could not get up the steps in his wheelchair.", {"Getting in": "negative"}),
+        ("The soup was too salty.", {}),
+    ],
+)
+def test_an_aspect_is_found_by_the_meaning_of_its_description(text, expected):
+    listed = [
+        Aspect("Four legs", "How welcome dogs and other pets are"),
+        Aspect("Getting in", "Access for disabled people"),
+    ]
+    assert labels_of(text, LocalScorer(listed)) == expected
+
+
+@pytest.mark.parametrize(
+    ("preset", "text", "aspect"),
+    [
+        ("hotel", "Two minutes on foot from the metro and the old town.", "location"),
+        ("home_services", "They gouged our hardwood floor and cracked a tile.", "damage"),
+        ("auto_services", "They lent me a car for the week at no charge.", "courtesy car"),
+    ],
+)
+def test_presets_for_other_trades(preset, text, aspect):
+    assert aspect in labels_of(text, scorer_for(preset))
 
 
 def test_emoji_are_read():
@@ -64,7 +150,7 @@ def test_the_end_of_a_long_text_counts():
 def test_a_result_does_not_depend_on_the_other_texts():
     text = "Nice people, though the chairs have seen better days."
     alone = score(text)
-    load_encoder(ENGLISH, None)._read_one.cache_clear()
+    load_encoder(ENGLISH, None)._summary_of.cache_clear()
     assert LocalScorer(()).score(["Awful! " * 40, text, "Great"])[text] == alone
 
 
@@ -130,7 +216,11 @@ def test_a_mention_gets_the_label_of_its_clause(text, keywords):
 
 def test_editing_the_aspects_keeps_the_other_results():
     before, after = LocalScorer([Aspect("kids")]), LocalScorer([Aspect("kids", words=("son",))])
-    changed = [task for task in ("sentiment", "aspects", "clauses") if before.cache_key(task) != after.cache_key(task)]
+    changed = [
+        task
+        for task in ("sentiment", "aspects", "clauses", "passages")
+        if before.cache_key(task) != after.cache_key(task)
+    ]
     assert changed == ["aspects"]
 
 

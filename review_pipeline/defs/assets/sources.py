@@ -21,5 +21,6 @@ def source_assets(layout: Layout) -> list[dg.AssetSpec]:
             ("place_list", "toml", home.settings_file, "The tracked places, with your names for them."),
             ("keyword_list", "csv", home.keywords_file, "The keywords to look for."),
             ("aspect_list", "csv", home.aspects_file, "The topics that opinions are sorted into."),
+            ("people_list", "csv", home.people_file, "Your corrections to the people that reviews name."),
         )
     ]

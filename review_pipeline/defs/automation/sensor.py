@@ -115,6 +115,7 @@ def _shared_inputs(home: Home, mirror: Mirror) -> str:
         home.settings.model_dump(exclude={"places"}),
         home.keywords_file.read_bytes(),
         home.aspects_file.read_bytes(),
+        home.people_file.exists() and home.people_file.read_bytes(),
         mirror.warehouse.identity,
         calendar.week_of(now),
         now > overdue_at(calendar, now - WEEK),  # Then a place that was not pulled is overdue, and the owner is told.

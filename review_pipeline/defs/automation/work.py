@@ -25,6 +25,9 @@ WEEKLY_ASSETS = ("raw_pulls", *_OF_HISTORY, "keyword_mentions", "review_sentimen
 ROUND_ASSETS = (
     "place_insights",
     "key_phrases",
+    "themes",
+    "person_mentions",
+    "search_index",
     "place_months",
     "cases",
     "place_groups",

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 Label = Literal["positive", "negative", "neutral", "mixed"]
-Task = Literal["sentiment", "aspects", "clauses"]
+Task = Literal["sentiment", "aspects", "clauses", "passages"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Sentiment:
     label: Label
     score: float
     language: str | None  # ISO 639-1, or None where the text does not tell.
-    aspects_read: bool  # Whether this scorer can read aspects in that language.
+    aspects_read: bool = True  # False only in results stored while aspects were read in English alone.
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,25 @@ class AspectOpinion:
     aspect: str
     label: Label
     quote: str | None  # An exact part of the text.
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One clause of a text, as the local models read it. Aspects, themes, people and search all start from these."""
+
+    start: int
+    end: int
+    label: Label  # A complaint that is in doubt is neutral.
+    score: float
+    topics: Mapping[str, float]  # Those that it may speak of, with the probability.
+    names: tuple[str, ...]
+    meaning: str  # A vector of signed bytes, in Base64.
+
+    @property
+    def vector(self) -> "NDArray[np.float32]":
+        from review_pipeline.text.meanings import unpack
+
+        return unpack([self.meaning]).ravel()
 
 
 class Clause(NamedTuple):

@@ -89,7 +89,6 @@ class CortexScorer:
                 label=(read.labels[0].of(OVERALL) if read.labels else None) or read.reading.label,
                 score=read.reading.score,
                 language=read.language,
-                aspects_read=True,  # AI_COMPLETE reads them where AI_SENTIMENT cannot.
             )
             for text, read in self._read(texts).items()
         }

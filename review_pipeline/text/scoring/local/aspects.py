@@ -1,21 +1,21 @@
-"""Which aspects an English review speaks of, and how.
+"""Which aspects a review speaks of, and how.
 
-The clause model knows a set of topics. An aspect with the name of one is found by the model and by the user's words;
-any other aspect is found by its name and words.
+The clause models know a set of topics. An aspect with the name of one is found by the models; any other by the meaning
+of its description, and by its name. The user's words count for both.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from review_pipeline.text.clauses import clauses_of
 from review_pipeline.text.keywords.matcher import Keyword, KeywordMatcher
 from review_pipeline.text.keywords.patterns import is_pattern
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.presets import PRESETS
-from review_pipeline.text.scoring.local.heads import ClauseReading
+from review_pipeline.text.meanings import Vectors
+from review_pipeline.text.scoring.local.own_topics import OwnTopics
 from review_pipeline.text.scoring.local.weights import TOPICS
-from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Label
+from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Label, Passage
 from review_pipeline.text.sentences import Span, split_sentences
 
 _OTHER_NAMES = {
@@ -31,6 +31,7 @@ _OTHER_NAMES = {
 }
 # An aspect is mixed when it has both a sure praise and a sure complaint, and neither side has twice the weight.
 _SURE = 0.6
+TOPIC_THRESHOLD = 0.5
 
 
 class _Evidence(NamedTuple):
@@ -40,35 +41,41 @@ class _Evidence(NamedTuple):
 
 
 class AspectReader:
-    def __init__(self, aspects: Sequence[Aspect]) -> None:
+    def __init__(self, aspects: Sequence[Aspect], meanings_of: Callable[[Sequence[str]], Vectors]) -> None:
         self._topics = {aspect.name: _topic_of(aspect) for aspect in aspects}
+        own = [aspect for aspect in aspects if not self._topics[aspect.name]]
+        self._own = OwnTopics(own, meanings_of) if own else None
         words = [
             Keyword(word, aspect.name, (word,) if is_pattern(word) else _other_number(word))
             for aspect in aspects
             for word in aspect.words
         ]
-        names = [Keyword(name, name, _other_number(name)) for name, topic in self._topics.items() if not topic]
-        self._words = KeywordMatcher(words + names)
+        self._words = KeywordMatcher(
+            [*words, *(Keyword(each.name, each.name, _other_number(each.name)) for each in own)]
+        )
 
-    def read(self, text: str, readings: Mapping[str, ClauseReading]) -> tuple[AspectOpinion, ...]:
-        """`readings` holds each of the text's clauses. The opinions are in the order of the aspect list."""
+    def read(self, text: str, passages: Sequence[Passage]) -> tuple[AspectOpinion, ...]:
+        """In the order of the aspect list."""
         evidence: dict[str, list[_Evidence]] = {name: [] for name in self._topics}
-        for sentence in split_sentences(text):
-            spans = clauses_of(text, sentence)
-            clauses = [readings[text[start:end]] for start, end in spans]
-            named = [self._aspects_in(text[slice(*span)], clause) for span, clause in zip(spans, clauses, strict=True)]
-            for index, aspects in enumerate(named):
-                # "I had the salmon, but never again": the verdict may follow, in a clause that names nothing.
-                follows = clauses[index].label == "neutral" and named[index + 1 : index + 2] == [{}]
-                last = index + 1 if follows and clauses[index + 1].label != "neutral" else index
-                verdict, span = clauses[last], (spans[index][0], spans[last][1])
-                for name, certainty in aspects.items():
-                    evidence[name].append(_Evidence(span, verdict.label, certainty * abs(verdict.score)))
+        sentence_starts = {start for start, _ in split_sentences(text)}
+        named = [self._aspects_in(text[passage.start : passage.end], passage) for passage in passages]
+        for index, (passage, aspects) in enumerate(zip(passages, named, strict=True)):
+            verdict = passage
+            # "I had the salmon, but never again": the verdict may follow, in a clause that names nothing.
+            if passage.label == "neutral" and named[index + 1 : index + 2] == [{}]:
+                following = passages[index + 1]
+                if following.label != "neutral" and following.start not in sentence_starts:
+                    verdict = following
+            for name, certainty in aspects.items():
+                found = _Evidence((passage.start, verdict.end), verdict.label, certainty * abs(verdict.score))
+                evidence[name].append(found)
         return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
 
-    def _aspects_in(self, clause: str, reading: ClauseReading) -> dict[str, float]:
-        by_model = {name: reading.topics[topic] for name, topic in self._topics.items() if topic in reading.topics}
-        return by_model | {mention.category: 1.0 for mention in self._words.find(clause)}
+    def _aspects_in(self, clause: str, passage: Passage) -> dict[str, float]:
+        chances = {name: passage.topics.get(topic, 0) for name, topic in self._topics.items() if topic}
+        found = {name: chance for name, chance in chances.items() if chance > TOPIC_THRESHOLD}
+        by_meaning = self._own.found_in(passage) if self._own else {}
+        return found | by_meaning | {mention.category: 1.0 for mention in self._words.find(clause)}
 
 
 def _opinion(aspect: str, text: str, evidence: list[_Evidence]) -> AspectOpinion:

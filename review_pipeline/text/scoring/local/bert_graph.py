@@ -1,10 +1,11 @@
 """Turns a BERT checkpoint into an 8-bit ONNX graph, so that scoring needs no torch.
 
-The graph reads the token ids of one text. It gives `embedding`, the mean of the last layer, and for a checkpoint with
-a classifier also `logits`. Weights are converted and written one tensor at a time, which keeps memory low.
+The graph reads the token ids of one text, and gives the last layer's state for each. Weights are converted and written
+a piece at a time, which keeps memory low.
 """
 
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -40,35 +41,25 @@ class _Builder:
         self._tensors: list[TensorProto] = []
 
     def model(self) -> onnx.ModelProto:
-        has_classifier = self._config["architectures"] == ["BertForSequenceClassification"]
-        prefix = "bert." if has_classifier else ""
-        hidden = self._embeddings(f"{prefix}embeddings")
+        hidden = self._embeddings("embeddings")
         for number in range(self._config["num_hidden_layers"]):
-            hidden = self._layer(hidden, f"{prefix}encoder.layer.{number}")
-
-        outputs = {"embedding": self._op("ReduceMean", hidden, self._indexes([0, 1]), keepdims=0)}
-        if has_classifier:
-            first_token = self._op("Gather", hidden, self._indexes(0), axis=1)
-            pooled = self._op("Tanh", self._dense(first_token, "bert.pooler.dense"))
-            outputs["logits"] = self._op("Squeeze", self._dense(pooled, "classifier"))
-        self._nodes += [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
-
+            hidden = self._layer(hidden, f"encoder.layer.{number}")
         graph = helper.make_graph(
             self._nodes,
             "bert",
             [helper.make_tensor_value_info("ids", TensorProto.INT64, [1, "tokens"])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+            [helper.make_tensor_value_info(hidden, TensorProto.FLOAT, None)],
             self._tensors,
         )
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME_OPS, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
 
     def _embeddings(self, name: str) -> str:
-        table = np.empty((self._config["vocab_size"], self._config["hidden_size"]), np.float16)
-        for start in range(0, len(table), _ROWS_AT_ONCE):
-            rows = slice(start, min(start + _ROWS_AT_ONCE, len(table)))
-            table[rows] = self._read(f"{name}.word_embeddings.weight", rows)
-        words = self._op("Cast", self._op("Gather", self._store(table), "ids"), to=TensorProto.FLOAT)
+        count = self._config["vocab_size"]
+        parts = (slice(start, min(start + _ROWS_AT_ONCE, count)) for start in range(0, count, _ROWS_AT_ONCE))
+        rows = (self._read(f"{name}.word_embeddings.weight", part).astype(np.float16) for part in parts)
+        table = self._store_parts(rows, (count, self._config["hidden_size"]), np.dtype(np.float16))
+        words = self._op("Cast", self._op("Gather", table, "ids"), to=TensorProto.FLOAT)
         # A single text is all of token type 0, so that row is folded into the positions.
         positions = self._read(f"{name}.position_embeddings.weight")
         positions = positions + self._read(f"{name}.token_type_embeddings.weight")[0]
@@ -109,20 +100,24 @@ class _Builder:
         with safe_open(self._source, framework="numpy") as file:
             return np.asarray(file.get_slice(name)[rows], np.float32)
 
-    def _indexes(self, values: int | list[int]) -> str:
+    def _indexes(self, values: list[int]) -> str:
         self._tensors.append(onnx.numpy_helper.from_array(np.array(values, np.int64), f"tensor{len(self._tensors)}"))
         return self._tensors[-1].name
 
     def _store(self, array: NDArray[Any]) -> str:
+        return self._store_parts([array], array.shape, array.dtype)
+
+    def _store_parts(self, parts: Iterable[NDArray[Any]], shape: Sequence[int], kind: np.dtype[Any]) -> str:
         self._weights.write(bytes(-self._weights.tell() % _ALIGNMENT))
+        offset = self._weights.tell()
+        length = sum(self._weights.write(np.ascontiguousarray(part).data) for part in parts)
         tensor = TensorProto(
             name=f"tensor{len(self._tensors)}",
-            dims=array.shape,
-            data_type=helper.np_dtype_to_tensor_dtype(array.dtype),
+            dims=shape,
+            data_type=helper.np_dtype_to_tensor_dtype(kind),
             data_location=TensorProto.EXTERNAL,
         )
-        for key, value in {"location": "weights.bin", "offset": self._weights.tell(), "length": array.nbytes}.items():
+        for key, value in {"location": "weights.bin", "offset": offset, "length": length}.items():
             tensor.external_data.add(key=key, value=str(value))
-        self._weights.write(np.ascontiguousarray(array).data)
         self._tensors.append(tensor)
         return tensor.name

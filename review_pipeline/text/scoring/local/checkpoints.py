@@ -6,8 +6,6 @@ from pathlib import Path
 
 from review_pipeline.errors import ScorerUnavailable
 
-FILES = ("config.json", "vocab.txt", "model.safetensors")
-
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -16,11 +14,17 @@ class Checkpoint:
     weights_sha256: str
     megabytes: int
     purpose: str
+    vocabulary: str
+    window_tokens: int  # The longest text that it was trained on.
     prefix: str = ""  # What the model was trained to see before each text.
 
     @property
     def folder_name(self) -> str:
         return self.repository.split("/")[1]
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return "config.json", self.vocabulary, "model.safetensors"
 
     def locate(self, model_folder: Path | None) -> Path:
         """The folder that holds its files. Reaches the network only for a model that was never downloaded."""
@@ -28,7 +32,7 @@ class Checkpoint:
 
     def _in_folder(self, model_folder: Path) -> Path:
         for folder in (model_folder / self.folder_name, model_folder / self.repository, model_folder):
-            if all((folder / name).is_file() for name in FILES):
+            if all((folder / name).is_file() for name in self.files):
                 with (folder / "model.safetensors").open("rb") as weights:
                     # Our own weights fit these and no others.
                     if hashlib.file_digest(weights, "sha256").hexdigest() == self.weights_sha256:
@@ -46,7 +50,7 @@ class Checkpoint:
                 cached
                 if isinstance(cached := try_to_load_from_cache(self.repository, name, revision=self.revision), str)
                 else hf_hub_download(self.repository, name, revision=self.revision)
-                for name in FILES
+                for name in self.files
             ]
         except Exception as error:  # The hub's client passes on the errors of whichever HTTP library it uses.
             raise ScorerUnavailable(
@@ -59,7 +63,7 @@ class Checkpoint:
 
     def _download_command(self, model_folder: Path) -> str:
         return (
-            f"hf download {self.repository} {' '.join(FILES)} --revision {self.revision} "
+            f"hf download {self.repository} {' '.join(self.files)} --revision {self.revision} "
             f'--local-dir "{model_folder / self.folder_name}"'
         )
 
@@ -70,12 +74,16 @@ ENGLISH = Checkpoint(
     "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1",
     megabytes=134,
     purpose="English",
+    vocabulary="vocab.txt",
+    window_tokens=500,
     prefix="query: ",
 )
 MULTILINGUAL = Checkpoint(
-    "nlptown/bert-base-multilingual-uncased-sentiment",
-    "8f6f4e3a8f70be4b65d3a4a8762b6d781cda240d",
-    "0435c6c12c80a0a2206137c9fa8f6478fce4f4de88ac3d43d0f0e0da3c8c767b",
-    megabytes=670,
-    purpose="languages other than English",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+    megabytes=476,
+    purpose="meaning in any language",
+    vocabulary="sentencepiece.bpe.model",
+    window_tokens=126,
 )

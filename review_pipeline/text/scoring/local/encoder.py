@@ -2,68 +2,75 @@
 
 import hashlib
 import os
-import re
 import shutil
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
-from numpy.typing import NDArray
 from safetensors import SafetensorError
-from tokenizers import BertWordPieceTokenizer
 
 from review_pipeline.errors import ScorerUnavailable
+from review_pipeline.text.meanings import Vectors
 from review_pipeline.text.scoring.local.bert_graph import write_graph
 from review_pipeline.text.scoring.local.checkpoints import Checkpoint
-from review_pipeline.text.words import plain
-
-Vectors = NDArray[np.float32]
+from review_pipeline.text.scoring.local.tokens import Tokenizer, Tokens, load_tokenizer
 
 # Raise when bert_graph would write another graph, so that cached ones are made again.
-_GRAPH_VERSION = 1
-_WINDOW_TOKENS = 500
+_GRAPH_VERSION = 2
 _MAX_THREADS = 4
-# Clauses are read for aspects and then for keyword labels. This many vectors take about 30 MB.
-_REMEMBERED_TEXTS = 16_384
-_SYMBOL_RUN = re.compile(r"([\u2600-\u2bff\U0001f300-\U0001faff])\1*")
-_UNSEEN = re.compile(r"<br ?/?>|[\ufe0f\U0001f3fb-\U0001f3ff\ud800-\udfff]", re.IGNORECASE)
+# A review's tone is asked for its score, and again for its clauses. This many vectors take about 7 MB.
+_REMEMBERED_TEXTS = 2048
+T = TypeVar("T")
+
+
+class States(NamedTuple):
+    """What the model made of one text."""
+
+    summary: Vectors  # The first state and then the mean of all, which the heads read.
+    tokens: Tokens
+    of_tokens: Vectors
+
+    @property
+    def mean(self) -> Vectors:
+        return self.summary[len(self.summary) // 2 :]
 
 
 class Encoder:
-    """Gives a classifier's logits, or else a text's embedding.
-
-    Texts are never batched: 8-bit arithmetic scales by the largest value in the batch, so a text's result would depend
-    on its neighbours. Threads run separate texts instead.
+    """Texts are never batched: 8-bit arithmetic scales by the largest value in the batch, so a text's result would
+    depend on its neighbours. Threads run separate texts instead.
     """
 
-    def __init__(self, session: Any, vocabulary: Path, prefix: str) -> None:
-        self._session = session
-        self._output = session.get_outputs()[-1].name
-        self._tokenizer = BertWordPieceTokenizer(str(vocabulary))
-        *self._opening, self._closing = self._tokenizer.encode(prefix).ids
-        self._read_one = lru_cache(_REMEMBERED_TEXTS)(self._run)
+    def __init__(self, session: Any, tokenizer: Tokenizer, window_tokens: int) -> None:
+        self._session, self._tokenizer, self._window_tokens = session, tokenizer, window_tokens
+        self._summary_of = lru_cache(_REMEMBERED_TEXTS)(lambda text: self._run(text).summary)
 
-    def read(self, texts: Sequence[str]) -> Vectors:
+    def summaries(self, texts: Sequence[str]) -> list[Vectors]:
+        return _in_threads(self._summary_of, texts)
+
+    def means(self, texts: Sequence[str]) -> Vectors:
         """One row per text; there must be at least one."""
-        with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as threads:
-            return np.stack(list(threads.map(self._read_one, texts)))
+        return np.split(np.stack(self.summaries(texts)), 2, axis=1)[1]
 
-    def _run(self, text: str) -> Vectors:
-        ids = np.array(self._tokenizer.encode(readable(text), add_special_tokens=False).ids, np.int64)
-        windows = np.array_split(ids, max(1, -(-len(ids) // _WINDOW_TOKENS)))
-        inputs = (np.concatenate([self._opening, window, [self._closing]])[None] for window in windows)
-        return np.asarray(np.mean([self._session.run([self._output], {"ids": ids})[0] for ids in inputs], axis=0))
+    def read(self, texts: Sequence[str], keep: Callable[[States], T]) -> list[T]:
+        return _in_threads(lambda text: keep(self._run(text)), texts)
+
+    def _run(self, text: str) -> States:
+        tokens, opening, closing = self._tokenizer.split(text), self._tokenizer.opening, self._tokenizer.closing
+        windows = np.array_split(np.array(tokens.ids, np.int64), max(1, -(-len(tokens.ids) // self._window_tokens)))
+        inputs = (np.concatenate([opening, window, [closing]])[None] for window in windows)
+        states = [self._session.run(None, {"ids": ids})[0][0] for ids in inputs]
+        summary = np.mean([np.concatenate([window[0], window.mean(0)]) for window in states], axis=0)
+        return States(summary, tokens, np.concatenate([window[len(opening) : -1] for window in states]))
 
 
-def readable(text: str) -> str:
-    """The models' vocabularies have no emoji, so each is spelled out: "thumbs up sign"."""
-    return _SYMBOL_RUN.sub(lambda run: f" {unicodedata.name(run[1], '').lower()} ", _UNSEEN.sub(" ", plain(text)))
+def _in_threads(work: Callable[[str], T], texts: Sequence[str]) -> list[T]:
+    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as threads:
+        return list(threads.map(work, texts))
 
 
 @cache
@@ -83,7 +90,9 @@ def load_encoder(checkpoint: Checkpoint, model_folder: Path | None, adapter: Pat
             f"variable to a folder that you can write to. If its files are damaged, delete {source} and run again."
         ) from error
     try:
-        return Encoder(_open_session(folder / "model.onnx"), source / "vocab.txt", checkpoint.prefix)
+        return Encoder(
+            _open_session(folder / "model.onnx"), load_tokenizer(checkpoint, source), checkpoint.window_tokens
+        )
     except Exception as error:  # ONNX Runtime's errors share no other base class.
         raise ScorerUnavailable(
             f"{checkpoint.repository} could not be loaded ({error}). Delete {folder} and run again."

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 DATA = Path(__file__).parents[2] / "data"
-CLAUSE_WEIGHTS = DATA / "clause_model.safetensors"
+MULTILINGUAL_WEIGHTS = DATA / "multilingual_clauses.safetensors"
+ENGLISH_WEIGHTS = DATA / "english_clauses.safetensors"
 SENTIMENT_WEIGHTS = DATA / "sentiment_head.safetensors"
 
 POLARITIES = ("negative", "neutral", "positive")

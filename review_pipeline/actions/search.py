@@ -1,0 +1,42 @@
+"""Finding reviews by what they mean."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from review_pipeline.derive.search_index import open_index
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.queries.directory import Directory
+from review_pipeline.services import open_mirror
+from review_pipeline.text.reader import TextReader
+from review_pipeline.text.search import Query, relevant
+
+MAX_SEARCH_CHARS = 300
+
+
+class Found(NamedTuple):
+    place_id: str
+    review_id: str
+    version_id: str
+    closeness: float
+    quote: str
+
+
+def search_reviews(home: Home, words: str, place_ids: Collection[str] | None = None, limit: int = 20) -> list[Found]:
+    """Best first, each review once, removed ones included. Empty where nothing is relevant."""
+    words = " ".join(words.split())
+    if not any(map(str.isalnum, words)):
+        raise UserError("Give a word or a few to search for, such as: parking")
+    if len(words) > MAX_SEARCH_CHARS:
+        raise UserError(f"A search has at most {MAX_SEARCH_CHARS} characters. Shorten it.")
+    mirror = open_mirror(home)
+    reader = TextReader(home, mirror.archive, mirror.warehouse)
+    if not reader.is_scoring:
+        raise UserError(f'Search by meaning needs text analysis. Remove scorer = "off" from {home.settings_file}.')
+    if place_ids is None:
+        place_ids = Directory.read(home.settings, mirror.warehouse).shown
+    index = open_index(home, mirror.warehouse, reader, place_ids)
+    query = Query(words, reader.meanings)
+    found = [Found(place_id, *match) for place_id, clauses in index.items() for match in query.best_in(clauses, limit)]
+    found.sort(key=lambda each: (-each.closeness, each.place_id, each.review_id))
+    return found[: min(limit, relevant([each.closeness for each in found]))]

@@ -1,0 +1,58 @@
+"""The assets that come from the clauses of each place's reviews. Each redoes only the places that changed."""
+
+import dagster as dg
+
+from review_pipeline.defs.layout import Layout
+from review_pipeline.defs.recorder import Events, recorded
+from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
+from review_pipeline.warehouse import tables
+
+
+def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
+    reviews = layout.keys("reviews_local", "places", "review_aspects")
+
+    @dg.asset(**layout.table(tables.THEMES, "onnx"), deps=reviews)
+    @recorded
+    def themes(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        from review_pipeline.derive import statements
+
+        found = statements.themes(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
+
+    @dg.asset(**layout.table(tables.PERSON_MENTIONS, "onnx"), deps=[*reviews, layout.key("people_list")])
+    @recorded
+    def person_mentions(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        from review_pipeline.derive import statements
+
+        found = statements.person_mentions(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
+
+    @dg.asset(**layout.plain("arrow"), deps=reviews)
+    @recorded
+    def search_index(
+        context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
+        reviews_mirror: MirrorParam,
+        reviews_text: TextParam,
+        reviews_recorder: RecorderParam,
+    ) -> Events:
+        """The meaning of every clause, kept ready so that a search is quick."""
+        from review_pipeline.derive.search_index import open_index
+
+        shown = reviews_recorder.directory.shown if reviews_text.is_scoring else ()
+        count = sum(map(len, open_index(reviews_home, reviews_mirror.warehouse, reviews_text, shown).values()))
+        yield reviews_recorder.done(f"{count:,} clauses can be searched.", clauses=count)
+
+    return [themes, person_mentions, search_index]

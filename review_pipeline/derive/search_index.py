@@ -1,0 +1,60 @@
+"""Each place's clauses and their meanings, in a file that a search can map into memory.
+
+It is a cache of `text_results`: deleting it changes no result.
+"""
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+from filelock import FileLock
+
+from review_pipeline.derive.changed_places import versions_prints
+from review_pipeline.derive.fingerprints import fingerprint
+from review_pipeline.files import write_atomically
+from review_pipeline.home import Home
+from review_pipeline.text.meanings import DIMENSIONS, as_bytes
+from review_pipeline.text.reader import PASSAGES, TextReader
+from review_pipeline.text.statements import Statement
+from review_pipeline.warehouse.base import Warehouse
+
+
+def open_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> dict[str, pa.Table]:
+    """Columns: review_id, version_id, quote and meaning. A place whose reviews have changed is written again first."""
+    folder, method = home.data / "search", reader.cache_key(PASSAGES)
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        files = {
+            place_id: folder / f"{fingerprint(place_id)}-{fingerprint(versions, method)}.arrow"
+            for place_id, versions in versions_prints(warehouse, place_ids).items()
+        }
+        if lacking := [place_id for place_id, file in files.items() if not file.exists()]:
+            from review_pipeline.derive.statements import place_statements
+
+            for place, statements in place_statements(warehouse, reader, lacking):
+                _write(files[place["place_id"]], statements)
+        return {
+            place_id: pa.ipc.open_file(pa.memory_map(str(file))).read_all()
+            for place_id, file in files.items()
+            if file.exists()
+        }
+
+
+def _write(file: Path, statements: Sequence[Statement]) -> None:
+    meanings = as_bytes(statement.passage.meaning for statement in statements)
+    table = pa.table(
+        {
+            "review_id": pa.array([statement.review.review_id for statement in statements], pa.string()),
+            "version_id": pa.array([statement.review.version_id for statement in statements], pa.string()),
+            "quote": pa.array([statement.text for statement in statements], pa.string()),
+            "meaning": pa.FixedSizeListArray.from_arrays(pa.array(meanings.ravel()), DIMENSIONS),
+        }
+    )
+    content = pa.BufferOutputStream()
+    with pa.ipc.new_file(content, table.schema) as writer:
+        writer.write_table(table)
+    for older in file.parent.glob(f"{file.name.split('-')[0]}-*.arrow"):
+        with suppress(PermissionError):  # On Windows, while a search has it open. The next write removes it.
+            older.unlink()
+    write_atomically(file, content.getvalue().to_pybytes())

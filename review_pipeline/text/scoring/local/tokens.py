@@ -1,0 +1,65 @@
+"""Cuts a text into the pieces that a model knows."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from sentencepiece import SentencePieceProcessor
+from tokenizers import BertWordPieceTokenizer
+
+from review_pipeline.text.scoring.local.checkpoints import Checkpoint
+from review_pipeline.text.sentences import Span
+from review_pipeline.text.words import plain
+
+_SYMBOL_RUN = re.compile(r"([\u2600-\u2bff\U0001f300-\U0001faff])\1*")
+_UNSEEN = re.compile(r"<br ?/?>|[\ufe0f\U0001f3fb-\U0001f3ff\ud800-\udfff]", re.IGNORECASE)
+
+
+class Tokens(NamedTuple):
+    text: str  # As the model reads it. The spans index this.
+    ids: Sequence[int]
+    spans: Sequence[Span]
+
+
+class Tokenizer(Protocol):
+    opening: list[int]
+    closing: int
+
+    def split(self, text: str) -> Tokens: ...
+
+
+class _WordPieces:
+    def __init__(self, vocabulary: Path, prefix: str) -> None:
+        self._tokenizer = BertWordPieceTokenizer(str(vocabulary))
+        *self.opening, self.closing = self._tokenizer.encode(prefix).ids
+
+    def split(self, text: str) -> Tokens:
+        found = self._tokenizer.encode(text := readable(text), add_special_tokens=False)
+        return Tokens(text, found.ids, found.offsets)
+
+
+class _SentencePieces:
+    """The `tokenizers` library needs several times the memory for this vocabulary of 250,000."""
+
+    def __init__(self, vocabulary: Path) -> None:
+        self._processor = SentencePieceProcessor(model_proto=vocabulary.read_bytes())
+        self.opening, self.closing = [0], 2
+
+    def split(self, text: str) -> Tokens:
+        found = self._processor.encode(text := readable(text), return_type="offset_mapping")
+        # The model counts its special tokens first, and its unknown one as 3.
+        return Tokens(text, [piece + 1 if piece else 3 for piece in found["ids"]], found["offsets"])
+
+
+@cache
+def load_tokenizer(checkpoint: Checkpoint, folder: Path) -> Tokenizer:
+    file = folder / checkpoint.vocabulary
+    return _WordPieces(file, checkpoint.prefix) if file.suffix == ".txt" else _SentencePieces(file)
+
+
+def readable(text: str) -> str:
+    """The models never learnt emoji, so each is spelled out: "thumbs up sign"."""
+    return _SYMBOL_RUN.sub(lambda run: f" {unicodedata.name(run[1], '').lower()} ", _UNSEEN.sub(" ", plain(text)))
