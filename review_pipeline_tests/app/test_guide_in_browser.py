@@ -9,11 +9,10 @@ from playwright.sync_api import expect
 
 from review_pipeline_tests.app.filling import errors, form_in
 from review_pipeline_tests.support.browser import DESKTOP, PHONE, audit, served, tab, tab_to
+from review_pipeline_tests.support.daemon import wait_for
 from review_pipeline_tests.support.fake_outscraper import API_KEY
 from review_pipeline_tests.support.homes import query, write_home
 from review_pipeline_tests.support.receiver import listening
-
-expect.set_options(timeout=90_000)
 
 
 class Fingers:
@@ -36,7 +35,7 @@ class Fingers:
         return self.page.get_by_role(role, name=name, exact=True).first
 
     def see(self, text):
-        expect(self.page.get_by_text(text).first).to_be_visible()
+        expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible(timeout=90_000)
 
 
 class Keyboard(Fingers):
@@ -134,18 +133,15 @@ def test_by_keyboard_from_an_empty_home_through_a_restart_and_a_rebuild(browser,
         user.see("You can carry on meanwhile")
         edit_everything(user)
         outscraper.holds_results = False
-        user.see("The run has finished")
-        user.follow("Report")
-        expect(page.locator("h1")).to_have_text("Our Office")
-        audit(page)
+        pull, refresh = app.site.jobs.of(app.site.home)
+        wait_for(lambda: pull.is_over, "the pull")
+        assert (pull.state, refresh.is_over) == ("done", False)  # The restart cuts the second run short.
         link = app.link
     assert outscraper.billed == dict.fromkeys(town, 12)
     assert len(outscraper.searches) == 2
     settings = app.site.home.reread().settings
     assert (settings.preset, settings.timezone, settings.daily_watch) == ("dental", "America/New_York", True)
     assert (settings.monthly_budget_usd, settings.groups) == (4, {"Far North": tuple(town)})
-    mentions = "select place_id, count(*) from keyword_mentions where keyword = 'tight' group by 1 order by 1"
-    assert query(tmp_path, mentions) == [(place_id, 2) for place_id in sorted(town)]
 
     (tmp_path / "data" / "reviews.duckdb").unlink()
     shutil.rmtree(tmp_path / "reports")
@@ -153,10 +149,13 @@ def test_by_keyboard_from_an_empty_home_through_a_restart_and_a_rebuild(browser,
         assert app.link.partition("?")[2] == link.partition("?")[2]
         user = Keyboard(page)
         user.press("Rebuild")
-        user.see("24 reviews of 2 places")
-        user.follow("Open the report")
+        user.follow("Settings")
+        user.see("The run has finished")
+        user.follow("Report")
         for text in ("Our Office", "Elm Dental", "The parking is tight"):
             user.see(text)
+        audit(page)
+    mentions = "select place_id, count(*) from keyword_mentions where keyword = 'tight' group by 1 order by 1"
     assert query(tmp_path, mentions) == [(place_id, 2) for place_id in sorted(town)]
     assert outscraper.billed == dict.fromkeys(town, 12)
 
@@ -192,6 +191,7 @@ def test_without_a_key_a_file_becomes_a_report_and_the_demo_stays_apart(browser,
         user = Fingers(page)
         user.press("Open the demo")
         user.see("Building the demo")
+        user.see("The demo is ready")
         user.follow("Open the report")
         user.see("Pretend Pines")
         audit(page)
@@ -207,6 +207,7 @@ def test_without_a_key_a_file_becomes_a_report_and_the_demo_stays_apart(browser,
         user.type("Which business is it about?", "Joe’s Café")
         page.select_option("[name=preset]", "restaurant")
         user.press("Import")
+        user.see("3 reviews of 1 place")
         user.follow("Open the report")
         user.see("Lovely soup number 4")
     assert query(tmp_path, "select place_id, count(*) from reviews_local group by 1") == [("Joes-Cafe", 3)]

@@ -68,7 +68,9 @@ def served(folder, clock=None, **hooks):
 @contextmanager
 def tab(browser, app, path=None, width=DESKTOP):
     """Fails if a page logs anything, as it does when the policy blocks something, or asks another site for anything."""
-    context, troubles = browser.new_context(base_url=app.url, viewport={"width": width, "height": 860}), []
+    # A spinner that turns while a test waits would cost more than the test.
+    context = browser.new_context(base_url=app.url, viewport={"width": width, "height": 860}, reduced_motion="reduce")
+    troubles = []
     context.set_default_timeout(60_000)
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     context.on("console", lambda message: _REFUSED_FORM.match(message.text) or troubles.append(message.text))
