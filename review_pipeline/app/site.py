@@ -11,7 +11,6 @@ from threading import Lock
 from cachetools import LRUCache, TTLCache
 
 from review_pipeline.app.jobs import Jobs
-from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.services import open_warehouse
 from review_pipeline.settings import ENV_PREFIX
@@ -72,11 +71,7 @@ class Site:
         with self._lock:
             idle = self._idle[home.root, home.settings.warehouse, home.settings.snowflake_connection, *login]
             warehouse = idle.pop() if idle else open_warehouse(home)
-        try:
-            yield warehouse
-        except UserError:
-            warehouse.close()
-            raise
+        yield warehouse
         idle.append(warehouse)
 
     def close(self) -> None:
