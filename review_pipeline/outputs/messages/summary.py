@@ -48,6 +48,10 @@ class Week:
     spend: str
     report: Path | None
 
+    @property
+    def is_first(self) -> bool:
+        return all(place.is_first_check for place in self.places.values())
+
 
 def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
     is_chain = len(week.places) != 1
@@ -84,7 +88,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
         sections=sections,
         group=wording.group,
         heading=wording.group or ("All locations" if is_chain else wording.names[next(iter(week.places))]),
-        period=f"the week to Friday, {day(week.closed_on)}",
+        period="the last seven days" if week.is_first else f"the week to Friday, {day(week.closed_on)}",
         lead=_lead(pressing, items, week),
         figures=[*_figures(items, week)] if is_checked else (),
         closing=[
@@ -105,7 +109,7 @@ def _lead(pressing: Sequence[str], items: Sequence[Item], week: Week) -> str:
     unchecked = sum(not place.is_checked for place in places)
     if unchecked == len(places):
         return "Your reviews could not be checked this week." if places else "Only competitors are tracked here."
-    sentences = ["The first check is done."] if all(place.is_first_check for place in places) else []
+    sentences = ["The first check is done."] if week.is_first else []
     overdue = sum(item.section == headings.CASES and not item.is_quiet and item.at is None for item in items)
     if pressing := [*pressing, *([f"{counted(overdue, 'case')} to chase"] if overdue else [])]:
         sentences.append(f"{listed(pressing)[0].upper()}{listed(pressing)[1:]}.")
@@ -121,7 +125,7 @@ def _figures(items: Sequence[Item], week: Week) -> Iterator[Figure]:
     stars, places = _new_stars(items), [*week.places.values()]
     yield Figure("New reviews", f"{len(stars):,}", f"averaging {fmean(stars):.1f}" if stars else "")
     moves = [place.has_risen for place in places if place.has_moved]
-    if len(places) > 1 and not all(place.is_first_check for place in places):
+    if len(places) > 1 and not week.is_first:
         yield Figure(
             "Ratings moved", f"{len(moves):,}", f"{sum(moves):,} up, {moves.count(False):,} down" * bool(moves)
         )
@@ -130,7 +134,7 @@ def _figures(items: Sequence[Item], week: Week) -> Iterator[Figure]:
         if moves:
             note = f"{'up' if moves[0] else 'down'} from {place.rating_before:.1f}"
         yield Figure("Rating", f"{place.rating:.1f}", note)
-    if not all(place.is_first_check for place in places):
+    if not week.is_first:
         missing = sum(place.missing_count for place in places)
         note = f"{missing:,} missing, not confirmed" if missing else ""
         yield Figure("Vanished", f"{sum(item.section == GONE for item in items):,}", note)
