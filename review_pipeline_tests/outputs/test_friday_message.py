@@ -10,6 +10,8 @@ from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline.outputs.messages.sample import send_sample
 from review_pipeline.reviews.cases.models import Kind
+from review_pipeline.warehouse.schema import EVERYTHING, Write
+from review_pipeline.warehouse.tables import THEMES
 from review_pipeline_tests.outputs.stories import told_in, words_of
 from review_pipeline_tests.support.homes import (
     Clock,
@@ -192,3 +194,25 @@ def test_a_sample_goes_to_each_address_and_is_not_recorded(opened, receiver, mon
     assert not opened().archive.names("alerts")
     send_sample(open_home(write_home(tmp_path / "new")).home, receiver.url)
     assert "This address works" in receiver.inbox[-1]["message"]
+
+
+def test_a_new_theme_is_named_in_one_friday_message(opened, receiver):
+    home = opened()
+    rows = [
+        {
+            "place_id": place_id,
+            "theme_id": label,
+            "kind": "complaint",
+            "label": label,
+            "review_count": 4,
+            "is_new": is_new,
+        }
+        for place_id, label, is_new in (("Calm", "cash only", True), ("Calm", "old", False), ("Rival", "theirs", True))
+    ]
+    home.warehouse.replace(Write(THEMES, EVERYTHING, THEMES.frame(rows)))
+    send(home)
+    pull(opened(days=7))
+    send(opened(days=7))
+    first, second = (message["message"] for message in receiver.inbox)
+    assert 'New themes\n- Clinic Calm: Complaint in 4 reviews: "cash only"\n\n' in first
+    assert "New themes" not in second

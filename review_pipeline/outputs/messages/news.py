@@ -10,7 +10,7 @@ from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.home import Home
 from review_pipeline.outputs.messages.items import MERGED, Item
-from review_pipeline.outputs.messages.review_items import alarm_items, as_stored, case_items, event_items
+from review_pipeline.outputs.messages.review_items import alarm_items, as_stored, case_items, event_items, theme_items
 from review_pipeline.outputs.messages.told import RETRIED_FOR
 from review_pipeline.outputs.messages.troubles import failure_items, health_items
 from review_pipeline.outputs.scope import Scope
@@ -66,6 +66,8 @@ class News:
         reader = TextReader(home, mirror.archive, mirror.warehouse)
         self._alarms = read_alarms(self._warehouse, reader, self.own, as_stored(self.now - GOOD_NEWS_FOR))
         self._cases = most_pressing_first(read_cases(mirror.archive, self.own))
+        themes = self._warehouse.read(tables.THEMES, columns=[n for n in tables.THEMES.names if n != "reviews"])
+        self._themes = _by_place(row for row in to_rows(themes) if row["is_new"] and row["place_id"] in self.own)
 
     @cached_property
     def missing(self) -> Mapping[str, list[Row]]:
@@ -108,6 +110,7 @@ class News:
                 for one in merges
             ),
             *case_items((case for case in self._cases if scope.holds(case.place_id)), self.now),
+            *theme_items(row for place_id in place_ids for row in self._themes[place_id]),
             *failure_items(self._warehouse, scope, calendar, pulls, incidents),
             *health_items(self.home, scope, self.health, outage.counts if outage else ()),
         ]
