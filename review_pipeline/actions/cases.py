@@ -120,14 +120,14 @@ def _checked_reason(kind: Kind, reason: str | None) -> str | None:
 
 def _fit_for(docket: Docket, kind: Kind, review_id: str) -> Item:
     item = docket.review(review_id)
-    whose, status = f"The review by {item.review.author or review_id}", item.held and item.held.status.status
+    whose = f"The review by {item.review.author or review_id}"
     if case := docket.case_of(review_id, kind):
         raise FieldErrors(
             {"review": f"{whose} is in case {case.case_id} already. Go on there, or drop that case first."}
         )
-    if kind is Kind.RESTORE and status == "live":
+    if kind is Kind.RESTORE and item.is_shown:
         raise FieldErrors({"review": f"{whose} is still shown, as far as we know, so there is nothing to restore."})
-    if kind is Kind.REPORT and status in (None, "removed"):
+    if kind is Kind.REPORT and not item.is_listed:
         raise FieldErrors({"review": f"{whose} is not shown on Google, so there is nothing to report."})
     return item
 

@@ -12,7 +12,7 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
-from review_pipeline.queries.inbox import cite, read_review, reply_key
+from review_pipeline.queries import inbox
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.replies.drafts import privacy_fault
 from review_pipeline.replies.privacy import is_private
@@ -26,11 +26,11 @@ def dismiss(
 ) -> LatestReview:
     """`version_id` is the wording that the owner had before them."""
     with recording(mirror) as acts:
-        review = read_review(mirror, place_id, review_id, acts)
+        review = inbox.read_review(mirror, place_id, review_id, acts)
         if is_dismissed and version_id not in ("", review.version_id):
             raise UserError("That review was edited since you looked, so it stays. Read it again.")
         if review.is_dismissed != is_dismissed:
-            facts = {"reviews": [cite(review).to_json()], "is_dismissed": is_dismissed}
+            facts = {"reviews": [inbox.cite(review).to_json()], "is_dismissed": is_dismissed}
             acts.add(place_id, ActKind.DISMISSAL, home.clock(), facts)
     return review
 
@@ -38,13 +38,12 @@ def dismiss(
 def clear_reply(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is_cleared: bool = True) -> LatestReview:
     """Takes a reply off the privacy list until it changes. No pull can show that a reply was deleted."""
     with recording(mirror) as acts:
-        review = read_review(mirror, place_id, review_id, acts)
+        review = inbox.read_review(mirror, place_id, review_id, acts)
         if not review.owner_answer:
             raise UserError("That review has no reply.")
-        key = reply_key(review)
-        said = [act.facts["is_cleared"] for act in acts.of(place_id, ActKind.CLEARANCE) if act.facts["key"] == key]
-        if is_cleared != [False, *said][-1]:
-            acts.add(place_id, ActKind.CLEARANCE, home.clock(), {"key": key, "is_cleared": is_cleared})
+        if is_cleared != inbox.is_cleared(review, inbox.clearances(acts, place_id)):
+            facts = {"key": inbox.reply_key(review), "is_cleared": is_cleared, "was_shown": review.is_current}
+            acts.add(place_id, ActKind.CLEARANCE, home.clock(), facts)
     return review
 
 

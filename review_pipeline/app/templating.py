@@ -8,6 +8,7 @@ import jinja2
 from jinja2.ext import Extension
 
 from review_pipeline.app import assets, wording
+from review_pipeline.app.reminders import overdue_cases
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report.templating import configure
 
@@ -33,4 +34,5 @@ def templates() -> jinja2.Environment:
     pages.add_extension(_StylesAsData)
     pages.filters.update(wording.FILTERS)
     pages.globals.update(current_visit=current_visit.get, asset_url=assets.url, in_app=True)
+    pages.globals["overdue_cases"] = overdue_cases
     return pages

@@ -60,7 +60,8 @@ def list_(home: "Home", place: str | None) -> None:
     from review_pipeline.queries.cases import most_pressing_first, read_cases
 
     mirror, directory = open_records(home)
-    cases = most_pressing_first(read_cases(mirror.archive, [directory.find(place)] if place else directory.shown))
+    place_ids = [directory.find(place)] if place else directory.shown
+    cases = most_pressing_first(read_cases(mirror.archive, place_ids), home.clock())
     if not cases:
         say("There is no case yet. `review-pipeline case open --help` says how to open one.")
         return
@@ -209,7 +210,7 @@ def _show(home: "Home", mirror: "Mirror", name: str) -> None:
     (docket, found), now = find_case(mirror.archive, name), home.clock()
     listing, route = Listing.of(home.settings, docket.history), google().route_of(found)
     update = f"review-pipeline case update {found.case_id}"
-    say(f"Case {found.case_id}: {found.title}. It is {found.status}. {found.standing(now)}")
+    say(f"Case {found.case_id}: {found.title}\nStatus: {found.status}. {found.standing(now)}")
     print_reviews(found.items, listing.zone, with_stage=True)
     for moment in timeline(found):
         say(f"{moment.at.astimezone(listing.zone):%Y-%m-%d}  {' '.join(filter(None, (moment.text, moment.note)))}")

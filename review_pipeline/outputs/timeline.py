@@ -27,11 +27,11 @@ class Moment:
 
 def timeline(case: Case) -> list[Moment]:
     """Oldest first."""
-    result = "shown again" if case.kind is Kind.RESTORE else "gone"
+    result = "on Google" if case.kind is Kind.RESTORE else "gone"
     wins = Counter(item.won_at for item in case.items if item.won_pull_id)
     later = [Moment(step.at, " ".join(_told(case, step)), step.note) for step in case.steps]
     later += (Moment(at, f"A check found {counted(count, 'review')} {result}.") for at, count in wins.items() if at)
-    return [Moment(case.opened_at, "Opened."), *sorted(later, key=lambda moment: moment.at)]
+    return sorted([Moment(case.opened_at, "Case opened."), *later], key=lambda moment: moment.at)
 
 
 def _told(case: Case, step: Step) -> Iterator[str]:

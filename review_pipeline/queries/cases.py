@@ -1,6 +1,7 @@
 """The owner's cases, from the archive alone: no table is needed, so none can be behind."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
 from review_pipeline.archive.acts import Acts
 from review_pipeline.archive.replays import history_of, read_family
@@ -11,6 +12,10 @@ from review_pipeline.reviews.cases.docket import Docket
 from review_pipeline.reviews.cases.models import Case
 
 _OF_CASES = (ActKind.CASE, ActKind.STEP, ActKind.ENTRY, ActKind.DISCARD)
+
+
+class UnknownCase(UserError):
+    """The name fits no case, or several."""
 
 
 def read_docket(archive: Archive, place_id: str, acts: Acts | None = None) -> Docket:
@@ -27,13 +32,14 @@ def read_cases(archive: Archive, place_ids: Collection[str] | None = None, acts:
 
 
 def waiting_cases(archive: Archive, place_ids: Collection[str] | None = None) -> list[Case]:
-    """Those not yet sent, and those that Google has yet to answer. The longest overdue comes first."""
+    """Those not yet sent, and those that Google has yet to answer. The longest wait comes first."""
     return [case for case in most_pressing_first(read_cases(archive, place_ids)) if case.is_waiting]
 
 
-def most_pressing_first(cases: Sequence[Case]) -> list[Case]:
-    """The closed ones follow, in the order given."""
+def most_pressing_first(cases: Sequence[Case], now: datetime | None = None) -> list[Case]:
+    """With `now`, the overdue ones lead. The closed ones follow, in the order given."""
     waiting = sorted((case for case in cases if case.is_waiting), key=lambda case: case.due_at or case.opened_at)
+    waiting.sort(key=lambda case: not (now and case.is_overdue(now)))
     return [*waiting, *(case for case in cases if not case.is_waiting)]
 
 
@@ -48,7 +54,7 @@ def find_case(archive: Archive, name: str, acts: Acts | None = None) -> tuple[Do
     }
     if len(found) != 1:
         problem = "Several cases have the number" if found else "No case has the id or number"
-        raise UserError(f"{problem} {wanted[:80]!r}. `review-pipeline case list` gives their ids.")
+        raise UnknownCase(f"{problem} {wanted[:80]!r}. `review-pipeline case list` gives their ids.")
     ((place_id, case_id),) = found
     docket = read_docket(archive, place_id, acts)
     if not (case := next((case for case in docket.cases if case.case_id == case_id), None)):

@@ -33,6 +33,10 @@ class Procedures(BaseModel):
     routes: Mapping[str, Route]
     reasons: Mapping[str, Reason]
 
+    @property
+    def labels(self) -> list[tuple[str, str]]:
+        return [(key, reason.label) for key, reason in self.reasons.items()]
+
     def route_of(self, case: Case) -> Route:
         return self.routes.get(case.reason or "") or self.routes[case.kind]
 

@@ -15,8 +15,8 @@ from review_pipeline.queries.latest_reviews import LatestReview, read_latest_rev
 from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.replies.drafts import Subject
 from review_pipeline.replies.privacy import Disclosure, find_disclosures, is_private
-from review_pipeline.replies.templates import NO_TEXT
-from review_pipeline.reviews.acts import ActKind
+from review_pipeline.replies.templates import KIND_WORDS, NO_TEXT
+from review_pipeline.reviews.acts import Act, ActKind
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Wording, plain_words
@@ -64,20 +64,40 @@ def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) ->
     return inbox
 
 
+def read_reviews(mirror: Mirror, wanted: Sequence[tuple[str, str]], acts: Acts | None = None) -> list[LatestReview]:
+    """By place and id, in that order. Those that the tables lack are left out."""
+    found: dict[tuple[str, str], LatestReview] = {}
+    acts, keys = acts or Acts(mirror.archive), set(wanted)
+    for place_id in {place_id for place_id, _ in wanted}:
+        reviews = read_latest_reviews(mirror.warehouse, [place_id])[place_id]
+        reviews = [review for review in reviews if (place_id, review.review_id) in keys]
+        mark_dismissed(mirror.archive, place_id, reviews, acts)
+        found |= {(place_id, review.review_id): review for review in reviews}
+    return [found[key] for key in wanted if key in found]
+
+
 def read_review(mirror: Mirror, place_id: str, review_id: str, acts: Acts | None = None) -> LatestReview:
-    for review in read_latest_reviews(mirror.warehouse, [place_id])[place_id]:
-        if review.review_id == review_id.strip():
-            mark_dismissed(mirror.archive, place_id, [review], acts)
-            return review
-    raise UserError(f"This place has no review with the id {review_id[:80]!r}.")
+    if not (found := read_reviews(mirror, [(place_id, review_id.strip())], acts)):
+        raise UserError(f"This place has no review with the id {review_id[:80]!r}.")
+    return found[0]
 
 
 def find_exposures(place: ReportPlace, reviews: Iterable[LatestReview], acts: Acts) -> Iterator[Exposure]:
     """Also under a vanished review, since its reply would come back with it."""
-    said = {act.facts["key"]: act.facts["is_cleared"] for act in acts.of(place.place_id, ActKind.CLEARANCE)}
+    said = clearances(acts, place.place_id)
     for review in reviews:
         if review.owner_answer and (found := find_disclosures(review.owner_answer, place.name)):
-            yield Exposure(review, found, said.get(reply_key(review), False))
+            yield Exposure(review, found, is_cleared(review, said))
+
+
+def clearances(acts: Acts, place_id: str) -> dict[str, Act]:
+    return {act.facts["key"]: act for act in acts.of(place_id, ActKind.CLEARANCE)}
+
+
+def is_cleared(review: LatestReview, said: Mapping[str, Act]) -> bool:
+    """A reply under a vanished review cannot be edited, so it is listed again when the review is back."""
+    act = said.get(reply_key(review))
+    return bool(act and act.facts["is_cleared"] and (act.facts["was_shown"] or not review.is_current))
 
 
 def reply_key(review: LatestReview) -> str:
@@ -94,6 +114,7 @@ def subject_of(review: LatestReview) -> Subject:
         (each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or "")
     )
     topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
+    topics += [KIND_WORDS] if review.review_rating <= 2 and review.label == "positive" else []
     return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
 
 
@@ -108,6 +129,10 @@ def lacks_reply(review: LatestReview) -> bool:
 def needs_reply(review: LatestReview) -> bool:
     """Call `mark_dismissed` first."""
     return lacks_reply(review) and not review.is_dismissed
+
+
+def is_by(review: LatestReview, name: str) -> bool:
+    return set(name.casefold().split()) <= set((review.author_title or "").casefold().split())
 
 
 def is_critical(review: LatestReview) -> bool:

@@ -1,7 +1,7 @@
 """The owner's reply templates: replies.csv in the home, or the preset's own until there is one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from review_pipeline.replies.privacy import is_private
 from review_pipeline.text.lists.files import ListFile
 
 COLUMNS = ("name", "stars", "topic", "language", "reply")
-NO_TEXT = "no text"
+NO_TEXT, KIND_WORDS = "no text", "kind words"  # Topics beside the aspects. The second is praise with low stars.
 MOST_CHARACTERS = 4000
 PLACEHOLDER = re.compile(r"\{\s*([^{}]*?)\s*\}")
 _RANGE = re.compile(r"([1-5]) ?(?:to|-|–) ?([1-5])")
@@ -51,10 +51,12 @@ def load_templates(path: Path) -> list[Template]:
 
 
 def parse_template(cells: Mapping[str, str]) -> Template:
-    stars, reply = _stars(cells["stars"]), cells["reply"].replace("\r\n", "\n").strip()
+    stars, reply = parse_stars(cells["stars"]), cells["reply"].replace("\r\n", "\n").strip()
     language, problems = cells["language"].strip().lower(), {}
     language = _LANGUAGE_CODES.get(language, language)
-    if not stars:
+    if not cells["stars"].strip():
+        problems["stars"] = "Choose the stars that it is for."
+    elif not stars:
         problems["stars"] = f"Give the stars as `5`, `1 to 3` or `any`, not `{cells['stars'][:20]}`."
     if not re.fullmatch("[a-z]{2}", language):
         problems["language"] = "Give the language as two letters, such as `es`."
@@ -64,11 +66,21 @@ def parse_template(cells: Mapping[str, str]) -> Template:
         problems["reply"] = f"Only `{{name}}` and `{{business}}` can be filled in, not `{{{unknown[0][:20]}}}`."
     if problems:
         raise FieldErrors(problems)
-    topics = (" ".join(topic.lower().split()) for topic in re.split("[|,;]", cells["topic"]))
-    return Template(cells["name"], stars, tuple(topic for topic in topics if topic not in ("", "any")), language, reply)
+    return Template(cells["name"], stars, parse_topics(cells["topic"]), language, reply)
 
 
-def _stars(cell: str) -> frozenset[int]:
+def parse_topics(cell: str) -> tuple[str, ...]:
+    topics = (" ".join(topic.lower().split()) for topic in re.split("[|,;]", cell))
+    return tuple(topic for topic in topics if topic not in ("", "any"))
+
+
+def stars_cell(stars: Collection[int]) -> str:
+    """Never "1-2", which a spreadsheet reads as a date."""
+    is_run = len(stars) > 1 and len(stars) == max(stars) - min(stars) + 1
+    return f"{min(stars)} to {max(stars)}" if is_run else " or ".join(map(str, sorted(stars)))
+
+
+def parse_stars(cell: str) -> frozenset[int]:
     text = " ".join(re.sub("stars?|★", "", cell.lower()).split())
     if text in ("any", "all"):
         return frozenset(range(1, 6))

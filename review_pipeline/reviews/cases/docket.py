@@ -47,6 +47,20 @@ class Docket:
         absent.sort(key=lambda p: (p[1].status == "removed", p[1].first_missing_at, p[1].review_id), reverse=True)
         return [*(item for item, _ in absent), *(self.reviews[entry.review.review_id] for entry in self._unseen)]
 
+    def vouched_for(self) -> list[Item]:
+        return [item for item in self.reviews.values() if item.held and item.held.status.owner_saw_at]
+
+    def reportable(self, words: str = "") -> list[Item]:
+        """Those in no report whose author or text has all the words. Low stars come first, then the newest."""
+        terms = words.casefold().split()
+        found = [
+            item
+            for review_id, item in self.reviews.items()
+            if item.is_listed and not self.case_of(review_id, Kind.REPORT)
+            if all(term in f"{item.review.author or ''} {item.review.text or ''}".casefold() for term in terms)
+        ]
+        return sorted(found, key=lambda item: (item.review.stars <= 2, item.review.reviewed_at), reverse=True)
+
     def case_of(self, review_id: str, kind: Kind) -> Case | None:
         """The case that stands in the way of a new one of this kind."""
         return self._taken[kind].get(review_id)

@@ -65,6 +65,11 @@ class Item:
     def is_shown(self) -> bool:
         return self.held is not None and self.held.status.status == "live"
 
+    @property
+    def is_listed(self) -> bool:
+        """Shown, or not yet confirmed as gone."""
+        return self.held is not None and self.held.status.status != "removed"
+
     def is_called(self, review_id: str) -> bool:
         return review_id in (self.review.review_id, self.entry and self.entry.review.review_id)
 
@@ -136,10 +141,12 @@ class Case:
     def standing(self, now: datetime) -> str:
         """Where it stands, in a sentence or two."""
         won, total = self.count(Stage.WON), len(self.items)
-        result = "shown again" if self.kind is Kind.RESTORE else "taken down"
+        result = "came back" if self.kind is Kind.RESTORE else "came down"
         score = f"{won:,} of {total:,} {result}."
         if self.status is Stage.WON:
-            return score if won < total else f"{'The review is' if total == 1 else f'All {total:,} are'} {result}."
+            if not any(item.won_pull_id for item in self.items):
+                return "You recorded it as won. No check has shown that."
+            return f"Won: {score}" if total > 1 else f"Won: the review {result}."
         if self.status is Stage.LOST:
             return "Google said no. You have one appeal." if self.may_appeal else "Google said no to the appeal."
         if self.status is Stage.DROPPED:

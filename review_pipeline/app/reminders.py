@@ -1,0 +1,15 @@
+"""What the top of the report reminds the owner of."""
+
+from typing import TYPE_CHECKING
+
+from review_pipeline.queries.cases import waiting_cases
+from review_pipeline.reviews.cases.models import Case
+
+if TYPE_CHECKING:
+    from review_pipeline.app.visit import Visit
+
+
+def overdue_cases(visit: "Visit", place_id: str | None) -> list[Case]:
+    """Of one place, or of all that are shown."""
+    cases = waiting_cases(visit.archive, [place_id] if place_id else visit.directory.shown)
+    return [case for case in cases if case.is_overdue(visit.home.clock())]

@@ -1,0 +1,142 @@
+"""The reviews that wait for a reply, each with a draft, and the privacy check."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from starlette.responses import JSONResponse, Response
+
+from review_pipeline.actions.replies import clear_reply, dismiss
+from review_pipeline.actions.search import search_reviews
+from review_pipeline.app.asking import chosen_place, own_names, required_place
+from review_pipeline.app.routing import get, post
+from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.errors import UserError
+from review_pipeline.queries.google import google
+from review_pipeline.queries.health import read_health
+from review_pipeline.queries.inbox import Inbox, is_by, lacks_reply, own_places, read_inbox, read_reviews, subject_of
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.replies.drafts import Drafter
+from review_pipeline.replies.privacy import CAVEAT, find_disclosures, is_private
+
+_PER_PAGE = 10
+_MOST_FOUND = 30
+_MOST_CHECKED = 20_000  # Several times what Google takes.
+T = TypeVar("T")
+
+
+def waiting(visit: Visit) -> Response:
+    inbox, words, problem = _inbox(visit), visit.query.get("q", "").strip(), None
+    reviews = inbox.waiting
+    if review_id := visit.query.get("review"):
+        if not (reviews := read_reviews(visit.mirror, [(required_place(visit), review_id)])):
+            raise NotFound("This place has no such review.")
+    elif words and inbox.places:
+        try:
+            found = search_reviews(visit.home, words, list(inbox.places), _MOST_FOUND)
+            named = [(each.place_id, each.review_id) for each in inbox.waiting if is_by(each, words)]
+            keys = dict.fromkeys([*named, *((each.place_id, each.review_id) for each in found)])
+            reviews = read_reviews(visit.mirror, list(keys))
+        except UserError as error:
+            reviews, problem = [], str(error)
+    return _reviews_page(visit, inbox, reviews, "one" if review_id else "found" if words else "waiting", problem)
+
+
+def dismissed(visit: Visit) -> Response:
+    inbox = _inbox(visit)
+    return _reviews_page(visit, inbox, inbox.dismissed, "dismissed")
+
+
+def privacy(visit: Visit) -> Response:
+    inbox, wants_cleared = _inbox(visit), "cleared" in visit.query
+    listed = [each for each in inbox.exposures if each.is_cleared == wants_cleared]
+    values = _common(visit, inbox) | _paged(visit, listed)
+    return visit.page("inbox/privacy.html", **values, wants_cleared=wants_cleared, unwell=_unwell(visit, inbox, listed))
+
+
+def set_aside(visit: Visit) -> Response:
+    place_id, review_id, is_back = required_place(visit), visit.text("review"), bool(visit.text("undo"))
+    review = dismiss(
+        visit.home, visit.mirror, place_id, review_id, is_dismissed=not is_back, version_id=visit.text("version")
+    )
+    whose, back = f"the review by {review.author_title or 'a Google user'}", visit.text("back") or "/inbox"
+    if is_back:
+        return visit.redirect(back, f"Put {whose} back.")
+    undo = {"place": place_id, "review": review_id, "back": back, "undo": "1"}
+    return visit.redirect(back, f"Dismissed {whose}. It comes back if it is edited.", ("/inbox/dismiss", undo))
+
+
+def clear(visit: Visit) -> Response:
+    place_id, review_id, is_back = required_place(visit), visit.text("review"), bool(visit.text("undo"))
+    clear_reply(visit.home, visit.mirror, place_id, review_id, is_cleared=not is_back)
+    back = visit.text("back") or "/inbox/privacy"
+    if is_back:
+        return visit.redirect(back, "The reply is on the list again.")
+    undo = {"place": place_id, "review": review_id, "back": back, "undo": "1"}
+    return visit.redirect(back, "The reply is off the list, unless it changes.", ("/inbox/clear", undo))
+
+
+def check(visit: Visit) -> Response:
+    """A POST, so that what is typed stays out of addresses. It stores nothing."""
+    found = find_disclosures(visit.text("reply")[:_MOST_CHECKED], visit.text("business"))
+    return JSONResponse([{"words": each.words, "why": each.why} for each in found])
+
+
+def _inbox(visit: Visit) -> Inbox:
+    chosen = chosen_place(visit)
+    places = own_places(visit.home, visit.mirror) if own_names(visit) else {}
+    return read_inbox(visit.home, visit.mirror, {chosen: places[chosen]} if chosen else places)
+
+
+def _reviews_page(
+    visit: Visit, inbox: Inbox, reviews: Sequence[LatestReview], view: str, problem: str | None = None
+) -> Response:
+    drafter, paged = Drafter(visit.home), _paged(visit, reviews)
+    return visit.page(
+        "inbox/reviews.html",
+        **_common(visit, inbox) | paged,
+        view=view,
+        drafts=[drafter.drafts(subject_of(each), inbox.places[each.place_id].name) for each in paged["shown"]],
+        lacks_reply=lacks_reply,
+        search_problem=problem,
+        template_problem=drafter.problem,
+        unwell=_unwell(visit, inbox, reviews),
+    )
+
+
+def _common(visit: Visit, inbox: Inbox) -> dict[str, Any]:
+    return {
+        "inbox": inbox,
+        "names": own_names(visit),
+        "is_private": is_private(visit.home.settings.preset),
+        "caveat": CAVEAT,
+        "google": google(),
+    }
+
+
+def _paged(visit: Visit, items: Sequence[T]) -> dict[str, Any]:
+    last, wanted = max(ceil(len(items) / _PER_PAGE), 1), visit.query.get("page", "")[:9]
+    number = min(max(int(wanted), 1), last) if wanted.isdecimal() else 1
+
+    def address(page: int) -> str:
+        return f"{visit.request.url.path}?{urlencode({**visit.query, 'page': page})}"
+
+    shown = items[(number - 1) * _PER_PAGE : number * _PER_PAGE]
+    return {"shown": shown, "total": len(items), "page": number, "last_page": last, "page_address": address}
+
+
+def _unwell(visit: Visit, inbox: Inbox, listed: Sequence[object]) -> list[tuple[str, str]]:
+    """An empty list is good news only where the pulls are up to date."""
+    health = {} if listed else read_health(visit.home, visit.archive, inbox.places)
+    return [(inbox.places[place_id].name, each.problem) for place_id, each in health.items() if not each.is_fine]
+
+
+ROUTES = [
+    get("/inbox", waiting),
+    get("/inbox/dismissed", dismissed),
+    get("/inbox/privacy", privacy),
+    post("/inbox/dismiss", set_aside),
+    post("/inbox/clear", clear),
+    post("/inbox/check", check),
+]
