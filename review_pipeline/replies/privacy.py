@@ -38,6 +38,7 @@ def find_disclosures(reply: str, business: str = "") -> tuple[Disclosure, ...]:
     text = reply.replace("’", "'").replace("\xa0", " ")
     if business:
         text = re.sub(re.escape(business.replace("’", "'")), lambda name: "X" * len(name[0]), text, flags=re.IGNORECASE)
+    text = _rules()["refusal"].sub(lambda refusal: " " * len(refusal[0]), text)
     found: list[Disclosure] = []
     for sentence in _SENTENCE.finditer(text):
         for kind, match in sorted(_matches(text, *sentence.span()), key=lambda each: (each[1].start(), -each[1].end())):
@@ -51,10 +52,6 @@ def find_disclosures(reply: str, business: str = "") -> tuple[Disclosure, ...]:
 
 def _matches(text: str, start: int, end: int) -> Iterator[tuple[Literal["patient", "care"], re.Match[str]]]:
     rules = _rules()
-    if hedge := rules["hedge"].search(text, start, end):
-        contrast = rules["contrast"].search(text, hedge.end(), end)
-        yield from _matches(text, contrast.end(), end) if contrast else ()
-        end = hedge.start()
     yield from (("patient", match) for match in rules["patient"].finditer(text, start, end))
     yield from (("patient", match) for match in rules["own_visit"].finditer(text, start, end))
     for match in rules["own"].finditer(text, start, end):

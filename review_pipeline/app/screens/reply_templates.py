@@ -9,7 +9,15 @@ from review_pipeline.app.visit import Visit
 from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.replies.drafts import Drafter, privacy_fault
 from review_pipeline.replies.privacy import CAVEAT, is_private
-from review_pipeline.replies.templates import COLUMNS, KIND_WORDS, NO_TEXT, parse_stars, parse_template, parse_topics, stars_cell
+from review_pipeline.replies.templates import (
+    COLUMNS,
+    KIND_WORDS,
+    NO_TEXT,
+    parse_stars,
+    parse_template,
+    parse_topics,
+    stars_cell,
+)
 from review_pipeline.text.lists.aspects import load_aspects
 
 _SPECIAL_TOPICS = {NO_TEXT: "Nothing: stars only", KIND_WORDS: "Praise, with low stars"}
@@ -24,7 +32,9 @@ def listing(visit: Visit) -> Response:
         except FieldErrors as error:
             faults[row.key] = str(error)
     problem = Drafter(visit.home).problem
-    return visit.page("inbox/templates.html", rows=rows, faults=faults, problem=problem, is_private=private, parse_topics=parse_topics)
+    return visit.page(
+        "inbox/templates.html", rows=rows, faults=faults, problem=problem, is_private=private, parse_topics=parse_topics
+    )
 
 
 def editor(visit: Visit) -> Response:
@@ -51,7 +61,10 @@ def editor(visit: Visit) -> Response:
 
 def save(visit: Visit) -> Response:
     values = {column: " ".join(visit.text(column).splitlines()) for column in COLUMNS}
-    values |= {"stars": stars_cell(parse_stars(" ".join(visit.texts("stars")))), "topic": "|".join(visit.texts("topic"))}
+    values |= {
+        "stars": stars_cell(parse_stars(" ".join(visit.texts("stars")))),
+        "topic": "|".join(visit.texts("topic")),
+    }
     save_template(visit.home, visit.archive, visit.text("key") or None, values, visit.text("was"))
     return visit.redirect("/inbox/templates", f"Saved “{values['name']}”.")
 

@@ -1,0 +1,222 @@
+"""The inbox and cases in Chromium: by keyboard at desktop width, and by pointer at a phone's."""
+
+import copy
+import io
+import re
+import shutil
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from review_pipeline.defs.runs import COMMAND_LOCK
+from review_pipeline_tests.cases.conftest import PICTURE, Practice
+from review_pipeline_tests.outputs.stories import told_in
+from review_pipeline_tests.support.browser import DESKTOP, PHONE, audit, served, tab, tab_to
+from review_pipeline_tests.support.homes import query, refresh_tables, write_home
+
+HOSTILE = "</textarea><img src=x> Fay"
+
+
+@pytest.fixture(scope="module")
+def pulled(tmp_path_factory):
+    with told_in(tmp_path_factory.mktemp("home"), ["A"], preset="dental") as story:
+        practice = Practice(story.folder, story.outscraper, ["A"], preset="dental")
+        practice.post("A", 5, "Lovely.", 40, 2, author_title="Tia Told", owner_answer="Glad that your crown fits, Tia!")
+        practice.post("A", 5, HOSTILE, 2, author_title=HOSTILE)
+        refresh_tables(practice.begin().opened)
+        yield practice, copy.deepcopy(practice.outscraper.places)
+
+
+@pytest.fixture
+def practice(pulled, tmp_path):
+    """A copy, since a test changes the home, the clock and what Google shows."""
+    original, shown = pulled
+    practice = copy.copy(original)
+    practice.folder, practice.clock = shutil.copytree(original.folder, tmp_path / "home"), copy.copy(original.clock)
+    practice.outscraper.places = copy.deepcopy(shown)
+    return practice
+
+
+class Owner:
+    def __init__(self, page):
+        self.page, self.by_keyboard = page, page.viewport_size["width"] == DESKTOP
+
+    def use(self, role, name, within=None):
+        target = (within or self.page).get_by_role(role, name=name).first
+        if self.by_keyboard:
+            tab_to(self.page, target)
+            self.page.keyboard.press("Space" if role in ("checkbox", "radio") else "Enter")
+        else:
+            target.click()
+
+    def go(self, role, name, within=None):
+        with self.page.expect_navigation():
+            self.use(role, name, within)
+
+    def type(self, label, text, within=None):
+        field = (within or self.page).get_by_label(label).first
+        if self.by_keyboard:
+            tab_to(self.page, field)
+            self.page.keyboard.press("Control+A")
+            self.page.keyboard.insert_text(text)
+        else:
+            field.fill(text)
+
+    def copy(self, within=None):
+        """Returns what was copied, and where the button leads. No other site is reached."""
+        button = (within or self.page).get_by_role("link", name="Copy").first
+        button.evaluate("link => link.addEventListener('click', (event) => event.preventDefault())")
+        self.use("link", "Copy", within)
+        self.sees("Copied.")
+        return self.page.evaluate("navigator.clipboard.readText()"), button.get_attribute("href")
+
+    def sees(self, text):
+        expect(self.page.locator("main")).to_contain_text(text)
+
+
+def answer_reviews(owner, practice):
+    page = owner.page
+    fake, other = page.get_by_role("article").all()
+    expect(other.locator(".words")).to_have_text(HOSTILE)
+    owner.type("Your reply", "Sorry about your visit.", fake)
+    owner.sees("“your visit” suggests that someone is a patient.")
+    audit(page)
+    owner.type("Your reply", "Please call us.", fake)
+    expect(fake.locator(".draft-check")).to_be_empty()
+    assert owner.copy(fake) == ("Please call us.", practice.fake["review_link"])
+    owner.go("button", "Dismiss", other)
+    expect(page.locator("textarea")).to_have_value("Please call us.")
+
+    owner.go("link", "Privacy")
+    expect(page.locator("mark")).to_have_text("your crown")
+    owner.sees("not legal advice")
+    audit(page)
+    owner.go("button", "I have dealt with it")
+
+    page.goto("/inbox/templates/edit?key=Any+complaint")
+    owner.type(re.compile("^Reply"), "We read every word, {name}.")
+    audit(page)
+    owner.go("button", "Save")
+
+
+def report_the_fake(owner):
+    owner.page.goto("/inbox")
+    owner.go("link", "Report to Google")
+    owner.go("button", "Open a case")
+    owner.sees("Choose the rule that is broken.")
+    audit(owner.page)
+    owner.use("radio", "Spam or fake")
+    owner.go("button", "Open a case")
+    text, link = owner.copy()
+    assert "spam and fake engagement" in text
+    assert "Fay Fake" in text
+    assert link.endswith("/workflow/9945796")
+    audit(owner.page)
+    owner.type("Google’s case number", "7-77")
+    owner.go("button", "I have sent it")
+    return owner.page.url.rpartition("/")[2]
+
+
+def ask_for_the_vanished(owner):
+    page = owner.page
+    page.goto("/cases/enter")
+    page.get_by_label("screenshot").set_input_files({"name": "a.png", "mimeType": "image/png", "buffer": PICTURE})
+    owner.type("Reviewer’s name", "Nina Never")
+    owner.go("button", "Enter the review")
+    owner.go("button", "I can still see it", page.locator(".pick", has_text="Sam Smear"))
+    audit(page)
+    owner.go("button", "Open a case")
+    with page.expect_download() as download:
+        owner.use("link", "Download the packet")
+    packet = zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes()))
+    assert re.findall(r"- (\w+)", packet.read("cover.txt").decode()) == ["Pia", "Nina"]
+    page.goto(f"{page.url}/packet/index.html")
+    expect(page.get_by_role("img")).to_have_js_property("naturalWidth", 1)
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_each_job_is_done_to_its_end_and_outlasts_a_restart_and_a_rebuild(browser, practice, width):
+    with served(practice.folder, practice.clock) as app, tab(browser, app, "/inbox", width) as page:
+        owner = Owner(page)
+        answer_reviews(owner, practice)
+        report = report_the_fake(owner)
+        ask_for_the_vanished(owner)
+        practice.clock.advance(days=10)
+        page.goto("/report/index.html")
+        owner.sees("Google’s answer is 3 days overdue.")
+        page.goto(f"/cases/{report}")
+        owner.go("button", "Google said no")
+        owner.go("button", "I have appealed")
+        owner.type("Add a note", HOSTILE)
+        owner.go("button", "Save the note")
+
+    practice.hide("A", practice.fake)
+    practice.show("A", practice.praise)
+    practice.weeks(3)
+    (practice.folder / "data/reviews.duckdb").unlink()
+    refresh_tables(practice.opened, "cases")
+    found = query(practice.folder, "select kind, status, google_case_number from cases order by all")
+    assert found == [("report", "won", "7-77"), ("restore", "open", None), ("restore", "won", None)]
+    with served(practice.folder, practice.clock) as app, tab(browser, app, "/cases", width) as page:
+        owner = Owner(page)
+        owner.sees("Not sent to Google yet. 1 of 2 came back.")
+        audit(page)
+        owner.go("link", "Report the review by Fay Fake")
+        for text in ("Won: the review came down.", "Appealed.", HOSTILE):
+            owner.sees(text)
+        assert "Shown, on your word" in app.get("/cases/new").text
+        assert "&lt;img src=x&gt; Fay" in app.get("/inbox/dismissed").text
+        assert "1 reply that you dealt with" in app.get("/inbox/privacy").text
+        assert "We read every word, Sam." in app.get("/inbox").text
+
+
+def test_two_tabs_a_double_click_and_a_run_under_way_lose_and_repeat_nothing(browser, practice):
+    picker = "/cases/new?" + urlencode({"kind": "report", "review": practice.fake["review_id"], "reason": "spam"})
+    with (
+        served(practice.folder, practice.clock) as app,
+        tab(browser, app, picker) as page,
+        practice.opened.locks.hold(COMMAND_LOCK),
+        ThreadPoolExecutor() as pool,
+    ):
+        run = pool.submit(refresh_tables, practice.opened, "cases", "archive_records")
+        (other := page.context.new_page()).goto(picker)
+        page.get_by_role("button", name="Open a case").dblclick()
+        Owner(other).go("button", "Open a case")
+        expect(page).to_have_url(other.url)
+        for each, note in ((page, "From one."), (other, "From two.")):
+            each.get_by_label("Add a note").fill(note)
+            Owner(each).go("button", "Save the note")
+        Owner(page).go("button", "I have sent it")
+        other.get_by_text("Correct or close").click()
+        Owner(other).go("button", "Drop the case")
+        for text in ("The case has changed since you looked", "From one.", "From two.", "Sent to Google."):
+            Owner(other).sees(text)
+        assert not run.result()
+    assert [name.rpartition(".")[2] for name in practice.acts] == ["case", "step", "step", "step"]
+
+
+def test_a_dismissed_review_returns_when_it_is_edited_and_a_stale_page_cannot_hide_it(practice):
+    ((version,),) = query(practice.folder, "select version_id from reviews_local where author_title = 'Fay Fake'")
+    form = {"place": "A", "review": practice.fake["review_id"], "version": version}
+    with served(practice.folder, practice.clock) as app:
+        assert "Never been" not in app.post("/inbox/dismiss", form).text
+        assert 'data-figure="waiting">1<' in app.get("/report/index.html").text
+        practice.clock.advance(days=1)
+        practice.edit("A", practice.fake, 1, "Still awful.")
+        practice.weeks(1)
+        refresh_tables(practice.opened)
+        assert "edited since you looked" in app.post("/inbox/dismiss", form).text
+        assert "Still awful." in app.get("/inbox").text
+        assert "needs text analysis" in app.get("/inbox?q=awful").text
+
+
+def test_an_empty_list_is_good_news_only_where_the_pulls_are_up_to_date(tmp_path):
+    paths = ("/inbox", "/inbox/privacy", "/cases/new", "/cases/new?kind=report")
+    with served(write_home(tmp_path, preset="dental")) as app:
+        assert all("No business yet" in app.get(path).text for path in (*paths, "/cases", "/cases/enter"))
+        write_home(tmp_path, ["A", {"place_id": "R", "competitor": True}], preset="dental")
+        assert all("have not been pulled yet" in app.get(path).text for path in paths)
+        assert {app.get(path).status_code for path in ("/inbox?place=R", "/cases/00000000", "/inbox?review=x")} == {404}

@@ -1,0 +1,47 @@
+"""These are the replies that the check was tuned on. benchmarks/privacy_check.py has those that it was not."""
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from review_pipeline.cli.main import main
+from review_pipeline.replies.privacy import find_disclosures
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        ("We're so glad she is healing well, Corinne. Helmets on!", ["healing"]),
+        ("Sorry about your last visit, and about your son’s fillings.", ["your last visit", "your son’s fillings"]),
+        ("THANKS FOR BEING OUR PATIENT", ["BEING OUR PATIENT"]),
+        ("We aim to be gentle, and we hope that your root canal is behind you.", ["your root canal"]),
+        ("We cannot say whether you are a patient, but you owe us $80.50.", ["you owe", "80.50"]),
+        ("Whether it is your crown or not, do call.", ["your crown"]),
+        ("Leo's appointment ran late.", ["Leo's appointment"]),
+        ("😀 Gracias por elegirnos. Lamentamos lo de su factura.", ["elegirnos", "su factura"]),
+        ("Thank you for your feedback about our care.", []),
+        ("We offer whitening and implants to all patients.", []),
+        ("We cannot say whether you are a patient.", []),
+        ("Please call our number, and thanks for your patience.", []),
+        ("Thanks from all of us at Braces & Crowns!", []),
+        ("", []),
+    ],
+)
+def test_the_words_that_it_warns_of(reply, words):
+    assert [each.words for each in find_disclosures(reply, "Braces & Crowns")] == words
+
+
+@given(st.lists(st.sampled_from(["your ", "visit", " ", ".", "İ", "see you", "Dr. ", "\n", "😀", "not say if ", "but "])))
+def test_what_it_finds_indexes_the_reply_in_order(parts):
+    reply, end = "".join(parts), 0
+    for each in find_disclosures(reply, "İ."):
+        assert end <= each.start < each.end
+        assert reply[each.start : (end := each.end)] == each.words
+
+
+def test_the_command_fails_on_a_disclosure_and_says_that_it_is_no_legal_advice():
+    found, clean = (CliRunner().invoke(main, ["replies", "check", text]) for text in ("See you soon!", "Thank you."))
+    assert (found.exit_code, clean.exit_code) == (1, 0)
+    assert "not legal advice" in found.output
+    assert "not legal advice" in clean.output
