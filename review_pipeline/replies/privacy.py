@@ -12,7 +12,7 @@ PRIVATE_PRESETS = ("dental", "medical")
 LANGUAGES = ("en", "es")
 CAVEAT = "This check is help, not legal advice. It reads English and Spanish, and can miss things."
 _SENTENCE = re.compile(r"(?:\b(?:Dra?|Mrs?|Ms|Sra?)\.|\.(?=\d)|[^.!?\n])+")
-_NAMED = re.compile(r"\{([a-z]+)\}")
+_NAMED = re.compile(r"\{([a-z_]+)\}")
 _WHY = {"patient": "suggests that someone is a patient", "care": "speaks of someone’s care or bill"}
 
 
@@ -38,7 +38,7 @@ def find_disclosures(reply: str, business: str = "") -> tuple[Disclosure, ...]:
     text = reply.replace("’", "'").replace("\xa0", " ")
     if business:
         text = re.sub(re.escape(business.replace("’", "'")), lambda name: "X" * len(name[0]), text, flags=re.IGNORECASE)
-    text = _rules()["refusal"].sub(lambda refusal: " " * len(refusal[0]), text)
+    text = _rules()["harmless"].sub(lambda words: " " * len(words[0]), text)
     found: list[Disclosure] = []
     for sentence in _SENTENCE.finditer(text):
         for kind, match in sorted(_matches(text, *sentence.span()), key=lambda each: (each[1].start(), -each[1].end())):

@@ -12,7 +12,7 @@ from review_pipeline.replies.privacy import find_disclosures
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
-        ("We're so glad she is healing well, Corinne. Helmets on!", ["healing"]),
+        ("We're so glad she is healing well, Corinne. Helmets on!", ["glad she", "healing"]),
         ("Sorry about your last visit, and about your son’s fillings.", ["your last visit", "your son’s fillings"]),
         ("THANKS FOR BEING OUR PATIENT", ["BEING OUR PATIENT"]),
         ("We aim to be gentle, and we hope that your root canal is behind you.", ["your root canal"]),
