@@ -18,14 +18,13 @@ def main() -> None:
     wants_mistakes = parser.parse_args().mistakes
     with REPLIES.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    print("| Language | Disclosing replies warned of | Safe replies warned of |\n|---|---|---|")
-    for language in dict.fromkeys(row["language"] for row in rows):
-        cells = []
+    print("| Written | Language | Disclosing replies warned of | Safe replies warned of |\n|---|---|---|---|")
+    for written, language in dict.fromkeys((row["written"], row["language"]) for row in rows):
+        cells, part = [], [row for row in rows if (row["written"], row["language"]) == (written, language)]
         for label in "10":
-            replies = [row["reply"] for row in rows if (row["language"], row["discloses"]) == (language, label)]
-            warned = sum(bool(find_disclosures(reply)) for reply in replies)
-            cells.append(f"{warned} of {len(replies)} ({warned / len(replies):.0%})")
-        print(f"| {language} | {' | '.join(cells)} |")
+            warned = [bool(find_disclosures(row["reply"])) for row in part if row["discloses"] == label]
+            cells.append(f"{sum(warned)} of {len(warned)} ({sum(warned) / len(warned):.0%})")
+        print(f"| {written.capitalize()} the check | {language} | {' | '.join(cells)} |")
     for row in rows if wants_mistakes else ():
         if bool(find_disclosures(row["reply"])) != (row["discloses"] == "1"):
             print("Missed:" if row["discloses"] == "1" else "False alarm:", row["reply"])
