@@ -5,9 +5,12 @@ python -m benchmarks.privacy_check [--mistakes]
 
 import argparse
 import csv
+from functools import partial
 from pathlib import Path
 
 from review_pipeline.replies.privacy import find_disclosures
+from review_pipeline.replies.second_opinion import check_closely
+from review_pipeline.text.scoring.local.passages import meanings_of
 
 REPLIES = Path(__file__).parent / "data" / "held_out_replies.csv"
 
@@ -18,15 +21,21 @@ def main() -> None:
     wants_mistakes = parser.parse_args().mistakes
     with REPLIES.open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    print("| Written | Language | Disclosing replies warned of | Safe replies warned of |\n|---|---|---|---|")
-    for written, language in dict.fromkeys((row["written"], row["language"]) for row in rows):
-        cells, part = [], [row for row in rows if (row["written"], row["language"]) == (written, language)]
-        for label in "10":
-            warned = [bool(find_disclosures(row["reply"])) for row in part if row["discloses"] == label]
-            cells.append(f"{sum(warned)} of {len(warned)} ({sum(warned) / len(warned):.0%})")
-        print(f"| {written.capitalize()} the check | {language} | {' | '.join(cells)} |")
+    checks = {
+        "Patterns alone": find_disclosures,
+        "With the model": partial(check_closely, business="", meanings=partial(meanings_of, model_folder=None)),
+    }
+    print("| Check | Set | Language | Disclosing replies warned of | Safe replies warned of |\n|---|---|---|---|---|")
+    for name, check in checks.items():
+        warned = {row["reply"] for row in rows if check(row["reply"])}
+        for which, language in dict.fromkeys((row["set"], row["language"]) for row in rows):
+            cells, part = [], [row for row in rows if (row["set"], row["language"]) == (which, language)]
+            for label in "10":
+                results = [row["reply"] in warned for row in part if row["discloses"] == label]
+                cells.append(f"{sum(results)} of {len(results)} ({sum(results) / len(results):.0%})")
+            print(f"| {name} | {which.capitalize()} | {language} | {' | '.join(cells)} |")
     for row in rows if wants_mistakes else ():
-        if bool(find_disclosures(row["reply"])) != (row["discloses"] == "1"):
+        if (row["reply"] in warned) != (row["discloses"] == "1"):
             print("Missed:" if row["discloses"] == "1" else "False alarm:", row["reply"])
 
 

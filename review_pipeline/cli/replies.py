@@ -91,15 +91,20 @@ def dismiss_(home: "Home", place: str, review_ids: tuple[str, ...], undo: bool) 
 
 @replies.command()
 @click.argument("text")
-def check(text: str) -> None:
-    """Check a reply for words about a patient. TEXT may be - for standard input. Exits 1 if it finds any."""
-    from review_pipeline.cli.terminal import say
-    from review_pipeline.replies.privacy import CAVEAT, find_disclosures
+@home_option
+def check(home: "Home", text: str) -> None:
+    """Check a reply for words about a patient. TEXT may be - for standard input. Exits 1 if it warns of any."""
+    from review_pipeline.cli.terminal import exit_on, say
+    from review_pipeline.queries.reply_check import check_reply
+    from review_pipeline.replies.privacy import CAVEAT
+    from review_pipeline.services import open_archive, open_warehouse
+    from review_pipeline.text.reader import TextReader
 
-    found = find_disclosures(sys.stdin.read() if text == "-" else text)
-    say("\n".join(f"“{each.words}” {each.why}." for each in found) or "The check found nothing.")
-    say(CAVEAT)
-    sys.exit(bool(found))
+    reader = TextReader(home, open_archive(home), open_warehouse(home))
+    checked = check_reply(reader, sys.stdin.read() if text == "-" else text)
+    say("\n".join([*(checked.warnings or ["The check found nothing."] * (not checked.shortfall)), CAVEAT]))
+    exit_on([checked.shortfall] if checked.shortfall else [])
+    sys.exit(1 if checked.warnings else 0)
 
 
 @replies.command()

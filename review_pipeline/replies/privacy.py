@@ -9,16 +9,15 @@ from importlib.resources import files
 from typing import Literal
 
 PRIVATE_PRESETS = ("dental", "medical")
-LANGUAGES = ("en", "es")
-CAVEAT = "This check is help, not legal advice. It reads English and Spanish, and can miss things."
-_SENTENCE = re.compile(r"(?:\b(?:Dra?|Mrs?|Ms|Sra?)\.|\.(?=\d)|[^.!?\n])+")
+CAVEAT = "This check is help, not legal advice. It is made for English and Spanish, and it misses things."
+SENTENCE = re.compile(r"(?:\b(?:Dra?|Mrs?|Ms|Sra?)\.|\.(?=\d)|[^.!?\n])+")
 _NAMED = re.compile(r"\{([a-z_]+)\}")
-_WHY = {"patient": "suggests that someone is a patient", "care": "speaks of someone’s care or bill"}
+_WHY = {"patient": "suggests that someone is a patient", "care": "speaks of someone’s care or bill", "personal": "may read as being about a patient"}
 
 
 @dataclass(frozen=True)
 class Disclosure:
-    kind: Literal["patient", "care"]
+    kind: Literal["patient", "care", "personal"]
     start: int
     end: int
     words: str
@@ -40,7 +39,7 @@ def find_disclosures(reply: str, business: str = "") -> tuple[Disclosure, ...]:
         text = re.sub(re.escape(business.replace("’", "'")), lambda name: "X" * len(name[0]), text, flags=re.IGNORECASE)
     text = _rules()["harmless"].sub(lambda words: " " * len(words[0]), text)
     found: list[Disclosure] = []
-    for sentence in _SENTENCE.finditer(text):
+    for sentence in SENTENCE.finditer(text):
         for kind, match in sorted(_matches(text, *sentence.span()), key=lambda each: (each[1].start(), -each[1].end())):
             start, end = match.start(), match.start() + len(match[0].rstrip())
             if found and start <= found[-1].end + 1:

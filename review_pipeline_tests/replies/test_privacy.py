@@ -1,12 +1,11 @@
 """These are the replies that the check was tuned on. benchmarks/privacy_check.py has those that it was not."""
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_pipeline.cli.main import main
 from review_pipeline.replies.privacy import find_disclosures
+from review_pipeline_tests.support.homes import cli, write_home
 
 
 @pytest.mark.parametrize(
@@ -40,8 +39,13 @@ def test_what_it_finds_indexes_the_reply_in_order(parts):
         assert reply[each.start : (end := each.end)] == each.words
 
 
-def test_the_command_fails_on_a_disclosure_and_says_that_it_is_no_legal_advice():
-    found, clean = (CliRunner().invoke(main, ["replies", "check", text]) for text in ("See you soon!", "Thank you."))
-    assert (found.exit_code, clean.exit_code) == (1, 0)
-    assert "not legal advice" in found.output
-    assert "not legal advice" in clean.output
+def test_the_model_warns_of_what_has_no_telltale_word_and_its_absence_is_no_all_clear(tmp_path):
+    reply = "Thank you, Bo! Take it slow, and no hard foods until the weekend."
+    said = cli(write_home(tmp_path, scorer="local"), "replies", "check", reply, fails=True).stdout
+    assert said.startswith("“Take it slow, and no hard foods until the weekend” may read as")
+    assert "not legal advice" in said
+    assert "found nothing" in cli(tmp_path, "replies", "check", "Thank you for this lovely review.").stdout
+    assert "found nothing" in cli(write_home(tmp_path), "replies", "check", reply).stdout
+    broken = cli(write_home(tmp_path, scorer="local", model_folder="nowhere"), "replies", "check", reply, fails=True)
+    assert "found nothing" not in broken.stdout
+    assert "cannot be loaded" in broken.stderr

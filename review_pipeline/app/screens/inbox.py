@@ -18,11 +18,12 @@ from review_pipeline.queries.health import read_health
 from review_pipeline.queries.inbox import Inbox, is_by, lacks_reply, own_places, read_inbox, read_reviews, subject_of
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.replies.drafts import Drafter
-from review_pipeline.replies.privacy import CAVEAT, find_disclosures, is_private
+from review_pipeline.replies.privacy import CAVEAT, is_private
+from review_pipeline.queries.reply_check import check_reply
+from review_pipeline.text.reader import TextReader
 
 _PER_PAGE = 10
 _MOST_FOUND = 30
-_MOST_CHECKED = 20_000  # Several times what Google takes.
 T = TypeVar("T")
 
 
@@ -79,8 +80,9 @@ def clear(visit: Visit) -> Response:
 
 def check(visit: Visit) -> Response:
     """A POST, so that what is typed stays out of addresses. It stores nothing."""
-    found = find_disclosures(visit.text("reply")[:_MOST_CHECKED], visit.text("business"))
-    return JSONResponse([{"words": each.words, "why": each.why} for each in found])
+    reader = TextReader(visit.home, visit.archive, visit.warehouse)
+    checked = check_reply(reader, visit.text("reply"), visit.text("business"))
+    return JSONResponse([*checked.warnings, *filter(None, [checked.shortfall])])
 
 
 def _inbox(visit: Visit) -> Inbox:

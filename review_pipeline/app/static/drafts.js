@@ -24,9 +24,9 @@
         const body = new URLSearchParams({ reply, business: draft.dataset.business });
         const found = await fetch("/inbox/check", { method: "POST", body }).then((answer) => answer.json()).catch(() => null);
         if (reply !== text.value) return;
-        warnings.push(...(found?.map(({ words, why }) => `“${words}” ${why}.`) ?? ["The privacy check could not be reached, so this text is not checked."]));
+        warnings.push(...(found ?? ["The privacy check could not be reached, so this text is not checked."]));
       }
-      show([...new Set(warnings)]);
+      show(warnings);
     }
 
     function changed() {
@@ -37,6 +37,7 @@
 
     if (key) text.value = sessionStorage.getItem(key) ?? text.value;
     if (text.value !== text.defaultValue) check();
+    text.addEventListener("focus", check, { once: true }); // So that the model is loaded by the first keystroke.
     text.addEventListener("input", changed);
     draft.querySelector("select")?.addEventListener("change", (event) => {
       text.value = event.target.value;
