@@ -24,7 +24,7 @@ def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
         (tmp_path / lost).rename(tmp_path / "lost")
     opened = open_home(tmp_path, Clock(datetime.fromisoformat(expected["now"])))
     assert opened.mirror.reconcile(verify=True) == []
-    refresh_tables(opened)
+    refresh_tables(opened, *(["cases"] if "from cases" in str(expected) else []))
     for sql, rows in expected["queries"].items():
         assert json.loads(json.dumps(query(tmp_path, sql), default=str)) == rows
     assert json.loads(opened.archive.read_bytes("format.json")) == {"format": FORMAT_VERSION}

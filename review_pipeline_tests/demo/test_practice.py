@@ -4,7 +4,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from review_pipeline.archive.pulls import store_pull
+from review_pipeline.archive.store import Archive
+from review_pipeline.demo.disputes import record_disputes
 from review_pipeline.demo.practice import demo_places, demo_pulls
+from review_pipeline.queries.cases import read_cases
+from review_pipeline.replies.privacy import find_disclosures
 from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.weeks import Calendar
@@ -95,3 +100,15 @@ def test_the_reviews_are_varied_and_complaints_about_waiting_rise(demo):
 def test_every_address_is_on_an_example_domain(demo):
     hosts = {host for pull in demo.pulls for host in re.findall(rb"https?://([^/]+)", pull.body)}
     assert hosts == {b"example.com", b"maps.example.com"}
+
+
+def test_one_case_was_won_and_one_is_open_and_three_replies_say_too_much(demo, tmp_path):
+    archive = Archive(str(tmp_path))
+    for pull in (pull for pull in demo.pulls if pull.place_id == demo.ours.place_id):
+        store_pull(archive, pull)
+    for _ in range(2):
+        record_disputes(archive)
+    cases = [(case.status, case.items[0].review.author) for case in read_cases(archive)]
+    assert cases == [("open", "Corinne B."), ("won", "Anders K.")]
+    warned = {held.review.author for held in demo.ours.held() if find_disclosures(held.owner_answer or "")}
+    assert warned == {"Anders K.", "Corinne B.", "Whitney S."}
