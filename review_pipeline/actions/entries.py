@@ -26,13 +26,20 @@ def enter_review(
 ) -> Cited:
     refuse_competitor(home, place_id)
     zone = home.settings.calendar.zone
-    if not (author := " ".join(typed_text("author", author, MOST_NAME_CHARACTERS).split())):
-        raise FieldErrors({"author": "Give the reviewer's name, as the screenshot shows it."})
+    author = " ".join(typed_text("author", author, MOST_NAME_CHARACTERS).split())
+    text, problems = typed_text("text", text, MOST_TEXT_CHARACTERS), {}
+    image_type = next((name for name, start in _SIGNATURES.items() if re.match(start, screenshot, re.DOTALL)), None)
+    if not image_type or len(screenshot) > MOST_SCREENSHOT_BYTES:
+        most = MOST_SCREENSHOT_BYTES // 1_000_000
+        problems["screenshot"] = f"Give the screenshot as a PNG, JPEG or WebP picture of up to {most} MB."
+    if not author:
+        problems["author"] = "Give the reviewer's name."
     if stars not in range(1, 6):
-        raise FieldErrors({"stars": "Choose from 1 to 5 stars."})
+        problems["stars"] = "Choose from 1 to 5 stars."
     if not _FIRST_DAY <= day <= home.clock().astimezone(zone).date():
-        raise FieldErrors({"day": "Give the day on which it was written, as nearly as you know: today or earlier."})
-    text, image_type = typed_text("text", text, MOST_TEXT_CHARACTERS), _image_type(screenshot)
+        problems["day"] = "Give the day on which it was written, as nearly as you know: today or earlier."
+    if problems:
+        raise FieldErrors(problems)
     review = Cited("", datetime.combine(day, time(12), zone).astimezone(UTC), stars, author, text or None)
     digest = hashlib.sha256(repr((place_id, review)).encode() + screenshot).hexdigest()
     review = replace(review, review_id=ID_PREFIX + digest[:10])
@@ -56,14 +63,3 @@ def discard_entry(home: Home, mirror: Mirror, place_id: str, review_id: str) -> 
             raise UserError(f"That review is in case {case.case_id}. Drop it there first.")
         if not entry.is_discarded:
             acts.add(place_id, ActKind.DISCARD, home.clock(), {"review_id": review_id})
-
-
-def _image_type(screenshot: bytes) -> str:
-    if len(screenshot) > MOST_SCREENSHOT_BYTES:
-        raise FieldErrors(
-            {"screenshot": f"The screenshot is larger than {MOST_SCREENSHOT_BYTES // 10**6} MB. Crop it."}
-        )
-    for name, signature in _SIGNATURES.items():
-        if re.match(signature, screenshot, re.DOTALL):
-            return name
-    raise FieldErrors({"screenshot": "Give the customer's screenshot as a PNG, JPEG or WebP picture."})

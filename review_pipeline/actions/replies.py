@@ -1,4 +1,4 @@
-"""Setting reviews and replies aside, and editing the reply templates. Doing the same thing twice records it once."""
+"""Searching the inbox, setting reviews and replies aside, and editing the reply templates."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from review_pipeline.actions.list_editing import EditedList
 from review_pipeline.actions.recording import recording
+from review_pipeline.actions.search import search_reviews
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import FieldErrors, UserError
@@ -19,6 +20,8 @@ from review_pipeline.replies.privacy import is_private
 from review_pipeline.replies.templates import COLUMNS, current_file, load_templates, parse_template, templates_file
 from review_pipeline.reviews.acts import ActKind
 from review_pipeline.text.lists.files import ListFile
+
+_MOST_FOUND = 30
 
 
 def dismiss(
@@ -45,6 +48,18 @@ def clear_reply(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is
             facts = {"key": inbox.reply_key(review), "is_cleared": is_cleared, "was_shown": review.is_current}
             acts.add(place_id, ActKind.CLEARANCE, home.clock(), facts)
     return review
+
+
+def search_inbox(home: Home, mirror: Mirror, of: inbox.Inbox, words: str) -> tuple[list[LatestReview], str | None]:
+    """Unanswered reviews with these very words, then any that means them. With it, why meanings could not be searched."""
+    literal = [review for review in (*of.waiting, *of.dismissed) if inbox.holds_words(review, words)]
+    try:
+        found = search_reviews(home, words, of.places, _MOST_FOUND)
+    except UserError as error:
+        return literal, str(error)
+    known = {(review.place_id, review.review_id) for review in literal}
+    keys = [(each.place_id, each.review_id) for each in found]
+    return literal + inbox.read_reviews(mirror, [key for key in keys if key not in known]), None
 
 
 def template_list(home: Home) -> EditedList:

@@ -1,6 +1,7 @@
 """Which reviews wait for the owner's reply, and which the owner has set aside."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.queries.health import read_health
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
 from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.replies.drafts import Subject
@@ -21,6 +23,7 @@ from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Wording, plain_words
 
+_WORD = re.compile(r"\w+")
 _FRESH, _OLD = timedelta(days=30), timedelta(days=365)
 
 
@@ -62,6 +65,18 @@ def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) ->
         key=lambda e: (any(d.kind == "care" for d in e.disclosures), e.review.reviewed_at), reverse=True
     )
     return inbox
+
+
+def reasons_for_doubt(home: Home, archive: Archive, places: Mapping[str, ReportPlace]) -> list[tuple[str, str]]:
+    """Each place for which an empty inbox is no good news, by name and with the reason."""
+    reasons = []
+    for place_id, health in read_health(home, archive, places).items():
+        name, loaded_at = places[place_id].name, places[place_id].last_pulled_at
+        if not health.is_fine:
+            reasons.append((name, health.problem))
+        elif health.since and (not loaded_at or loaded_at.replace(tzinfo=UTC) < health.since):
+            reasons.append((name, "Its latest reviews are pulled, but not read in yet."))
+    return reasons
 
 
 def read_reviews(mirror: Mirror, wanted: Sequence[tuple[str, str]], acts: Acts | None = None) -> list[LatestReview]:
@@ -131,8 +146,10 @@ def needs_reply(review: LatestReview) -> bool:
     return lacks_reply(review) and not review.is_dismissed
 
 
-def is_by(review: LatestReview, name: str) -> bool:
-    return set(name.casefold().split()) <= set((review.author_title or "").casefold().split())
+def holds_words(review: LatestReview, words: str) -> bool:
+    """In its author's name or its text, whatever the case and the punctuation."""
+    wanted, held = (set(_WORD.findall(text.casefold())) for text in (words, f"{review.author_title or ''} {review.review_text or ''}"))
+    return bool(wanted) and wanted <= held
 
 
 def is_critical(review: LatestReview) -> bool:

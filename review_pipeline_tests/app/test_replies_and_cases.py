@@ -200,6 +200,7 @@ def test_two_tabs_a_double_click_and_a_run_under_way_lose_and_repeat_nothing(bro
 
 def test_a_dismissed_review_returns_when_it_is_edited_and_a_stale_page_cannot_hide_it(practice):
     ((version,),) = query(practice.folder, "select version_id from reviews_local where author_title = 'Fay Fake'")
+    hostile_id = next(each["review_id"] for each in practice.outscraper.places["A"] if each["review_text"] == HOSTILE)
     form = {"place": "A", "review": practice.fake["review_id"], "version": version}
     with served(practice.folder, practice.clock) as app:
         assert "Never been" not in app.post("/inbox/dismiss", form).text
@@ -207,10 +208,13 @@ def test_a_dismissed_review_returns_when_it_is_edited_and_a_stale_page_cannot_hi
         practice.clock.advance(days=1)
         practice.edit("A", practice.fake, 1, "Still awful.")
         practice.weeks(1)
+        app.post("/inbox/dismiss", {"place": "A", "review": hostile_id})
+        assert "not read in yet" in app.get("/inbox").text
         refresh_tables(practice.opened)
         assert "edited since you looked" in app.post("/inbox/dismiss", form).text
         assert "Still awful." in app.get("/inbox").text
-        assert "needs text analysis" in app.get("/inbox?q=awful").text
+        found = app.get("/inbox?q=AWFUL!").text
+        assert ("Still awful." in found, "img src" in found, "needs text analysis" in found) == (True, False, True)
 
 
 def test_an_empty_list_is_good_news_only_where_the_pulls_are_up_to_date(tmp_path):

@@ -7,15 +7,14 @@ from urllib.parse import urlencode
 
 from starlette.responses import JSONResponse, Response
 
-from review_pipeline.actions.replies import clear_reply, dismiss
-from review_pipeline.actions.search import search_reviews
+from review_pipeline.actions.replies import clear_reply, dismiss, search_inbox
 from review_pipeline.app.asking import chosen_place, own_names, required_place
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.errors import UserError
 from review_pipeline.queries.google import google
-from review_pipeline.queries.health import read_health
-from review_pipeline.queries.inbox import Inbox, is_by, lacks_reply, own_places, read_inbox, read_reviews, subject_of
+from review_pipeline.queries.inbox import reasons_for_doubt
+from review_pipeline.queries.inbox import Inbox, lacks_reply, own_places, read_inbox, read_reviews, subject_of
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.replies.drafts import Drafter
 from review_pipeline.replies.privacy import CAVEAT, is_private
@@ -23,7 +22,6 @@ from review_pipeline.queries.reply_check import check_reply
 from review_pipeline.text.reader import TextReader
 
 _PER_PAGE = 10
-_MOST_FOUND = 30
 T = TypeVar("T")
 
 
@@ -34,13 +32,7 @@ def waiting(visit: Visit) -> Response:
         if not (reviews := read_reviews(visit.mirror, [(required_place(visit), review_id)])):
             raise NotFound("This place has no such review.")
     elif words and inbox.places:
-        try:
-            found = search_reviews(visit.home, words, list(inbox.places), _MOST_FOUND)
-            named = [(each.place_id, each.review_id) for each in inbox.waiting if is_by(each, words)]
-            keys = dict.fromkeys([*named, *((each.place_id, each.review_id) for each in found)])
-            reviews = read_reviews(visit.mirror, list(keys))
-        except UserError as error:
-            reviews, problem = [], str(error)
+        reviews, problem = search_inbox(visit.home, visit.mirror, inbox, words)
     return _reviews_page(visit, inbox, reviews, "one" if review_id else "found" if words else "waiting", problem)
 
 
@@ -129,9 +121,7 @@ def _paged(visit: Visit, items: Sequence[T]) -> dict[str, Any]:
 
 
 def _unwell(visit: Visit, inbox: Inbox, listed: Sequence[object]) -> list[tuple[str, str]]:
-    """An empty list is good news only where the pulls are up to date."""
-    health = {} if listed else read_health(visit.home, visit.archive, inbox.places)
-    return [(inbox.places[place_id].name, each.problem) for place_id, each in health.items() if not each.is_fine]
+    return [] if listed else reasons_for_doubt(visit.home, visit.archive, inbox.places)
 
 
 ROUTES = [
