@@ -133,13 +133,13 @@ def _fit_for(docket: Docket, kind: Kind, review_id: str) -> Item:
 
 
 def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: Stage | None) -> list[int]:
-    """None for a repeat of what is recorded."""
+    """Empty for a repeat of what is recorded."""
     if status not in _MOVES_FROM:
         raise UserError("To open a case again, take back its latest change of status.")
-    for review_id in review_ids:
-        if not any(item.is_called(review_id) for item in case.items):
-            raise FieldErrors({"review": f"The review {review_id[:80]!r} is not in this case."})
-    named = [n for n, item in enumerate(case.items) if not review_ids or any(map(item.is_called, review_ids))]
+    wanted = set(review_ids)
+    if strangers := wanted.difference(*(item.ids for item in case.items)):
+        raise FieldErrors({"review": f"The review {min(strangers)[:80]!r} is not in this case."})
+    named = [n for n, item in enumerate(case.items) if not wanted or wanted & item.ids]
     positions = [n for n in named if case.items[n].status in _MOVES_FROM[status]]
     is_second_appeal = status is Stage.APPEALED and case.appealed_at is not None
     if is_second_appeal and case.status is Stage.APPEALED and not (review_ids and positions):

@@ -118,7 +118,7 @@ def _steps(acts: Sequence[Act]) -> list[Step]:
             act.act_id,
             datetime.fromisoformat(act.facts["happened_at"]) if "happened_at" in act.facts else act.at,
             Stage(act.facts["stage"]) if "stage" in act.facts else None,
-            act.facts.get("positions", ()),
+            frozenset(act.facts.get("positions", ())),
             act.facts.get("google_case_number"),
             act.facts.get("reason"),
             act.facts.get("note"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
 
 from review_pipeline.reviews.cases.entries import Entry
 from review_pipeline.reviews.cited import Cited
@@ -37,7 +38,7 @@ class Step:
     step_id: str
     at: datetime  # When it happened, which the owner may record days later.
     stage: Stage | None = None
-    positions: Sequence[int] = ()  # Of the reviews that it moves to that stage.
+    positions: frozenset[int] = frozenset()  # Of the reviews that it moves to that stage.
     google_case_number: str | None = None
     reason: str | None = None
     note: str | None = None
@@ -70,8 +71,10 @@ class Item:
         """Shown, or not yet confirmed as gone."""
         return self.held is not None and self.held.status.status != "removed"
 
-    def is_called(self, review_id: str) -> bool:
-        return review_id in (self.review.review_id, self.entry and self.entry.review.review_id)
+    @property
+    def ids(self) -> set[str]:
+        """An entered review that has appeared goes by two."""
+        return {self.review.review_id, *([self.entry.review.review_id] if self.entry else ())}
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ class Case:
     reason: str | None = None
     google_case_number: str | None = None
 
-    @property
+    @cached_property
     def status(self) -> Stage:
         return next(stage for stage in Stage if self.count(stage))
 
@@ -126,11 +129,9 @@ class Case:
 
     @property
     def to_show_google(self) -> list[Item]:
-        """The reviews that its packet is about: those at its own stage that Google has not put right."""
-        stages = (Stage.SENT, Stage.OPEN) if self.status is Stage.SENT else (self.status,)
-        items = (item for item in self.items if item.status in stages or (self.may_appeal and item.status == "lost"))
-        unsettled = [item for item in items if item.status not in (Stage.WON, Stage.DROPPED)]
-        return [item for item in unsettled if self.kind is Kind.REPORT or not item.is_shown]
+        """The reviews that its packet is about: those that can still be asked for. In an appeal, just its own."""
+        stages = [Stage.APPEALED] if self.status is Stage.APPEALED else [*WAITING, *[Stage.LOST] * self.may_appeal]
+        return [item for item in self.items if item.status in stages and (self.kind is Kind.REPORT or not item.is_shown)]
 
     def count(self, *stages: Stage) -> int:
         return sum(item.status in stages for item in self.items)
