@@ -15,8 +15,8 @@ from review_pipeline.actions.entries import discard_entry, enter_review
 from review_pipeline.actions.merging import merge_places
 from review_pipeline.actions.replies import clear_reply, dismiss
 from review_pipeline.actions.sightings import record_sighting
-from review_pipeline.reviews.cases.models import Kind, Stage
 from review_pipeline.archive.store import FORMAT_VERSION
+from review_pipeline.reviews.cases.models import Kind, Stage
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
 from review_pipeline_tests.support.homes import (
     Clock,

@@ -51,7 +51,7 @@ def clear_reply(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is
 
 
 def search_inbox(home: Home, mirror: Mirror, of: inbox.Inbox, words: str) -> tuple[list[LatestReview], str | None]:
-    """Unanswered reviews with these very words, then any that means them. With it, why meanings could not be searched."""
+    """Unanswered reviews with these very words, then any that means them; and why meanings were not searched."""
     literal = [review for review in (*of.waiting, *of.dismissed) if inbox.holds_words(review, words)]
     try:
         found = search_reviews(home, words, of.places, _MOST_FOUND)

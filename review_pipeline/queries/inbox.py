@@ -148,7 +148,10 @@ def needs_reply(review: LatestReview) -> bool:
 
 def holds_words(review: LatestReview, words: str) -> bool:
     """In its author's name or its text, whatever the case and the punctuation."""
-    wanted, held = (set(_WORD.findall(text.casefold())) for text in (words, f"{review.author_title or ''} {review.review_text or ''}"))
+    wanted, held = (
+        set(_WORD.findall(text.casefold()))
+        for text in (words, f"{review.author_title or ''} {review.review_text or ''}")
+    )
     return bool(wanted) and wanted <= held
 
 

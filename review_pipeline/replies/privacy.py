@@ -12,7 +12,11 @@ PRIVATE_PRESETS = ("dental", "medical")
 CAVEAT = "This check is help, not legal advice. It is made for English and Spanish, and it misses things."
 SENTENCE = re.compile(r"(?:\b(?:Dra?|Mrs?|Ms|Sra?)\.|\.(?=\d)|[^.!?\n])+")
 _NAMED = re.compile(r"\{([a-z_]+)\}")
-_WHY = {"patient": "suggests that someone is a patient", "care": "speaks of someone’s care or bill", "personal": "may read as being about a patient"}
+_WHY = {
+    "patient": "suggests that someone is a patient",
+    "care": "speaks of someone’s care or bill",
+    "personal": "may read as being about a patient",
+}
 
 
 @dataclass(frozen=True)

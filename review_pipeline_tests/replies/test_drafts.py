@@ -33,7 +33,10 @@ def best(home, of):
 
 def test_a_draft_fits_the_stars_the_topic_and_the_language(tmp_path):
     home = Home(write_home(tmp_path))
-    opinions = [AspectOpinion("staff", "positive", "Such very nice staff"), AspectOpinion("waiting", "negative", "Slow")]
+    opinions = [
+        AspectOpinion("staff", "positive", "Such very nice staff"),
+        AspectOpinion("waiting", "negative", "Slow"),
+    ]
     assert best(home, review(2, opinions=opinions)).text.startswith("We're sorry that you were kept waiting, Ana.")
     assert best(home, review(5, opinions=opinions)).name == "Praise for the team"
     assert best(home, review(1, opinions=opinions, language="es")).name == "Apology in Spanish"
@@ -60,7 +63,9 @@ def test_no_draft_for_patients_discloses_anything_even_from_another_preset_s_tem
     "content",
     [
         f'{OWN}Mine,1 to 2,,,"{{name}}, désolé. — {{business}}",\n'.encode(),
-        "Name;Stars;Topics;Language;Reply\r\nMine;1-2 stars;Any;English;{ Name }, désolé. — {Business}\r\n".encode("cp1252"),
+        "Name;Stars;Topics;Language;Reply\r\nMine;1-2 stars;Any;English;{ Name }, désolé. — {Business}\r\n".encode(
+            "cp1252"
+        ),
         "name\tstars\treply\nMine\t1, 2\t{name}, désolé. — {business}\n".encode("utf-16"),
     ],
     ids=["clean", "European Excel", "Unicode text"],
@@ -96,8 +101,15 @@ def test_editing_keeps_the_owner_s_notes_and_never_overwrites_another_tab(tmp_pa
 
 
 def test_the_most_pressing_come_first():
-    ordered = [review(1), review(3), review(5, label="negative"), review(1, days_ago=90), review(5), review(1, days_ago=900)]
-    assert sorted(reversed(ordered), key=lambda each: urgency(each, NOW)) == ordered
+    ordered = [
+        review(1),
+        review(3),
+        review(5, label="negative"),
+        review(1, days_ago=90),
+        review(5),
+        review(1, days_ago=900),
+    ]
+    assert sorted(ordered[::-1], key=lambda each: urgency(each, NOW)) == ordered
 
 
 def test_a_dismissal_ends_with_an_edit_and_with_nothing_else(tmp_path):

@@ -31,7 +31,9 @@ def test_the_words_that_it_warns_of(reply, words):
     assert [each.words for each in find_disclosures(reply, "Braces & Crowns")] == words
 
 
-@given(st.lists(st.sampled_from(["your ", "visit", " ", ".", "İ", "see you", "Dr. ", "\n", "😀", "not say if ", "but "])))
+@given(
+    st.lists(st.sampled_from(["your ", "visit", " ", ".", "İ", "see you", "Dr. ", "\n", "😀", "not say if ", "but "]))
+)
 def test_what_it_finds_indexes_the_reply_in_order(parts):
     reply, end = "".join(parts), 0
     for each in find_disclosures(reply, "İ."):

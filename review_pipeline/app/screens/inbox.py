@@ -11,14 +11,20 @@ from review_pipeline.actions.replies import clear_reply, dismiss, search_inbox
 from review_pipeline.app.asking import chosen_place, own_names, required_place
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
-from review_pipeline.errors import UserError
 from review_pipeline.queries.google import google
-from review_pipeline.queries.inbox import reasons_for_doubt
-from review_pipeline.queries.inbox import Inbox, lacks_reply, own_places, read_inbox, read_reviews, subject_of
+from review_pipeline.queries.inbox import (
+    Inbox,
+    lacks_reply,
+    own_places,
+    read_inbox,
+    read_reviews,
+    reasons_for_doubt,
+    subject_of,
+)
 from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.reply_check import check_reply
 from review_pipeline.replies.drafts import Drafter
 from review_pipeline.replies.privacy import CAVEAT, is_private
-from review_pipeline.queries.reply_check import check_reply
 from review_pipeline.text.reader import TextReader
 
 _PER_PAGE = 10

@@ -131,7 +131,9 @@ class Case:
     def to_show_google(self) -> list[Item]:
         """The reviews that its packet is about: those that can still be asked for. In an appeal, just its own."""
         stages = [Stage.APPEALED] if self.status is Stage.APPEALED else [*WAITING, *[Stage.LOST] * self.may_appeal]
-        return [item for item in self.items if item.status in stages and (self.kind is Kind.REPORT or not item.is_shown)]
+        return [
+            item for item in self.items if item.status in stages and (self.kind is Kind.REPORT or not item.is_shown)
+        ]
 
     def count(self, *stages: Stage) -> int:
         return sum(item.status in stages for item in self.items)
