@@ -217,7 +217,7 @@ def _show(home: "Home", mirror: "Mirror", name: str) -> None:
     if not (found.is_waiting or found.may_appeal):
         return
     if found.kind == "report" and not found.reason:
-        say(f"Google wants one reason: {update} --reason {'|'.join(google().reasons)}")
+        say(f"Google wants one reason: {update} --reason REASON ({', '.join(google().reasons)})")
     if found.status == "open":
         say(f"{route.how} {route.caution}\nThen record it: {update} --status sent --number NUMBER")
     elif found.may_appeal:
