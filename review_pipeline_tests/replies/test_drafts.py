@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import pytest
 
@@ -109,7 +110,7 @@ def test_the_most_pressing_come_first():
         review(5),
         review(1, days_ago=900),
     ]
-    assert sorted(ordered[::-1], key=lambda each: urgency(each, NOW)) == ordered
+    assert all(urgency(first, NOW) < urgency(second, NOW) for first, second in pairwise(ordered))
 
 
 def test_a_dismissal_ends_with_an_edit_and_with_nothing_else(tmp_path):
