@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from review_pipeline.defs.runs import COMMAND_LOCK
+from review_pipeline.replies.templates import load_templates, shipped_file
 from review_pipeline_tests.cases.conftest import PICTURE, Practice
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.browser import DESKTOP, PHONE, audit, served, tab, tab_to
@@ -137,8 +138,7 @@ def ask_for_the_vanished(owner):
     expect(page.get_by_role("img")).to_have_js_property("naturalWidth", 1)
 
 
-@pytest.mark.parametrize("width", [DESKTOP, PHONE])
-def test_each_job_is_done_to_its_end_and_outlasts_a_restart_and_a_rebuild(browser, practice, width):
+def do_each_job(browser, practice, width):
     with served(practice.folder, practice.clock) as app, tab(browser, app, "/inbox", width) as page:
         owner = Owner(page)
         answer_reviews(owner, practice)
@@ -152,7 +152,17 @@ def test_each_job_is_done_to_its_end_and_outlasts_a_restart_and_a_rebuild(browse
         owner.go("button", "I have appealed")
         owner.type("Add a note", HOSTILE)
         owner.go("button", "Save the note")
+        owner.sees("Waiting for Google’s answer to the appeal.")
 
+
+def test_each_job_is_done_by_pointer_at_a_phone_s_width(browser, practice):
+    do_each_job(browser, practice, PHONE)
+    kinds = " ".join(name.rpartition(".")[2] for name in practice.acts)
+    assert kinds == "dismissal clearance case step entry case step step step"
+
+
+def test_each_job_is_done_by_keyboard_to_its_end_and_outlasts_a_restart_and_a_rebuild(browser, practice):
+    do_each_job(browser, practice, DESKTOP)
     practice.hide("A", practice.fake)
     practice.show("A", practice.praise)
     practice.weeks(3)
@@ -160,7 +170,7 @@ def test_each_job_is_done_to_its_end_and_outlasts_a_restart_and_a_rebuild(browse
     refresh_tables(practice.opened, "cases")
     found = query(practice.folder, "select kind, status, google_case_number from cases order by all")
     assert found == [("report", "won", "7-77"), ("restore", "open", None), ("restore", "won", None)]
-    with served(practice.folder, practice.clock) as app, tab(browser, app, "/cases", width) as page:
+    with served(practice.folder, practice.clock) as app, tab(browser, app, "/cases", PHONE) as page:
         owner = Owner(page)
         owner.sees("Not sent to Google yet. 1 of 2 came back.")
         audit(page)
@@ -215,6 +225,15 @@ def test_a_dismissed_review_returns_when_it_is_edited_and_a_stale_page_cannot_hi
         assert "Still awful." in app.get("/inbox").text
         found = app.get("/inbox?q=AWFUL!").text
         assert ("Still awful." in found, "img src" in found, "needs text analysis" in found) == (True, False, True)
+
+
+def test_the_search_finds_what_a_review_means_and_no_built_in_draft_is_warned_of(practice, monkeypatch):
+    monkeypatch.setenv("REVIEW_PIPELINE_SCORER", "local")
+    with served(practice.folder, practice.clock) as app:
+        assert re.findall(r"Review by (\w+)", app.get("/inbox?q=terrible").text)[0] == "Fay"
+        for template in load_templates(shipped_file("dental")):
+            reply = template.reply.format(business="Clinic A")
+            assert app.post("/inbox/check", {"reply": reply, "business": "Clinic A"}).json() == []
 
 
 def test_an_empty_list_is_good_news_only_where_the_pulls_are_up_to_date(tmp_path):
