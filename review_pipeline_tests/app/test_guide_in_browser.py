@@ -187,6 +187,7 @@ def test_on_a_phone_a_double_click_starts_one_pull_and_its_failure_is_told(brows
 def test_without_a_key_a_file_becomes_a_report_and_the_demo_stays_apart(browser, tmp_path):
     rows = "".join(f"{date.today() - timedelta(days=day)},5,Lovely soup number {day}\n" for day in (3, 4, 5))
     sheet = {"name": "ours.csv", "mimeType": "text/csv", "buffer": f"date,stars,text\n{rows}".encode()}
+    write_home(tmp_path / "data" / "demo")  # Few partitions, which is quicker.
     with served(write_home(tmp_path)) as app, tab(browser, app, width=PHONE) as page:
         user = Fingers(page)
         user.press("Open the demo")
