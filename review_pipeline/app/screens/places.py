@@ -1,5 +1,7 @@
 """The list of places, and each one's entry."""
 
+from collections import Counter
+
 from starlette.responses import Response
 
 from review_pipeline.actions import place_list
@@ -38,7 +40,12 @@ def overview(visit: Visit) -> Response:
 
     merged = Merges(visit.archive).by_old_id
     place_ids = sorted((place_id for place_id in directory.names if place_id not in merged), key=rank)
-    return visit.page("settings/places.html", page=paged(visit, place_ids, words), max_bytes=place_list.MAX_FILE_BYTES)
+    return visit.page(
+        "settings/places.html",
+        page=paged(visit, place_ids, words),
+        name_counts=Counter(directory.names.values()),
+        max_bytes=place_list.MAX_FILE_BYTES,
+    )
 
 
 def entry(visit: Visit) -> Response:
