@@ -190,7 +190,7 @@ def test_chance_is_seldom_called_clear_and_a_real_change_is(size):
     assert (worst.name, worst.is_clear, worst.z < 0) == ("Topic number 0 criticised", True, True)
 
 
-def crowded(place):
+def crowded(place, people_count=9):
     """Long names, and more of everything than the page has room for."""
     reviews, name = [], place.place_id
     for number in range(60):
@@ -210,20 +210,23 @@ def crowded(place):
         ],
         PERSON_MENTIONS: [
             {"review_id": review.review_id, "version_id": review.version_id, "quote": LONG * 4}
-            | {"person": LONG + "abcdefghi"[at % 9], "label": ("positive", "negative", "mixed", "neutral")[at // 9]}
+            | {
+                "person": LONG + "abcdefghi"[at % people_count],
+                "label": ("positive", "negative", "mixed", "neutral")[at // 9],
+            }
             for at, review in enumerate(reviews[1::2])
         ],
     }
     return PlaceRecords(place, ALL_TIME, reviews, *[()] * 7, lambda table: {name: rows[table]})
 
 
-@pytest.mark.parametrize("location_count", [1, 8])
-def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tmp_path, location_count):
+@pytest.mark.parametrize(("location_count", "people_count"), [(1, 9), (8, 9), (1, 6)])
+def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tmp_path, location_count, people_count):
     summary = MonthSummary(FEBRUARY)
     own = [place_named(LONG * 2 + letter, total=900) for letter in "abcdefgh"[:location_count]]
     rivals = [place_named(LONG * 2 + letter, is_competitor=True) for letter in "stuvwxy"]
     for place in own:
-        summary.add_own(crowded(place), Health(State.HELD_BACK))
+        summary.add_own(crowded(place, people_count), Health(State.HELD_BACK))
     for place in rivals:
         summary.add_competitor(crowded(place))
     values = {
@@ -236,8 +239,8 @@ def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tm
     path.write_text(render(report_templates().get_template("month.html"), values, Links(places=own + rivals)), "utf-8")
     with opened(browser, path, width=390) as page:
         assert sheets(page) == sheets(page, "A4") == 1
-        assert page.locator("details").count() == 6 + (location_count > 1)
+        assert page.locator("details").count() == 5 + (location_count > 1) + (people_count > 8)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert page.locator("main b", has_text="long").locator("b").count() == 0
-        if location_count == 1:
+        if people_count == 6:
             assert click_every_count(page, within="#themes, #people") > 50

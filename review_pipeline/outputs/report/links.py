@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
@@ -29,6 +30,7 @@ def page_of(place: ReportPlace) -> str:
     return f"{'competitors' if place.is_competitor else 'locations'}/{place.slug}.html"
 
 
+@lru_cache(maxsize=4096)  # Every location has the same titles.
 def list_address(page: str = "", **filters: object) -> str:
     """The list of reviews on a page, by default this one, under the filters that static/reviews.js knows."""
     query = urlencode({name: value for name, value in filters.items() if value})
@@ -67,12 +69,18 @@ class Links:
         self._reviews = list(listed if listed is not None else records.listed if records else ())
         self.listed_count = len(self._reviews)
         self._positions = {(review.place_id, review.review_id): at for at, review in enumerate(self._reviews)}
+        self._positions_by_identity = {id(review): at for at, review in enumerate(self._reviews)}
         self._pages: dict[ReportPlace, int] = {}
         self._sets: dict[str, dict[str, Any]] = {}
 
     def to(self, reviews: Iterable[LatestReview | str], title: str, highlight: Highlight = None) -> Link:
         """An id stands for a review of the page's own place."""
-        positions = sorted(set(map(self._position, self._known(reviews))))
+        # A page names each review some fifty times, and looking it up by identity is the quickest.
+        reviews, quick = list(reviews), self._positions_by_identity
+        try:
+            positions = sorted(set(map(quick.__getitem__, map(id, reviews))))
+        except KeyError:
+            positions = sorted(set(map(self._position, self._known(reviews))))
         found: dict[str, Any] = {"reviews": positions}
         if isinstance(highlight, str):
             found["mark"] = highlight

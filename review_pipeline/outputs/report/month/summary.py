@@ -6,7 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from review_pipeline.outputs.report.month.shifts import COMPARED_FROM_REVIEWS, Shift, find_shifts
-from review_pipeline.outputs.report.month.voices import MonthPerson, MonthTheme, people_of, themes_of
+from review_pipeline.outputs.report.month.voices import (
+    MonthPerson,
+    MonthTheme,
+    MonthTopic,
+    people_of,
+    themes_of,
+    topics_of,
+)
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.queries.inbox import needs_reply
 from review_pipeline.queries.latest_reviews import LatestReview
@@ -80,6 +87,9 @@ class MonthSummary:
     def themes(self, kind: str) -> list[MonthTheme]:
         of_kind = (theme for theme in self._themes if theme.kind == kind)
         return sorted(of_kind, key=lambda theme: (-len(theme.now), len(theme.before), theme.label, theme.place.name))
+
+    def topics(self, label: str) -> list[MonthTopic]:
+        return topics_of(self.months.now, self.months.before, label)
 
     @property
     def people(self) -> tuple[list[MonthPerson], list[MonthPerson]]:

@@ -1,10 +1,10 @@
-"""The themes that came up in a month, and what was said of each person in it."""
+"""The themes and topics that came up in a month, and what was said of each person in it."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from review_pipeline.outputs.report.labelled import Labelled
+from review_pipeline.outputs.report.labelled import Labelled, by_aspect
 from review_pipeline.outputs.report.records import PlaceRecords, grouped
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.months import Month, MonthFigures
@@ -23,6 +23,14 @@ class MonthTheme:
     before: Sequence[LatestReview]
     quotes: Mapping[str, str]  # By review id.
     is_first_said: bool
+
+
+@dataclass(frozen=True)
+class MonthTopic:
+    aspect: str
+    now: Sequence[LatestReview]
+    before: Sequence[LatestReview]
+    example: tuple[str, LatestReview] | None
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,22 @@ def themes_of(records: PlaceRecords, now: MonthFigures, before: MonthFigures) ->
         if in_now:
             is_first_said = Month.of(records.place.local(row["first_said_at"])) == now.month
             yield MonthTheme(records.place, row["kind"], row["label"], in_now, in_before, quotes, is_first_said)
+
+
+def topics_of(now: MonthFigures, before: MonthFigures, label: str) -> list[MonthTopic]:
+    """The aspects that drew this label, the most often first."""
+    earlier, topics = by_aspect(before.reviews), []
+    for aspect, said in by_aspect(now.reviews).items():
+        if reviews := said.having(label):
+            quotes = [(o.quote, r) for r in reviews for o in r.opinions if o.aspect == aspect and o.quote]
+            # A quote that the review's stars bear out is the surest.
+            example = max(
+                quotes,
+                key=lambda q: ((q[1].review_rating > 3) == (label == "positive"), len(q[0]) in _READABLE_LENGTHS),
+                default=None,
+            )
+            topics.append(MonthTopic(aspect, reviews, earlier.get(aspect, Labelled()).having(label), example))
+    return sorted(topics, key=lambda topic: -len(topic.now))
 
 
 def people_of(records: PlaceRecords, now: MonthFigures) -> Iterator[MonthPerson]:
