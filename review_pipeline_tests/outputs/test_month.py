@@ -220,7 +220,7 @@ def crowded(place, people_count=9):
     return PlaceRecords(place, ALL_TIME, reviews, *[()] * 7, lambda table: {name: rows[table]})
 
 
-@pytest.mark.parametrize(("location_count", "people_count"), [(1, 9), (8, 9), (1, 6)])
+@pytest.mark.parametrize(("location_count", "people_count"), [(1, 9), (8, 9), (1, 6), (1, 4)])
 def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tmp_path, location_count, people_count):
     summary = MonthSummary(FEBRUARY)
     own = [place_named(LONG * 2 + letter, total=900) for letter in "abcdefgh"[:location_count]]
@@ -242,5 +242,5 @@ def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tm
         assert page.locator("details").count() == 5 + (location_count > 1) + (people_count > 8)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert page.locator("main b", has_text="long").locator("b").count() == 0
-        if people_count == 6:
-            assert click_every_count(page, within="#themes, #people") > 50
+        if people_count == 4:
+            assert click_every_count(page, within="#themes, #people") > 40

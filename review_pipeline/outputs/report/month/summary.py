@@ -89,7 +89,8 @@ class MonthSummary:
         return sorted(of_kind, key=lambda theme: (-len(theme.now), len(theme.before), theme.label, theme.place.name))
 
     def topics(self, label: str) -> list[MonthTopic]:
-        return topics_of(self.months.now, self.months.before, label)
+        quoted = {theme.quotes[review.review_id] for theme in self._themes for review in theme.now}
+        return topics_of(self.months.now, self.months.before, label, quoted)
 
     @property
     def people(self) -> tuple[list[MonthPerson], list[MonthPerson]]:

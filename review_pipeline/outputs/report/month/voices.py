@@ -59,19 +59,22 @@ def themes_of(records: PlaceRecords, now: MonthFigures, before: MonthFigures) ->
             yield MonthTheme(records.place, row["kind"], row["label"], in_now, in_before, quotes, is_first_said)
 
 
-def topics_of(now: MonthFigures, before: MonthFigures, label: str) -> list[MonthTopic]:
-    """The aspects that drew this label, the most often first."""
+def topics_of(now: MonthFigures, before: MonthFigures, label: str, quoted: set[str]) -> list[MonthTopic]:
+    """The aspects that drew this label, the most often first. It adds its quotes to `quoted`."""
+
+    def merit(example: tuple[str, LatestReview]) -> tuple[bool, bool, bool]:
+        quote, review = example
+        is_borne_out = (review.review_rating > 3) == (label == "positive")
+        return is_borne_out, quote not in quoted, len(quote) in _READABLE_LENGTHS
+
     earlier, topics = by_aspect(before.reviews), []
-    for aspect, said in by_aspect(now.reviews).items():
-        if reviews := said.having(label):
-            quotes = [(o.quote, r) for r in reviews for o in r.opinions if o.aspect == aspect and o.quote]
-            # A quote that the review's stars bear out is the surest.
-            example = max(
-                quotes,
-                key=lambda q: ((q[1].review_rating > 3) == (label == "positive"), len(q[0]) in _READABLE_LENGTHS),
-                default=None,
-            )
-            topics.append(MonthTopic(aspect, reviews, earlier.get(aspect, Labelled()).having(label), example))
+    having = {aspect: said.having(label) for aspect, said in by_aspect(now.reviews).items() if said.having(label)}
+    # The rarest chooses first, having the least to choose from.
+    for aspect, reviews in sorted(having.items(), key=lambda item: len(item[1])):
+        quotes = [(o.quote, review) for review in reviews for o in review.opinions if o.aspect == aspect and o.quote]
+        if example := max(quotes, key=merit, default=None):
+            quoted.add(example[0])
+        topics.append(MonthTopic(aspect, reviews, earlier.get(aspect, Labelled()).having(label), example))
     return sorted(topics, key=lambda topic: -len(topic.now))
 
 
