@@ -1,8 +1,9 @@
 """Who is named in a place's reviews, under one name each, and what is said of them."""
 
+from difflib import get_close_matches
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import regex
@@ -14,7 +15,7 @@ from review_pipeline.text.statements import Reviewed, Statement
 from review_pipeline.text.words import plain
 
 _DOCTOR = "dr|dra|dre|drs|doc|doctora?|docteure?|doktor|dott|dottor(?:e|essa)?|doutora?"
-_OTHER_TITLE = "mrs?|ms|miss|mme|mlle|m|sra?|senora?|don|dona|herr|frau|monsieur|madame|nurse|chef|coach|prof|med|dent"
+_OTHER_TITLE = "mrs?|ms|miss|mme|mlle|m|sra?|senora?|don|dona|herr|frau|monsieur|madame|nurse|practitioner|chef|coach|prof|med|dent"
 _TITLES = regex.compile(rf"(?:(?:(?P<doctor>{_DOCTOR})|{_OTHER_TITLE})(?:\. ?| |$))+")
 _TITLE_AFTER = regex.compile(
     r" ?(?:(?P<doctor>医生|醫生|医师|醫師|大夫|先生|원장님|선생님)|さん|様|ちゃん|くん|小姐|님|씨)$"
@@ -28,6 +29,7 @@ _OF_THE_REVIEWER = regex.compile(
     rf"\b(?:my|our|mi|mon|ma|notre|meine?[mnr]?) (?:\w+ ){{0,2}}(?:{_KIN}),? \(?$", regex.I
 )
 _LOOK_BEHIND = 50
+_ONE_LETTER_AWAY = 0.83
 
 
 class Mention(NamedTuple):
@@ -45,6 +47,9 @@ class _Name(NamedTuple):
     words: tuple[str, ...]
 
 
+_Found = tuple[Statement, str, _Name]  # With the spelling.
+
+
 def find_people(statements: Sequence[Statement], listed: Sequence[ListedPerson], place_name: str) -> list[Mention]:
     """One mention for each review and person. A name counts if it is listed, has a title or is in two reviews."""
     corrections = {_name_of(spelling): person for person in listed for spelling in (person.name, *person.spellings)}
@@ -57,6 +62,7 @@ def find_people(statements: Sequence[Statement], listed: Sequence[ListedPerson],
         if (name := _name_of(spelling)).words
         and (name in corrections or name.title or not own_words.issuperset(name.words))
     ]
+    found = _without_typos(found, corrections)
     heads = _join({name for _, _, name in found} | corrections.keys(), corrections)
     by_head: dict[_Name, list[tuple[Statement, str]]] = defaultdict(list)
     for statement, spelling, name in found:
@@ -99,6 +105,24 @@ def _name_of(spelling: str) -> _Name:
     return _Name("" if not title else "doctor" if title["doctor"] else "other", tuple(words))
 
 
+def _without_typos(found: Sequence[_Found], listed: Collection[_Name]) -> list[_Found]:
+    """A long surname that is seen once, a letter away from another, is that one. Not so Daniel and Daniela."""
+    counts = Counter(word for *_, name in found if name.title or len(name.words) > 1 for word in name.words)
+    counts.update(word for name in listed for word in name.words * 2)
+    known: dict[str, list[str]] = defaultdict(list)  # By initial.
+    meant = {}
+    for word in sorted((word for word in counts if len(word) > 5), key=lambda word: (-counts[word], word)):
+        others = (other for other in known[word[0]] if other.rstrip("aeo") != word.rstrip("aeo"))
+        if counts[word] == 1 and (close := get_close_matches(word, others, n=1, cutoff=_ONE_LETTER_AWAY)):
+            meant[word] = close[0]
+        else:
+            known[word[0]].append(word)
+    return [
+        (statement, spelling, name._replace(words=tuple(meant.get(word, word) for word in name.words)))
+        for statement, spelling, name in found
+    ]
+
+
 def _join(names: set[_Name], corrections: Mapping[_Name, ListedPerson]) -> dict[_Name, _Name]:
     """A shorter name joins a fuller one only if it could be no one else: "Lee" stays apart from two Dr. Lees."""
     heads: dict[_Name, _Name] = {}
@@ -124,10 +148,9 @@ def _could_be(name: _Name, other: _Name) -> bool:
 
 def _usual_spelling(said: Sequence[tuple[Statement, str]], head: _Name) -> str:
     """The commonest of the fullest form, so that no two people share one."""
-    counts = Counter(" ".join(spelling.split()) for _, spelling in said if _name_of(spelling) == head)
+    counts = Counter(" ".join(spelling.split()) for _, spelling in said)
     spelling = min(
-        counts,
-        key=lambda spelling: (spelling.islower() or spelling.isupper(), -counts[spelling], -len(spelling), spelling),
+        counts, key=lambda it: (_name_of(it) != head, it.islower() or it.isupper(), -counts[it], -len(it), it)
     )
     spelling = spelling.title() if spelling.islower() or spelling.isupper() else spelling
     return regex.sub(r"^(?:Dr\.? |Dr\.|Doctor |Doc )", "Dr. ", spelling, flags=regex.IGNORECASE)

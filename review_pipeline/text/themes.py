@@ -4,6 +4,7 @@ Clauses are grouped oldest first, so a new review can join a theme or start one,
 removed review keeps its place in a group, and is not counted.
 """
 
+from review_pipeline.text.theme_members import members_of
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ SHOWN = 5  # Of each kind.
 MIN_REVIEWS = 3
 # Cosines: of a clause to the middle of a group that it joins, of two groups that are one, and to a general verdict.
 _JOINS, _SAME, _GENERAL = 0.62, 0.7, 0.6
+_CANDIDATES = 20
 _OPEN_GROUPS = 3000  # Beyond this, the oldest clause that nothing has joined is forgotten, which bounds the work.
 _FOUNDERS = 8  # The label comes from a theme's first clauses, so that it settles.
 _MAX_LABEL_CHARS = 70
@@ -64,8 +66,11 @@ def find_themes(statements: Sequence[Statement], general_verdicts: Vectors) -> I
     languages = Counter(review.language for review in current if review.language)
     kinds: dict[Kind, str] = {"complaint": "negative", "praise": "positive"}
     for kind, label in kinds.items():
-        groups = _joined(_grouped([each for each in statements if each.passage.label == label], general_verdicts))
-        counted = [(group, said) for group in groups if len(said := _clearest_per_review(group)) >= MIN_REVIEWS]
+        of_kind = [each for each in statements if each.passage.label == label]
+        groups = _joined(_grouped(of_kind, general_verdicts))
+        largest = sorted(groups, key=lambda group: -len(group.members))[:_CANDIDATES]
+        members = members_of([unit(group.total) for group in largest], of_kind, statements)
+        counted = [(group, said) for group, said in zip(largest, members, strict=True) if len(said) >= MIN_REVIEWS]
         counted.sort(key=lambda each: -len(each[1]))
         for position, (group, said) in enumerate(counted[:SHOWN], 1):
             said_at = sorted(each.review.reviewed_at for each in said)
@@ -126,15 +131,6 @@ def _joined(groups: Sequence[_Group]) -> list[_Group]:
             middles[len(kept)] = unit(group.total)
             kept.append(group)
     return kept
-
-
-def _clearest_per_review(group: _Group) -> list[Statement]:
-    closeness = unpack(each.passage.meaning for each in group.members) @ unit(group.total)
-    clearest: dict[str, Statement] = {}
-    for row in np.argsort(-closeness, kind="stable").tolist():
-        if (statement := group.members[row]).review.is_current and closeness[row] >= _JOINS:
-            clearest.setdefault(statement.review.review_id, statement)
-    return list(clearest.values())
 
 
 def _label(said: Sequence[Statement], languages: Counter[str]) -> str:

@@ -61,6 +61,17 @@ def test_what_is_not_staff(text, options):
     assert people([text, text], **options) == []
 
 
+def test_a_typo_in_a_surname_is_joined_and_a_like_name_is_not():
+    texts = [
+        "Dr. Sandberg is great.",
+        "I love Dr. Sandberg.",
+        "Dr. Sandburg is kind.",
+        "Dr. Daniel is good.",
+        "Dr. Daniela is nice.",
+    ]
+    assert [person for person, *_ in people(texts)] == ["Dr. Daniel", "Dr. Daniela", *["Dr. Sandberg"] * 3]
+
+
 def test_names_in_a_script_without_capitals():
     assert people(["王医生非常耐心。", "谢谢王医生！"]) == [("王医生", 0, "positive"), ("王医生", 1, "positive")]
 

@@ -54,7 +54,9 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
             logits = (logits + second_opinions[text[start:end]]) / 2
         chances = zip(TOPICS, sigmoid(logits[len(POLARITIES) :]).tolist(), strict=True)
         topics = {topic: round(chance, 3) for topic, chance in chances if chance > _TOPIC_WORTH_KEEPING}
-        return Passage(start, end, *_verdict(logits[: len(POLARITIES)], tones[text]), topics, names, meaning)
+        return Passage(
+            start, end, *_verdict(logits[: len(POLARITIES)], tones[text], text[start:end]), topics, names, meaning
+        )
 
     return {text: tuple(passage(text, *span) for span in spans[text]) for text in texts}
 
@@ -74,9 +76,10 @@ def _reading(states: States) -> _Reading:
     return _Reading(logits, names_in(states.tokens, is_name.tolist()), pack(_meaning(states.mean)))
 
 
-def _verdict(logits: Vectors, tone: float) -> tuple[Label, float]:
+def _verdict(logits: Vectors, tone: float, clause: str) -> tuple[Label, float]:
     negative, neutral, _ = softmax(logits)
     lean = logits[2] - logits[0] + _TONE_WEIGHT * tone
     score = round(float((1 - neutral) * np.tanh(lean / 2)), 3)
-    is_doubtful = lean < 0 and tone > MIDDLE_BAND and negative < _SURE_AGAINST_THE_TONE
+    is_question = clause.rstrip("! ").endswith(("?", "？"))
+    is_doubtful = lean < 0 and (is_question or (tone > MIDDLE_BAND and negative < _SURE_AGAINST_THE_TONE))
     return "neutral" if neutral > _CLEARLY_NEUTRAL or is_doubtful else "positive" if lean > 0 else "negative", score
