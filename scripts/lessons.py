@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from review_pipeline.text.scoring.local.checkpoints import MULTILINGUAL
+from review_pipeline.text.clauses import split_clauses
+from review_pipeline.text.scoring.local.checkpoints import ENGLISH, MULTILINGUAL
 from review_pipeline.text.scoring.local.encoder import load_encoder
-from review_pipeline.text.scoring.local.weights import POLARITIES, TOPICS
+from review_pipeline.text.scoring.local.heads import apply, sigmoid, softmax
+from review_pipeline.text.scoring.local.weights import ENGLISH_WEIGHTS, POLARITIES, TOPICS
 from scripts.labelled import (
     FOLDER,
     Example,
@@ -18,6 +20,7 @@ from scripts.labelled import (
     is_held_out,
     points,
     read_csv,
+    source_texts,
     unmarked,
     written_reviews,
 )
@@ -28,6 +31,7 @@ STAR_SHARES = np.array([[1, 0, 0], [0.75, 0.25, 0], [0.15, 0.7, 0.15], [0, 0.25,
 # No description of these is taught, so that finding an owner's topic can be measured on them.
 UNTAUGHT_BUSINESSES = slice(1, None, 3)
 MAX_REVIEW_CHARS = 330
+MAX_UNLABELLED_CHARS = 100
 
 ABOUT_TIME = re.compile(r"\b(wait(s|ed|ing)?\b(?! ?staff)|slow|minutes|hours?\b|quick|prompt|fast|forever|ages)", re.I)
 ABOUT_BOOKING = re.compile(r"reserv|call|book|phone", re.I)
@@ -72,6 +76,20 @@ def targets_of(example: Example) -> list[float]:
 
 def all_lessons() -> list[Lesson]:
     return [*_of_clauses(), *_of_points(), *_of_reviews()]
+
+
+def taught_by_english_model() -> list[Lesson]:
+    """Real restaurant clauses that have no label, with the trained English model's probabilities."""
+    labelled = {example.text for example in clause_examples()}
+    sources = (text for row, text in enumerate(source_texts()["mams"]) if not is_held_out(row) and "[" not in text)
+    clauses = {text[start:end] for text in sources for start, end in split_clauses(text)}
+    texts = sorted(text for text in clauses - labelled if len(text) <= MAX_UNLABELLED_CHARS)
+    summaries, split = load_encoder(ENGLISH, None, ENGLISH_WEIGHTS).summaries(texts), len(POLARITIES)
+    logits = (apply(ENGLISH_WEIGHTS, "clause", summary) for summary in summaries)
+    return [
+        Lesson(text, "en", [*softmax(row[:split]), *sigmoid(row[split:])])
+        for text, row in zip(texts, logits, strict=True)
+    ]
 
 
 def untaught_businesses(everything: list[Point]) -> list[str]:

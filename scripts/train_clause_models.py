@@ -3,12 +3,13 @@
 python -m scripts.train_clause_models
 
 Needs torch and transformers. Both learn a clause's polarity and topics. The multilingual one also learns its meaning,
-the names in it and a whole review's tone. On ARM, DNNL_DEFAULT_FPMATH_MODE=BF16 halves the time.
+the names in it and a whole review's tone, and from the English one's reading of clauses that have no label.
+On ARM, DNNL_DEFAULT_FPMATH_MODE=BF16 halves the time.
 """
 
 import random
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,12 @@ from review_pipeline.text.scoring.local.tokens import load_tokenizer, readable
 from review_pipeline.text.scoring.local.weights import ENGLISH_WEIGHTS, MULTILINGUAL_WEIGHTS, POLARITIES, TOPICS
 from review_pipeline.text.words import is_unspaced
 from scripts.labelled import MARKED_NAME, points, unmarked
-from scripts.lessons import UNKNOWN, Lesson, all_lessons
+from scripts.lessons import UNKNOWN, Lesson, all_lessons, taught_by_english_model
 
 RANK = 16
 BATCH_TOKENS = 480
 PASSES = 3
-RATE = 1.5e-3
+RATE = 1.2e-3
 # How much each kind of mistake counts, beside one of polarity.
 TOPIC_WEIGHT, MEANING_WEIGHT, NAME_WEIGHT, OVERALL_WEIGHT = 8, 5, 5, 1.5
 CLAUSE_AS_REVIEW = 0.15
@@ -81,7 +82,9 @@ class Student(torch.nn.Module):
     def __init__(self, checkpoint: Checkpoint, sample: list[str]) -> None:
         super().__init__()
         self.tokenizer = load_tokenizer(checkpoint, checkpoint.locate(None))
-        self.bert = AutoModel.from_pretrained(checkpoint.locate(None), hidden_act=QUICK_GELU).requires_grad_(False)
+        self.bert = AutoModel.from_pretrained(
+            checkpoint.locate(None), hidden_act=QUICK_GELU, attention_probs_dropout_prob=0
+        ).requires_grad_(False)
         for name, module in list(self.bert.named_modules()):
             if isinstance(module, torch.nn.Linear) and name.startswith("encoder"):
                 self.bert.set_submodule(name, Adapted(module))
@@ -183,24 +186,31 @@ def restyled(text: str, names: dict[bool, list[str]]) -> str:
     return random.choice([text.rstrip(".!。") or text, text if text[-1] in ".!?。！？" else text + stop])
 
 
-def batches(sizes: list[int]) -> list[list[int]]:
+def _of_pass(sizes: list[int], count: int, number: int) -> dict[int, int]:
+    """The first `count` rows, and this pass's share of the rest."""
+    return {row: sizes[row] for row in (*range(count), *range(count + number, len(sizes), PASSES))}
+
+
+def batches(sizes: dict[int, int]) -> list[list[int]]:
     """One shuffled pass, with texts of a length together so that little is padding."""
     groups: list[list[int]] = [[]]
-    for row in sorted(range(len(sizes)), key=lambda row: sizes[row] + random.uniform(0, 2)):
+    for row in sorted(sizes, key=lambda row: sizes[row] + random.uniform(0, 2)):
         if (len(groups[-1]) + 1) * sizes[row] > BATCH_TOKENS:
             groups.append([])
         groups[-1].append(row)
     return random.sample(groups, len(groups))
 
 
-def train(checkpoint: Checkpoint, lessons: list[Lesson], target: Path) -> None:
+def train(checkpoint: Checkpoint, lessons: list[Lesson], target: Path, seen_once: Sequence[Lesson] = ()) -> None:
     random.seed(0)
     torch.manual_seed(0)
     found = sorted({name for lesson in lessons for name in MARKED_NAME.findall(lesson.text)})
     names = {kind: [name for name in found if is_unspaced(name[0]) == kind] or found for kind in (False, True)}
     student = Student(checkpoint, [unmarked(lesson.text)[:80] for lesson in random.sample(lessons, 128)])
+    count, lessons = len(lessons), [*lessons, *seen_once]
     sizes = [len(student.tokenizer.split(unmarked(lesson.text)).ids) + 3 for lesson in lessons]
-    plan = [rows for _ in range(PASSES) for rows in batches(sizes)]
+    plan = [rows for number in range(PASSES) for rows in batches(_of_pass(sizes, count, number))]
+    student.train()
     learnt = [value for value in student.parameters() if value.requires_grad]
     optimizer = torch.optim.AdamW(learnt, lr=RATE, foreach=True)
     schedule = get_linear_schedule_with_warmup(optimizer, 40, len(plan))
@@ -208,7 +218,7 @@ def train(checkpoint: Checkpoint, lessons: list[Lesson], target: Path) -> None:
     for step, rows in enumerate(plan, 1):
         chosen = [lessons[row] for row in rows]
         losses = list(student.losses(chosen, [restyled(lesson.text, names) for lesson in chosen]))
-        (sum(loss for _, loss in losses) * len(plan) / (PASSES * len(lessons))).backward()
+        (sum(loss for _, loss in losses) * len(plan) / sum(map(len, plan))).backward()
         torch.nn.utils.clip_grad_norm_(learnt, 1, foreach=True)
         optimizer.step()
         schedule.step()
@@ -217,11 +227,11 @@ def train(checkpoint: Checkpoint, lessons: list[Lesson], target: Path) -> None:
             totals[name] = totals.get(name, 0) + loss.item()
         if step % 100 == 0:
             print(f"step {step} of {len(plan)}:", *(f"{name} {totals.pop(name):.0f}" for name in sorted(totals)))
-    student.save(target)
+    student.eval().save(target)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     everything = all_lessons()
-    train(MULTILINGUAL, everything, MULTILINGUAL_WEIGHTS)
     train(ENGLISH, [lesson for lesson in everything if lesson.language == "en" and lesson.clause], ENGLISH_WEIGHTS)
+    train(MULTILINGUAL, everything, MULTILINGUAL_WEIGHTS, taught_by_english_model())

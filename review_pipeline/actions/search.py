@@ -9,7 +9,7 @@ from review_pipeline.home import Home
 from review_pipeline.queries.directory import Directory
 from review_pipeline.services import open_mirror
 from review_pipeline.text.reader import TextReader
-from review_pipeline.text.search import Query, relevant
+from review_pipeline.text.search import SURE, Query
 
 MAX_SEARCH_CHARS = 300
 
@@ -38,5 +38,6 @@ def search_reviews(home: Home, words: str, place_ids: Collection[str] | None = N
     index = open_index(home, mirror.warehouse, reader, place_ids)
     query = Query(words, reader.meanings)
     found = [Found(place_id, *match) for place_id, clauses in index.items() for match in query.best_in(clauses, limit)]
-    found.sort(key=lambda each: (-each.closeness, each.place_id, each.review_id))
-    return found[: min(limit, relevant([each.closeness for each in found]))]
+    if all(each.closeness < SURE for each in found):
+        return []
+    return sorted(found, key=lambda each: (-each.closeness, each.place_id, each.review_id))[:limit]

@@ -13,7 +13,7 @@ from review_pipeline.text.lists.people import load_people
 from review_pipeline.text.people import find_people
 from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.text.statements import Statement, statements_of
-from review_pipeline.text.themes import GENERAL_VERDICTS, find_themes
+from review_pipeline.text.themes import find_themes, general_verdicts
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
@@ -26,7 +26,7 @@ _RowsOf = Callable[[Row, Sequence[Statement]], Iterable[Row]]
 
 def themes(home: Home, warehouse: Warehouse, reader: TextReader) -> Derived:
     def rows_of(place: Row, statements: Sequence[Statement]) -> Iterator[Row]:
-        for theme in find_themes(statements, reader.meanings(GENERAL_VERDICTS)):
+        for theme in find_themes(statements, reader.meanings(general_verdicts(place["place_name"]))):
             reviews = [quote._asdict() for quote in theme.reviews]
             yield vars(theme) | {"review_count": len(reviews), "reviews": json.dumps(reviews, ensure_ascii=False)}
 

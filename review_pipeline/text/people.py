@@ -28,6 +28,7 @@ _KIN = (
 _OF_THE_REVIEWER = regex.compile(
     rf"\b(?:my|our|mi|mon|ma|notre|meine?[mnr]?) (?:\w+ ){{0,2}}(?:{_KIN}),? \(?$", regex.I
 )
+_WORD = regex.compile(r"\b\p{Ll}+")
 _LOOK_BEHIND = 50
 _ONE_LETTER_AWAY = 0.83
 
@@ -67,9 +68,12 @@ def find_people(statements: Sequence[Statement], listed: Sequence[ListedPerson],
     by_head: dict[_Name, list[tuple[Statement, str]]] = defaultdict(list)
     for statement, spelling, name in found:
         by_head[heads[name]].append((statement, spelling))
+    # "Big" that opens a sentence can pass for a name. The place's other reviews show that it is a word.
+    plain_uses = Counter(word for each in statements if not each.passage.names for word in _WORD.findall(each.text))
     mentions: list[Mention] = []
     for head, said in by_head.items():
-        is_sure = head.title or len({statement.review.review_id for statement, _ in said}) > 1
+        is_recurring = len({statement.review.review_id for statement, _ in said}) > 1
+        is_sure = head.title or (is_recurring and len(said) > plain_uses[said[0][1].lower()])
         if corrections[head].is_person if head in corrections else is_sure:
             person = corrections[head].name if head in corrections else _usual_spelling(said, head)
             mentions += _one_per_review(person, said)

@@ -16,6 +16,8 @@ from review_pipeline.text.statements import Statement
 # Cosines to the middle of the theme.
 _SURE, _CORE, _NEAR = 0.72, 0.62, 0.5
 _OWN_WORD = 0.45  # On average, of all the clauses that hold the word.
+# Mean cosines to the other members, which a small theme cannot raise by leaning towards each.
+_AGREES, _COHERENT, _DROPPED_TOGETHER = 0.47, 0.55, 0.02
 _STEM = re.compile(r"\b([^\W\d]{3,5})[^\W\d]*")
 _ROWS_AT_ONCE = 4096
 
@@ -46,8 +48,20 @@ def members_of(
         for row in sorted(rows, key=lambda row: -near[row]):
             if everything[row].review.is_current and (near[row] >= _SURE or stems[row] & own):
                 clearest.setdefault(everything[row].review.review_id, everything[row])
-        members.append(list(clearest.values()))
+        members.append(_agreeing(list(clearest.values())))
     return members
+
+
+def _agreeing(said: list[Statement]) -> list[Statement]:
+    """Drops the clauses that are least like the rest, until those left all agree. A loose theme loses them all."""
+    while len(said) > 1:
+        meanings = unpack(each.passage.meaning for each in said)
+        to_others = (meanings @ meanings.sum(0) - 1) / (len(said) - 1)
+        if to_others.min() >= _AGREES:
+            return said if to_others.mean() >= _COHERENT else []
+        bar = min(_AGREES, to_others.min() + _DROPPED_TOGETHER)
+        said = [each for each, near in zip(said, to_others.tolist(), strict=True) if near >= bar]
+    return []
 
 
 def _closeness(statements: Sequence[Statement], middles: Vectors) -> Vectors:

@@ -24,20 +24,21 @@ Kind = Literal["complaint", "praise"]
 SHOWN = 5  # Of each kind.
 MIN_REVIEWS = 3
 # Cosines: of a clause to the middle of a group that it joins, of two groups that are one, and to a general verdict.
-_JOINS, _SAME, _GENERAL = 0.62, 0.7, 0.6
-_CANDIDATES = 20
+_JOINS, _SAME, _GENERAL = 0.6, 0.68, 0.55
+_CANDIDATES = 30  # Of each kind.
 _OPEN_GROUPS = 3000  # Beyond this, the oldest clause that nothing has joined is forgotten, which bounds the work.
-_FOUNDERS = 8  # The label comes from a theme's first clauses, so that it settles.
+_FOUNDERS = 12  # The label comes from a theme's first clauses, so that it settles.
 _MAX_LABEL_CHARS = 70
 _NEW_FOR = timedelta(weeks=4)
 
 # True of any business, so they tell an owner nothing.
-GENERAL_VERDICTS = (
+_GENERAL_VERDICTS = (
     *("great", "excellent", "I love this place", "highly recommended", "we will come back", "thank you so much"),
     *("the best in town", "a great experience", "five stars", "you have to try it", "everything was perfect"),
     *("great service", "friendly staff", "delicious food", "the doctor is great", "a great place", "very good"),
     *("terrible", "never again", "do not go here", "very disappointed", "a bad experience", "nothing special"),
     *("bad service", "bad food", "it used to be better", "I am going somewhere else", "unacceptable", "zero stars"),
+    *("a very good restaurant", "a bad restaurant", "avoid this place", "a great office", "excellent care"),
 )
 
 
@@ -59,18 +60,22 @@ class _Group:
     members: list[Statement] = field(default_factory=list)
 
 
-def find_themes(statements: Sequence[Statement], general_verdicts: Vectors) -> Iterator[Theme]:
-    """`statements` are oldest first."""
+def general_verdicts(place_name: str) -> tuple[str, ...]:
+    return *_GENERAL_VERDICTS, f"I love {place_name}"
+
+
+def find_themes(statements: Sequence[Statement], general: Vectors) -> Iterator[Theme]:
+    """`statements` are oldest first, and `general` holds the meanings of the general verdicts."""
     current = {each.review.review_id: each.review for each in statements if each.review.is_current}.values()
     reviewed_at = [review.reviewed_at for review in current]
     languages = Counter(review.language for review in current if review.language)
     kinds: dict[Kind, str] = {"complaint": "negative", "praise": "positive"}
     for kind, label in kinds.items():
         of_kind = [each for each in statements if each.passage.label == label]
-        groups = _joined(_grouped(of_kind, general_verdicts))
+        groups = _joined(_grouped(of_kind, general))
         largest = sorted(groups, key=lambda group: -len(group.members))[:_CANDIDATES]
         members = members_of([unit(group.total) for group in largest], of_kind, statements)
-        counted = [(group, said) for group, said in zip(largest, members, strict=True) if len(said) >= MIN_REVIEWS]
+        counted = [(group, said) for group, said in zip(largest, members, strict=True) if _is_theme(said, general)]
         counted.sort(key=lambda each: -len(each[1]))
         for position, (group, said) in enumerate(counted[:SHOWN], 1):
             said_at = sorted(each.review.reviewed_at for each in said)
@@ -87,7 +92,13 @@ def find_themes(statements: Sequence[Statement], general_verdicts: Vectors) -> I
             )
 
 
-def _grouped(statements: Sequence[Statement], general_verdicts: Vectors) -> list[_Group]:
+def _is_theme(said: Sequence[Statement], general: Vectors) -> bool:
+    if len(said) < MIN_REVIEWS:
+        return False
+    return bool((general @ unit(unpack(each.passage.meaning for each in said).sum(0))).max() < _GENERAL)
+
+
+def _grouped(statements: Sequence[Statement], general: Vectors) -> list[_Group]:
     """In the order of their first clauses."""
     middles = np.zeros((min(len(statements), _OPEN_GROUPS), DIMENSIONS), np.float32)
     open_groups: list[_Group] = []
@@ -95,7 +106,7 @@ def _grouped(statements: Sequence[Statement], general_verdicts: Vectors) -> list
     alone: dict[int, None] = {}  # Slots, oldest first.
     for statement in statements:
         meaning = statement.passage.vector
-        if (general_verdicts @ meaning).max() >= _GENERAL:
+        if (general @ meaning).max() >= _GENERAL:
             continue
         closeness = middles[: len(open_groups)] @ meaning
         if open_groups and closeness[slot := int(closeness.argmax())] >= _JOINS:
@@ -112,9 +123,7 @@ def _grouped(statements: Sequence[Statement], general_verdicts: Vectors) -> list
         group.total += meaning
         group.members.append(statement)
         middles[slot] = unit(group.total)
-    return [
-        group for group in groups if len(group.members) > 1 and (general_verdicts @ unit(group.total)).max() < _GENERAL
-    ]
+    return [group for group in groups if len(group.members) > 1]
 
 
 def _joined(groups: Sequence[_Group]) -> list[_Group]:
@@ -139,7 +148,7 @@ def _label(said: Sequence[Statement], languages: Counter[str]) -> str:
     meanings = unpack(each.passage.meaning for each in founders)
     usual = min(languages, key=lambda language: (-languages[language], language), default=None)
     merits = [
-        typical - 0.003 * len(each.text) + 0.2 * (each.review.language == usual) - 0.1 * bool(each.passage.names)
+        typical - 0.003 * len(each.text) + 0.15 * (each.review.language == usual) - 0.1 * bool(each.passage.names)
         for each, typical in zip(founders, (meanings @ unit(meanings.sum(0))).tolist(), strict=True)
     ]
     words = " ".join(founders[merits.index(max(merits))].text.split()).strip(" .,!;:。！-*•")

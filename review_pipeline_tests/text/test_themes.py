@@ -2,7 +2,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_pipeline.text.scoring.local.passages import meanings_of
-from review_pipeline.text.themes import GENERAL_VERDICTS, find_themes
+from review_pipeline.text.themes import find_themes, general_verdicts
 from review_pipeline_tests.support.statements import said
 
 PHONE = [
@@ -24,7 +24,7 @@ FILLER = [
 
 
 def themes(texts, **options):
-    return list(find_themes(said(texts, **options), meanings_of(GENERAL_VERDICTS, None)))
+    return list(find_themes(said(texts, **options), meanings_of(general_verdicts("Maple Dental"), None)))
 
 
 def members(theme):

@@ -17,9 +17,9 @@ from review_pipeline.text.scoring.local.weights import ENGLISH_WEIGHTS, MULTILIN
 from review_pipeline.text.scoring.models import Label, Passage
 
 # A clause that names an aspect mostly judges it too, so it is neutral only when that is clear.
-_CLEARLY_NEUTRAL = 0.8
+_CLEARLY_NEUTRAL = 0.9
 # In log-odds: the whole review's tone tips a doubtful clause, and cannot turn a clear one.
-_TONE_WEIGHT = 1
+_TONE_WEIGHT = 1.5
 # In a happy review, most of what sounds like a complaint is the story behind the visit.
 _SURE_AGAINST_THE_TONE = 0.9
 _TOPIC_WORTH_KEEPING = 0.2
