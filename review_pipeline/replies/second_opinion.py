@@ -14,7 +14,7 @@ from review_pipeline.replies.privacy import SENTENCE, Disclosure, find_disclosur
 
 Meanings = Callable[[Sequence[str]], NDArray[np.float32]]
 # Both chosen by leaving out each example in turn.
-_RIDGE, _THRESHOLD = 1.0, 0.3
+_RIDGE, _THRESHOLD = 0.3, 0.3
 _MOST_SENTENCES = 60
 
 
