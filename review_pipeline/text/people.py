@@ -1,9 +1,9 @@
 """Who is named in a place's reviews, under one name each, and what is said of them."""
 
-from difflib import get_close_matches
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import regex
@@ -15,7 +15,9 @@ from review_pipeline.text.statements import Reviewed, Statement
 from review_pipeline.text.words import plain
 
 _DOCTOR = "dr|dra|dre|drs|doc|doctora?|docteure?|doktor|dott|dottor(?:e|essa)?|doutora?"
-_OTHER_TITLE = "mrs?|ms|miss|mme|mlle|m|sra?|senora?|don|dona|herr|frau|monsieur|madame|nurse|practitioner|chef|coach|prof|med|dent"
+_OTHER_TITLE = (
+    "mrs?|ms|miss|mme|mlle|m|sra?|senora?|herr|frau|monsieur|madame|nurse|practitioner|chef|coach|prof|med|dent"
+)
 _TITLES = regex.compile(rf"(?:(?:(?P<doctor>{_DOCTOR})|{_OTHER_TITLE})(?:\. ?| |$))+")
 _TITLE_AFTER = regex.compile(
     r" ?(?:(?P<doctor>医生|醫生|医师|醫師|大夫|先生|원장님|선생님)|さん|様|ちゃん|くん|小姐|님|씨)$"

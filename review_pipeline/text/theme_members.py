@@ -1,7 +1,7 @@
 """Which reviews are counted under a theme.
 
-Meaning alone takes a dry steak for a smelly one. So a clause counts if it is very close to the theme, or if it is fairly
-close and holds one of the theme's own words, which differ by language: "cash", "comptant".
+Meaning alone takes a dry steak for a smelly one. So a clause counts if it is very close to the theme, or if it is
+fairly close and holds one of the theme's own words, which differ by language: "cash", "comptant".
 """
 
 import re

@@ -4,7 +4,6 @@ Clauses are grouped oldest first, so a new review can join a theme or start one,
 removed review keeps its place in a group, and is not counted.
 """
 
-from review_pipeline.text.theme_members import members_of
 import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,12 +16,14 @@ import numpy as np
 from review_pipeline.text.insights import Quote
 from review_pipeline.text.meanings import DIMENSIONS, Vectors, unit, unpack
 from review_pipeline.text.statements import Statement
+from review_pipeline.text.theme_members import members_of
 from review_pipeline.text.trends import Trend, trend_of
 
 Kind = Literal["complaint", "praise"]
 
 SHOWN = 5  # Of each kind.
 MIN_REVIEWS = 3
+_MIN_HAPPY_COMPLAINTS = 5
 # Cosines: of a clause to the middle of a group that it joins, of two groups that are one, and to a general verdict.
 _JOINS, _SAME, _GENERAL = 0.6, 0.68, 0.55
 _CANDIDATES = 30  # Of each kind.
@@ -93,7 +94,9 @@ def find_themes(statements: Sequence[Statement], general: Vectors) -> Iterator[T
 
 
 def _is_theme(said: Sequence[Statement], general: Vectors) -> bool:
-    if len(said) < MIN_REVIEWS:
+    """A misread sentence recurs too, so a complaint needs an unhappy review behind it, or more reviews."""
+    is_in_doubt = all(each.passage.label == "negative" and each.review.review_rating > 3 for each in said)
+    if len(said) < (_MIN_HAPPY_COMPLAINTS if is_in_doubt else MIN_REVIEWS):
         return False
     return bool((general @ unit(unpack(each.passage.meaning for each in said).sum(0))).max() < _GENERAL)
 

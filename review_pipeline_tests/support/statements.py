@@ -14,13 +14,14 @@ def _passages(text):
     return LocalScorer(()).read_passages([text])[text]
 
 
-def said(texts, removed=(), days_apart=7, author="A reviewer"):
+def said(texts, removed=(), days_apart=7, stars=3, author="A reviewer"):
     """The texts as reviews "0", "1" and so on, oldest first."""
     reviews = [
         SimpleNamespace(
             review_id=str(number),
             reviewed_at=datetime(2025, 1, 1) + timedelta(days=days_apart * number),
             review_text=text,
+            review_rating=stars,
             author_title=author,
             language=detect_language(text),
             is_current=number not in removed,

@@ -41,6 +41,10 @@ def test_general_verdicts_and_pairs_are_no_theme():
     assert themes([*FILLER * 3, *PARKING[:2]]) == []
 
 
+def test_a_complaint_from_happy_reviews_alone_needs_more_of_them():
+    assert [len(themes(texts, stars=5)) for texts in (PARKING, PARKING * 2)] == [0, 1]
+
+
 def test_praise_and_complaints_of_one_thing_stay_apart():
     found = themes([*PARKING, "Parking is easy.", "Lots of parking.", "Easy to find a parking spot."])
     assert [(theme.kind, members(theme)) for theme in found] == [("complaint", [0, 1, 2]), ("praise", [3, 4, 5])]
