@@ -15,7 +15,7 @@
   const links = [...document.querySelectorAll('.rail a[href^="#"]')];
 
   function markSection() {
-    const current = links.findLast((link) => document.getElementById(link.hash.slice(1))?.getBoundingClientRect().top < innerHeight / 3) ?? links[0];
+    const current = links.findLast((link) => scrollY && document.getElementById(link.hash.slice(1))?.getBoundingClientRect().top < innerHeight / 3) ?? links[0];
     if (!current || current.ariaCurrent) return;
     for (const link of links) link.ariaCurrent = link === current ? "true" : null;
     if (current !== links[0] || rail.scrollLeft) rail.scrollTo({ left: current.offsetLeft - 110 });
