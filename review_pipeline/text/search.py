@@ -46,7 +46,7 @@ class Query:
                 return
 
     def _closeness(self, clauses: pa.Table) -> Vectors:
-        packed = clauses["meaning"].chunk(0).flatten().to_numpy().reshape(-1, DIMENSIONS)
+        packed = np.asarray(clauses["meaning"].chunk(0).flatten()).reshape(-1, DIMENSIONS)
         parts = (packed[start : start + _ROWS_AT_ONCE] for start in range(0, len(packed), _ROWS_AT_ONCE))
         closeness: Vectors = np.concatenate([part.astype(np.float32) @ self._meaning for part in parts])
         leans_this_way = closeness > 0  # An idiom has other senses too.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from review_pipeline.text.meanings import Vectors, unpack
+from review_pipeline.text.meanings import DIMENSIONS, Vectors, unit, unpack
 from review_pipeline.text.statements import Statement
 
 # Cosines to the middle of the theme.
@@ -18,8 +18,17 @@ _SURE, _CORE, _NEAR = 0.72, 0.62, 0.5
 _OWN_WORD = 0.45  # On average, of all the clauses that hold the word.
 # Mean cosines to the other members, which a small theme cannot raise by leaning towards each.
 _AGREES, _COHERENT, _DROPPED_TOGETHER = 0.47, 0.55, 0.02
+# A long wait is told as many different stories. That the models found its topic in each draws them together.
+_NARROW = {"waiting": 0.7, "cleanliness": 0.5, "communication": 0.5, "scheduling": 0.4}
+POINT_SIZE = DIMENSIONS + len(_NARROW)
 _STEM = re.compile(r"\b([^\W\d]{3,5})[^\W\d]*")
 _ROWS_AT_ONCE = 4096
+
+
+def points_of(statements: Sequence[Statement]) -> Vectors:
+    """Unit vectors: the meaning, and then the narrow topics."""
+    topics = [[each.passage.topics.get(name, 0) * weight for name, weight in _NARROW.items()] for each in statements]
+    return unit(np.hstack([unpack(each.passage.meaning for each in statements), np.array(topics, np.float32)]))
 
 
 def members_of(
@@ -55,15 +64,18 @@ def members_of(
 def _agreeing(said: list[Statement]) -> list[Statement]:
     """Drops the clauses that are least like the rest, until those left all agree. A loose theme loses them all."""
     while len(said) > 1:
-        meanings = unpack(each.passage.meaning for each in said)
-        to_others = (meanings @ meanings.sum(0) - 1) / (len(said) - 1)
+        meanings = points_of(wordings := list({each.text: each for each in said}.values()))
+        if len(wordings) == 1:
+            return said
+        to_others = (meanings @ meanings.sum(0) - 1) / (len(wordings) - 1)
         if to_others.min() >= _AGREES:
             return said if to_others.mean() >= _COHERENT else []
         bar = min(_AGREES, to_others.min() + _DROPPED_TOGETHER)
-        said = [each for each, near in zip(said, to_others.tolist(), strict=True) if near >= bar]
+        kept = {each.text for each, near in zip(wordings, to_others.tolist(), strict=True) if near >= bar}
+        said = [each for each in said if each.text in kept]
     return []
 
 
 def _closeness(statements: Sequence[Statement], middles: Vectors) -> Vectors:
     parts = (statements[start : start + _ROWS_AT_ONCE] for start in range(0, len(statements), _ROWS_AT_ONCE))
-    return np.vstack([unpack(each.passage.meaning for each in part) @ middles.T for part in parts])
+    return np.vstack([points_of(part) @ middles.T for part in parts])

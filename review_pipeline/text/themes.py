@@ -14,9 +14,9 @@ from typing import Literal
 import numpy as np
 
 from review_pipeline.text.insights import Quote
-from review_pipeline.text.meanings import DIMENSIONS, Vectors, unit, unpack
+from review_pipeline.text.meanings import Vectors, unit, unpack
 from review_pipeline.text.statements import Statement
-from review_pipeline.text.theme_members import members_of
+from review_pipeline.text.theme_members import POINT_SIZE, members_of, points_of
 from review_pipeline.text.trends import Trend, trend_of
 
 Kind = Literal["complaint", "praise"]
@@ -103,20 +103,20 @@ def _is_theme(said: Sequence[Statement], general: Vectors) -> bool:
 
 def _grouped(statements: Sequence[Statement], general: Vectors) -> list[_Group]:
     """In the order of their first clauses."""
-    middles = np.zeros((min(len(statements), _OPEN_GROUPS), DIMENSIONS), np.float32)
+    middles = np.zeros((min(len(statements), _OPEN_GROUPS), POINT_SIZE), np.float32)
     open_groups: list[_Group] = []
     groups: list[_Group] = []
     alone: dict[int, None] = {}  # Slots, oldest first.
     for statement in statements:
-        meaning = statement.passage.vector
-        if (general @ meaning).max() >= _GENERAL:
+        if (general @ statement.passage.vector).max() >= _GENERAL:
             continue
+        (meaning,) = points_of([statement])
         closeness = middles[: len(open_groups)] @ meaning
         if open_groups and closeness[slot := int(closeness.argmax())] >= _JOINS:
             alone.pop(slot, None)
         elif len(open_groups) < _OPEN_GROUPS or alone:
             slot = len(open_groups) if len(open_groups) < _OPEN_GROUPS else next(iter(alone))
-            groups.append(_Group(np.zeros(DIMENSIONS, np.float32)))
+            groups.append(_Group(np.zeros(POINT_SIZE, np.float32)))
             open_groups[slot : slot + 1] = groups[-1:]
             alone.pop(slot, None)
             alone[slot] = None
@@ -132,7 +132,7 @@ def _grouped(statements: Sequence[Statement], general: Vectors) -> list[_Group]:
 def _joined(groups: Sequence[_Group]) -> list[_Group]:
     """Two wordings can start apart and prove to be one thing. The older group takes in the younger."""
     kept: list[_Group] = []
-    middles = np.zeros((len(groups), DIMENSIONS), np.float32)
+    middles = np.zeros((len(groups), POINT_SIZE), np.float32)
     for group in groups:
         closeness = middles[: len(kept)] @ unit(group.total)
         if kept and closeness.max() >= _SAME:
