@@ -1,6 +1,12 @@
+from datetime import datetime
+
 import pytest
 
+from review_pipeline.reviews.alarms.models import SeenReview
+from review_pipeline.text.grave.meaning import read_examples
+from review_pipeline.text.grave.reading import read_grave
 from review_pipeline.text.grave.words import find_by_words
+from review_pipeline_tests.support.homes import open_home, write_home
 
 
 @pytest.mark.parametrize(
@@ -42,3 +48,27 @@ def test_grave_words_are_found_at_any_rating(stars, text, topic):
 )
 def test_harmless_words_raise_nothing(stars, text):
     assert list(find_by_words(text, stars)) == []
+
+
+def test_meaning_finds_what_words_miss_and_a_lost_model_leaves_the_words(tmp_path):
+    grave = {
+        "We were the only Black family there and the only ones asked to pay up front.": "discrimination",
+        "Pasamos la noche vomitando después de cenar aquí.": "injury",
+        "Wir werden das vor Gericht klären.": "legal action",
+    }
+    harmless = [
+        "Completely painless.",
+        "My emergency was seen at once.",
+        "The receptionist was rude and hung up on me.",
+    ]
+    texts = [*grave, *harmless, "I will sue."]
+    reviews = [SeenReview(text, datetime.min, 2, datetime.min, review_text=text) for text in texts]
+
+    def found(**settings):
+        reader = open_home(write_home(tmp_path, **settings)).reader
+        return {review.review_id: topics[0] for review, (topics, _) in read_grave(reader, reviews).items()}
+
+    open_home(write_home(tmp_path, scorer="local")).reader.passages(texts)
+    read_examples.cache_clear()
+    assert found(scorer="local", model_folder="nowhere") == found(scorer="off") == {"I will sue.": "legal action"}
+    assert found(scorer="local") == grave | {"I will sue.": "legal action"}

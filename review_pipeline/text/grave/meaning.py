@@ -4,19 +4,21 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from threading import Lock
 from typing import NamedTuple, get_args
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from review_pipeline.reviews.alarms.models import Topic
 from review_pipeline.text.grave.words import is_elsewhere
-from review_pipeline.text.reader import TextReader
+from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.text.scoring.models import Passage
 from review_pipeline.text.sentences import split_sentences
 
-# Cosines. benchmarks/grave_reviews.py shows what they raise. A happy review must be plainer.
-_CLOSE, _CLOSE_IF_HAPPY = 0.55, 0.62
-_AHEAD_OF_HARMLESS = 0.1
+# Cosines: the least closeness, and the least lead. benchmarks/grave_reviews.py shows what they raise.
+_CLOSE, _LEAD = 0.58, 0.1
+_CLOSE_IF_HAPPY, _LEAD_IF_HAPPY = 0.6, 0.17
 _HARMLESS = "harmless"
 
 
@@ -42,15 +44,21 @@ class Examples:
 
     def find(self, text: str, stars: int, passages: Sequence[Passage]) -> Iterator[tuple[Topic, str]]:
         """Each topic that a clause speaks of, with its sentence."""
-        for passage in filter(lambda each: may_be_grave(each, stars), passages):
+        least, least_lead = (_CLOSE, _LEAD) if stars <= 3 else (_CLOSE_IF_HAPPY, _LEAD_IF_HAPPY)
+        for passage in filter(may_be_grave, passages):
             topic, closeness, lead = self.likeness(passage)
-            if closeness >= (_CLOSE if stars <= 3 else _CLOSE_IF_HAPPY) and lead >= _AHEAD_OF_HARMLESS:
+            if closeness >= least and lead >= least_lead:
                 sentence = next(text[start:end] for start, end in split_sentences(text) if end > passage.start)
                 if not is_elsewhere(sentence, stars):
                     yield topic, sentence
 
 
-def may_be_grave(passage: Passage, stars: int) -> bool:
+@cached(LRUCache(1), key=lambda reader: reader.cache_key(PASSAGES), lock=Lock())
+def read_examples(reader: TextReader) -> Examples:
+    return Examples(reader)
+
+
+def may_be_grave(passage: Passage) -> bool:
     return passage.label != "positive"
 
 

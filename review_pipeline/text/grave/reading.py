@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from review_pipeline.errors import ScorerUnavailable
 from review_pipeline.reviews.alarms.models import SeenReview, Topic
-from review_pipeline.text.grave.meaning import Examples, may_be_grave
+from review_pipeline.text.grave.meaning import may_be_grave, read_examples
 from review_pipeline.text.grave.words import find_by_words
 from review_pipeline.text.reader import PASSAGES, TextReader
 
@@ -28,10 +28,9 @@ def _by_meaning(reader: TextReader, reviews: Sequence[SeenReview]) -> dict[SeenR
     doubtful = {
         review: text
         for review in reviews
-        if (text := review.review_text)
-        and any(may_be_grave(each, review.review_rating) for each in stored.get(text, ()))
+        if (text := review.review_text) and any(map(may_be_grave, stored.get(text, ())))
     }
     if not doubtful:
         return {}
-    examples = Examples(reader)
+    examples = read_examples(reader)
     return {review: [*examples.find(text, review.review_rating, stored[text])] for review, text in doubtful.items()}
