@@ -37,7 +37,7 @@ def cover_text(listing: Listing, items: Sequence[Item], case: Case | None = None
     heading += [f"Profile: {listing.link}"] if listing.link else []
     heading += [f"Case number: {case.google_case_number}"] if case and case.google_case_number else []
     paragraphs = ["\n".join(heading), "Hello,"]
-    if case and case.sent_at and case.status in (Stage.LOST, Stage.APPEALED):
+    if case and case.sent_at and (case.is_refused or case.status is Stage.APPEALED):
         paragraphs.append(
             f"We ask for a second look at our request of {case.sent_at.astimezone(listing.zone):%d %B %Y}."
         )

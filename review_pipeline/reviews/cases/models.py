@@ -120,6 +120,11 @@ class Case:
         return not self.appealed_at and bool(self.count(Stage.SENT, Stage.LOST))
 
     @property
+    def is_refused(self) -> bool:
+        """Google said no to some of its reviews, whatever became of the others, and no answer is awaited."""
+        return not self.is_waiting and bool(self.count(Stage.LOST))
+
+    @property
     def due_at(self) -> datetime | None:
         """When Google's answer counts as overdue. Chasing it starts the wait again."""
         if self.status not in AT_GOOGLE:
@@ -146,6 +151,8 @@ class Case:
         won, total = self.count(Stage.WON), len(self.items)
         result = "came back" if self.kind is Kind.RESTORE else "came down"
         score = f"{won:,} of {total:,} {result}."
+        if self.is_refused and won:
+            return f"{score} Google said no to {self.count(Stage.LOST):,}.{' You have one appeal.' * self.may_appeal}"
         if self.status is Stage.WON:
             if not any(item.won_pull_id for item in self.items):
                 return "You recorded it as won. No check has shown that."
