@@ -20,6 +20,7 @@ from review_pipeline.replies.privacy import is_private
 from review_pipeline.replies.templates import COLUMNS, current_file, load_templates, parse_template, templates_file
 from review_pipeline.reviews.acts import ActKind
 from review_pipeline.text.lists.files import ListFile
+from review_pipeline.text.reader import TextReader
 
 _MOST_FOUND = 30
 
@@ -66,18 +67,19 @@ def template_list(home: Home) -> EditedList:
     return EditedList(current_file(home), COLUMNS, load_templates)
 
 
-def save_template(home: Home, archive: Archive, key: str | None, values: Mapping[str, str], was: str = "") -> None:
+def save_template(home: Home, mirror: Mirror, key: str | None, values: Mapping[str, str], was: str = "") -> None:
     """Adds one if there is no `key`. `was` is its `state_of` when the owner began to edit it."""
     problems: dict[str, str] = {} if values["name"].strip() else {"name": "Give the template a name."}
     try:
         parse_template(values)
     except FieldErrors as error:
         problems |= error.problems
-    if is_private(home.settings.preset) and (fault := privacy_fault(values["reply"])):
+    reader = TextReader(home, mirror.archive, mirror.warehouse)
+    if is_private(home.settings.preset) and (fault := privacy_fault(reader, values["reply"])):
         problems["reply"] = f"{fault} Reword it, to keep patients’ privacy."
     if problems:
         raise FieldErrors(problems)
-    with _editing(home, archive) as templates:
+    with _editing(home, mirror.archive) as templates:
         if any(row.values == values for row in templates.rows.values() if key in (None, row.key)):
             return
         if key is not None and key not in templates.rows:

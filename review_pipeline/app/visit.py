@@ -20,6 +20,7 @@ from review_pipeline.errors import UserError
 from review_pipeline.outputs.report.templating import render
 from review_pipeline.queries.directory import Directory
 from review_pipeline.services import open_archive
+from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
 
 _SAID_COOKIE = "review_pipeline_said"
@@ -51,6 +52,10 @@ class Visit:
     @cached_property
     def mirror(self) -> Mirror:
         return Mirror(self.archive, self.warehouse)
+
+    @cached_property
+    def reader(self) -> TextReader:
+        return TextReader(self.home, self.archive, self.warehouse)
 
     @cached_property
     def directory(self) -> Directory:

@@ -62,10 +62,12 @@ def draft(home: "Home", place: str, review_id: str) -> None:
     from review_pipeline.cli.terminal import printable, say, warn
     from review_pipeline.queries.inbox import read_review, subject_of
     from review_pipeline.replies.drafts import Drafter
+    from review_pipeline.text.reader import TextReader
 
     mirror, directory = open_records(home)
     refuse_competitor(home, place_id := directory.find(place))
-    review, drafter = read_review(mirror, place_id, review_id), Drafter(home)
+    review = read_review(mirror, place_id, review_id)
+    drafter = Drafter(home, TextReader(home, mirror.archive, mirror.warehouse))
     warn(filter(None, [drafter.problem]))
     say(drafter.drafts(subject_of(review), directory.name(place_id))[0].text)
     if review.review_link:
@@ -95,7 +97,7 @@ def dismiss_(home: "Home", place: str, review_ids: tuple[str, ...], undo: bool) 
 def check(home: "Home", text: str) -> None:
     """Check a reply for words about a patient. TEXT may be - for standard input. Exits 1 if it warns of any."""
     from review_pipeline.cli.terminal import exit_on, say
-    from review_pipeline.queries.reply_check import check_reply
+    from review_pipeline.replies.checking import check_reply
     from review_pipeline.replies.privacy import CAVEAT
     from review_pipeline.services import open_archive, open_warehouse
     from review_pipeline.text.reader import TextReader
@@ -116,7 +118,7 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
     """List the replies on Google that suggest that someone is a patient, or speak of their care."""
     from review_pipeline.actions.replies import clear_reply
     from review_pipeline.cli.acting import open_records
-    from review_pipeline.cli.terminal import print_table, say
+    from review_pipeline.cli.terminal import print_table, say, warn
     from review_pipeline.errors import UserError
     from review_pipeline.outputs.formats import counted
     from review_pipeline.replies.privacy import CAVEAT, is_private
@@ -145,6 +147,10 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
             ),
         )
     say(f"The check warns of {counted(len(listed), 'reply', 'replies')}. {CAVEAT}")
+    if inbox.unread_count:
+        mend = 'Remove scorer = "off"' if home.settings.scorer == "off" else "Run `review-pipeline run --offline`"
+        unread = counted(inbox.unread_count, "reply", "replies")
+        warn([f"In {unread}, only telltale words were looked for. {mend} to have the language model read them too."])
 
 
 def _read(home: "Home", place: str | None) -> "Inbox":

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -15,13 +15,17 @@ from review_pipeline.home import Home
 from review_pipeline.queries.health import read_health
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
 from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.replies.checking import PublicReply, check_public, store_verdicts
 from review_pipeline.replies.drafts import Subject
-from review_pipeline.replies.privacy import Disclosure, find_disclosures, is_private
+from review_pipeline.replies.privacy import Disclosure, is_private
 from review_pipeline.replies.templates import KIND_WORDS, NO_TEXT
 from review_pipeline.reviews.acts import Act, ActKind
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.versions import Wording, plain_words
+from review_pipeline.text.reader import TextReader
+from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.tables import REVIEWS_LOCAL
 
 _WORD = re.compile(r"\w+")
 _FRESH, _OLD = timedelta(days=30), timedelta(days=365)
@@ -35,6 +39,12 @@ class Exposure:
     disclosures: Sequence[Disclosure]
     is_cleared: bool  # The owner has dealt with it.
 
+    @property
+    def reasons(self) -> list[str]:
+        """The model's is the vaguest, so it is given only where there is no other."""
+        plain = [each.why for each in self.disclosures if each.kind != "personal"]
+        return list(dict.fromkeys(plain or [self.disclosures[0].why]))
+
 
 @dataclass
 class Inbox:
@@ -44,6 +54,7 @@ class Inbox:
     waiting: list[LatestReview] = field(default_factory=list)
     dismissed: list[LatestReview] = field(default_factory=list)
     exposures: list[Exposure] = field(default_factory=list)  # Under the dental and medical presets.
+    unread_count: int = 0  # Of the replies that only the patterns have checked.
 
 
 def own_places(home: Home, mirror: Mirror) -> dict[str, ReportPlace]:
@@ -53,12 +64,13 @@ def own_places(home: Home, mirror: Mirror) -> dict[str, ReportPlace]:
 def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) -> Inbox:
     inbox, acts, now = Inbox(places), Acts(mirror.archive), home.clock()
     for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
-        for place_id, reviews in read_latest_reviews(mirror.warehouse, batch).items():
+        by_place = read_latest_reviews(mirror.warehouse, batch)
+        for place_id, reviews in by_place.items():
             mark_dismissed(mirror.archive, place_id, reviews, acts)
             for review in filter(lacks_reply, reviews):
                 (inbox.dismissed if review.is_dismissed else inbox.waiting).append(review)
-            if is_private(home.settings.preset):
-                inbox.exposures += find_exposures(places[place_id], reviews, acts)
+        if is_private(home.settings.preset):
+            _add_exposures(inbox, TextReader(home, mirror.archive, mirror.warehouse), by_place, acts)
     inbox.waiting.sort(key=lambda review: urgency(review, now))
     inbox.dismissed.sort(key=lambda review: urgency(review, now))
     inbox.exposures.sort(
@@ -97,12 +109,36 @@ def read_review(mirror: Mirror, place_id: str, review_id: str, acts: Acts | None
     return found[0]
 
 
-def find_exposures(place: ReportPlace, reviews: Iterable[LatestReview], acts: Acts) -> Iterator[Exposure]:
+def _add_exposures(
+    inbox: Inbox, reader: TextReader, by_place: Mapping[str, Sequence[LatestReview]], acts: Acts
+) -> None:
     """Also under a vanished review, since its reply would come back with it."""
-    said = clearances(acts, place.place_id)
-    for review in reviews:
-        if review.owner_answer and (found := find_disclosures(review.owner_answer, place.name)):
-            yield Exposure(review, found, is_cleared(review, said))
+    answered = [
+        (review, PublicReply(review.owner_answer, inbox.places[place_id].name))
+        for place_id, reviews in by_place.items()
+        for review in reviews
+        if review.owner_answer
+    ]
+    checked = check_public(reader, {reply for _, reply in answered})
+    said = {place_id: clearances(acts, place_id) for place_id in by_place}
+    for review, reply in answered:
+        inbox.unread_count += bool(checked[reply].shortfall)
+        if found := checked[reply].disclosures:
+            inbox.exposures.append(Exposure(review, found, is_cleared(review, said[review.place_id])))
+
+
+def read_public_replies(home: Home, mirror: Mirror, reader: TextReader) -> int:
+    """Has the language model read those that are new to it, for `read_inbox`. Returns how many there are in all."""
+    places = own_places(home, mirror) if is_private(home.settings.preset) and reader.is_scoring else {}
+    count = 0
+    for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
+        rows = to_rows(mirror.warehouse.read(REVIEWS_LOCAL, Slice.of_places(batch), ["place_id", "owner_answer"]))
+        replies = [
+            PublicReply(row["owner_answer"], places[row["place_id"]].name) for row in rows if row["owner_answer"]
+        ]
+        store_verdicts(reader, replies)
+        count += len(replies)
+    return count
 
 
 def clearances(acts: Acts, place_id: str) -> dict[str, Act]:

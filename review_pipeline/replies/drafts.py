@@ -8,8 +8,10 @@ from functools import cache
 
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.replies.privacy import find_disclosures, is_private
+from review_pipeline.replies.checking import check_reply
+from review_pipeline.replies.privacy import is_private
 from review_pipeline.replies.templates import PLACEHOLDER, Template, current_file, load_templates, shipped_file
+from review_pipeline.text.reader import TextReader
 
 _FIRST_NAME = re.compile(r"[^\W\d_]{2,20}(?:[-'’][^\W\d_]+)?")
 _NO_NAMES = {"the", "mr", "mrs", "ms", "miss", "dr", "google", "anonymous", "local", "reviewer", "user", "un", "una"}
@@ -34,7 +36,7 @@ class Draft:
 
 
 class Drafter:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, reader: TextReader) -> None:
         preset = home.settings.preset
         self._shipped = load_templates(shipped_file(preset))
         self.problem: str | None = None  # A broken file stops only the owner's own templates.
@@ -42,7 +44,7 @@ class Drafter:
             own = load_templates(current_file(home))
         except UserError as error:
             own, self.problem = [], str(error)
-        self._own = [each for each in own if not (is_private(preset) and privacy_fault(each.reply))]
+        self._own = [each for each in own if not (is_private(preset) and privacy_fault(reader, each.reply))]
 
     def drafts(self, subject: Subject, business: str) -> list[Draft]:
         """The best fit first. Where the owner has no template for these stars, the preset's serve."""
@@ -50,17 +52,19 @@ class Drafter:
         return [Draft(each.name, _filled(each.reply, _first_name(subject.author), business)) for each in fitting]
 
 
-def privacy_fault(template_reply: str) -> str | None:
+def privacy_fault(reader: TextReader, template_reply: str) -> str | None:
     """Why a template must give no draft where reviewers are patients."""
-    if found := find_disclosures(_filled(template_reply, "Alex", "our office")):
-        return f"“{found[0].words}” {found[0].why}."
+    if template_reply in _shipped_replies("dental"):  # So that only the owner's own wording loads the model.
+        return None
+    if warnings := check_reply(reader, _filled(template_reply, "Alex", "our office")).warnings:
+        return warnings[0]
     # The check cannot be trusted to catch every one of these, which a change of preset leaves behind.
-    return "It was written for a business without patients." if template_reply in _open_replies() else None
+    return "It was written for a business without patients." if template_reply in _shipped_replies("general") else None
 
 
 @cache
-def _open_replies() -> frozenset[str]:
-    return frozenset(each.reply for each in load_templates(shipped_file("general")))
+def _shipped_replies(preset: str) -> frozenset[str]:
+    return frozenset(each.reply for each in load_templates(shipped_file(preset)))
 
 
 def _ranked(templates: Sequence[Template], subject: Subject) -> list[Template]:

@@ -35,10 +35,15 @@ def is_private(preset: str) -> bool:
     return preset in PRIVATE_PRESETS
 
 
+def with_line_breaks(reply: str) -> str:
+    """Google writes them as tags. Every word keeps its position."""
+    return reply.replace("<br>", "\n" * len("<br>"))
+
+
 @lru_cache(maxsize=50_000)
 def find_disclosures(reply: str, business: str = "") -> tuple[Disclosure, ...]:
     """In the order of the text, and apart from each other. The business's own name, such as Braces R Us, is none."""
-    text = reply.replace("’", "'").replace("\xa0", " ")
+    text = with_line_breaks(reply).replace("’", "'").replace("\xa0", " ")
     if business:
         text = re.sub(re.escape(business.replace("’", "'")), lambda name: "X" * len(name[0]), text, flags=re.IGNORECASE)
     text = _rules()["harmless"].sub(lambda words: " " * len(words[0]), text)

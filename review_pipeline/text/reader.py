@@ -46,6 +46,7 @@ class CachedTask(Generic[Item, Result]):
     title: str
     codec: TypeAdapter[Result]
     perform: Callable[[Any, Sequence[Item]], Mapping[Item, Result]]  # Takes what `TextReader.scorer` gives for it.
+    method: str = ""  # Whatever decides the result besides the scorer.
 
 
 SENTIMENT: CachedTask[str, Sentiment] = CachedTask(
@@ -91,10 +92,10 @@ class TextReader:
         return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects)
 
     def scorer(self, task: CachedTask[Any, Any]) -> Scorer | None:
-        """Passages are read on this machine even where Cortex scores, since it gives no meanings or names."""
+        """Passages and replies are read on this machine even where Cortex scores: it gives no meanings or names."""
         if not self.is_scoring:
             return None
-        if task is not PASSAGES and self.cortex:
+        if task.name not in ("passages", "replies") and self.cortex:
             return self.cortex
         needs_list = task is ASPECTS
         if needs_list not in self._local:
@@ -126,7 +127,7 @@ class TextReader:
 
     def cache_key(self, task: CachedTask[Any, Any]) -> str | None:
         scorer = self.scorer(task)
-        return scorer.cache_key(task.name) if scorer else None
+        return scorer.cache_key(task.name) + task.method if scorer else None
 
     def recall(self, task: CachedTask[Item, Result], items: Sequence[Item]) -> dict[Item, Result]:
         if not items or not (cache_key := self.cache_key(task)):
@@ -153,7 +154,7 @@ class TextReader:
             except ScorerUnavailable as error:
                 results.error = str(error)
                 break
-            key, dump = scorer.cache_key(task.name), task.codec.dump_json
+            key, dump = self.cache_key(task), task.codec.dump_json
             rows = (
                 {"cache_key": key, "text_sha256": _hash(item), "result_json": dump(result).decode()}
                 for item, result in fresh.items()

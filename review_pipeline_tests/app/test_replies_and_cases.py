@@ -8,17 +8,24 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
+import dagster as dg
 import pytest
 from playwright.sync_api import expect
 
-from review_pipeline.defs.runs import COMMAND_LOCK
+from review_pipeline import build_definitions
+from review_pipeline.actions.cases import open_case, update_case
+from review_pipeline.defs.automation.work import ROUND_ASSETS
+from review_pipeline.defs.runs import COMMAND_LOCK, REPORT_JOB
+from review_pipeline.queries.inbox import read_public_replies
 from review_pipeline.replies.templates import load_templates, shipped_file
+from review_pipeline.reviews.cases.models import Kind, Stage
 from review_pipeline_tests.cases.conftest import PICTURE, Practice
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.browser import DESKTOP, PHONE, audit, served, tab, tab_to
 from review_pipeline_tests.support.homes import query, refresh_tables, write_home
 
 HOSTILE = "</textarea><img src=x> Fay"
+INDIRECT = "Take it slow, and no hard foods until the weekend"
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +33,7 @@ def pulled(tmp_path_factory):
     with told_in(tmp_path_factory.mktemp("home"), ["A"], preset="dental") as story:
         practice = Practice(story.folder, story.outscraper, ["A"], preset="dental")
         practice.post("A", 5, "Lovely.", 40, 2, author_title="Tia Told", owner_answer="Glad that your crown fits, Tia!")
+        practice.post("A", 5, "Quick.", 41, 2, author_title="Bo Hint", owner_answer=f"Thanks!<br> {INDIRECT}.")
         practice.post("A", 5, HOSTILE, 2, author_title=HOSTILE)
         refresh_tables(practice.begin().opened)
         yield practice, copy.deepcopy(practice.outscraper.places)
@@ -234,6 +242,42 @@ def test_the_search_finds_what_a_review_means_and_no_built_in_draft_is_warned_of
         for template in load_templates(shipped_file("dental")):
             reply = template.reply.format(business="Clinic A")
             assert app.post("/inbox/check", {"reply": reply, "business": "Clinic A"}).json() == []
+
+
+def test_the_model_reads_public_replies_once_in_a_round_and_screens_templates(practice, monkeypatch):
+    monkeypatch.setenv("REVIEW_PIPELINE_SCORER", "local")
+    with served(practice.folder, practice.clock) as app:
+        before = app.get("/inbox/privacy").text
+        assert ("In 16 replies, only telltale words" in before, INDIRECT in before) == (True, False)
+        assert "reply_checks" in ROUND_ASSETS
+        job = build_definitions(practice.folder).resolve_job_def(REPORT_JOB)
+        job.execute_in_process(asset_selection=[dg.AssetKey("reply_checks")])
+
+        template = {"name": "Mine", "stars": "1", "reply": f"Sorry. {INDIRECT}."}
+        assert "may read as being about a patient" in app.post("/inbox/templates/edit", template).text
+        (practice.folder / "replies.csv").write_text(f'name,stars,reply\nMine,any,"{INDIRECT}."\nSafe,any,Cheers.\n')
+        drafts = app.get("/inbox").text
+        assert ("Cheers." in drafts, INDIRECT in drafts) == (True, False)
+
+        monkeypatch.setenv("REVIEW_PIPELINE_MODEL_FOLDER", "nowhere")
+        opened = practice.opened
+        assert read_public_replies(opened.home, opened.mirror, opened.reader) == 16
+        after = app.get("/inbox/privacy").text
+        assert f'Thanks!\n <mark class="negative">{INDIRECT}</mark>.' in after
+        assert "only telltale words" not in after
+
+
+def test_a_case_that_is_won_in_part_can_still_be_appealed(practice):
+    other = next(item.review.review_id for item in practice.docket().reportable("Fine"))
+    case = practice.act(open_case, "A", Kind.REPORT, [practice.fake["review_id"], other], "spam")
+    practice.act(update_case, case.case_id, status=Stage.SENT)
+    practice.act(update_case, case.case_id, status=Stage.WON, review_ids=[other])
+    with served(practice.folder, practice.clock) as app:
+        page = app.post(path := f"/cases/{case.case_id}", {"status": "lost", "seen": "sent"}).text
+        for text in ("1 of 2 came down. Google said no to 1. You have one appeal.", "I have appealed", "a second look"):
+            assert text in page
+        assert "Won in part" in app.get("/cases").text
+        assert "answer to the appeal" in app.post(path, {"status": "appealed", "seen": "won"}).text
 
 
 def test_an_empty_list_is_good_news_only_where_the_pulls_are_up_to_date(tmp_path):

@@ -14,7 +14,8 @@ from review_pipeline.replies.drafts import Drafter, Subject
 from review_pipeline.replies.privacy import find_disclosures
 from review_pipeline.replies.templates import load_templates, shipped_file
 from review_pipeline.reviews.acts import ActKind
-from review_pipeline.services import open_archive
+from review_pipeline.services import open_archive, open_mirror, open_warehouse
+from review_pipeline.text.reader import TextReader
 from review_pipeline.text.scoring.models import AspectOpinion
 from review_pipeline_tests.support.homes import Clock, write_home
 
@@ -28,8 +29,12 @@ def review(stars, text="Words.", days_ago=1, **more):
     return replace(made, **more)
 
 
+def drafter_of(home):
+    return Drafter(home, TextReader(home, open_archive(home), open_warehouse(home)))
+
+
 def best(home, of):
-    return Drafter(home).drafts(subject_of(of), "Acme")[0]
+    return drafter_of(home).drafts(subject_of(of), "Acme")[0]
 
 
 def test_a_draft_fits_the_stars_the_topic_and_the_language(tmp_path):
@@ -53,7 +58,7 @@ def test_no_draft_for_patients_discloses_anything_even_from_another_preset_s_tem
     if left_behind:
         (tmp_path / "replies.csv").write_text(shipped_file("general").read_text() + "Mine,any,,,See you soon {name}\n")
     topics = [topic for each in (*unsafe, *load_templates(shipped_file(preset))) for topic in each.topics]
-    drafter, safe = Drafter(home), {each.name for each in load_templates(shipped_file(preset))}
+    drafter, safe = drafter_of(home), {each.name for each in load_templates(shipped_file(preset))}
     subjects = [Subject("r", stars, topics, language, "Ana") for stars in range(1, 6) for language in ("en", "es")]
     drafts = [draft for subject in subjects for draft in drafter.drafts(subject, "Acme")]
     assert {draft.name for draft in drafts} == safe
@@ -83,21 +88,21 @@ def test_the_owner_s_templates_as_they_are_really_saved(tmp_path, content):
 def test_a_broken_template_is_named_and_the_built_in_ones_stand_in(tmp_path, row, problem):
     home = Home(write_home(tmp_path))
     (tmp_path / "replies.csv").write_text(f"{OWN}{row}\n")
-    assert "line 2" in Drafter(home).problem
-    assert problem in Drafter(home).problem
+    assert "line 2" in drafter_of(home).problem
+    assert problem in drafter_of(home).problem
     assert best(home, review(1)).name == "Apology"
 
 
 def test_editing_keeps_the_owner_s_notes_and_never_overwrites_another_tab(tmp_path):
     home = Home(write_home(tmp_path, preset="dental"))
     (tmp_path / "replies.csv").write_text(f"Our replies\n{OWN}Mine,5,,,Thanks.,Approved by Jo\nOld,1,,,Sorry.,\n")
-    values, archive = template_list(home).rows["Mine"].values, open_archive(home)
+    values, mirror = template_list(home).rows["Mine"].values, open_mirror(home)
     for _ in range(2):
-        save_template(home, archive, "Mine", values | {"reply": "Thank you."}, state_of(values))
-        remove_template(home, archive, "Old")
+        save_template(home, mirror, "Mine", values | {"reply": "Thank you."}, state_of(values))
+        remove_template(home, mirror.archive, "Old")
     for reply, problem in (("Cheers.", "changed elsewhere"), ("Enjoy your new crown!", "your new crown")):
         with pytest.raises(FieldErrors, match=problem):
-            save_template(home, archive, "Mine", values | {"reply": reply}, state_of(values))
+            save_template(home, mirror, "Mine", values | {"reply": reply}, state_of(values))
     assert (tmp_path / "replies.csv").read_text() == f"Our replies\n{OWN}Mine,5,,,Thank you.,Approved by Jo\n"
 
 

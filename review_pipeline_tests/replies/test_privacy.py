@@ -19,6 +19,7 @@ from review_pipeline_tests.support.homes import cli, write_home
         ("Whether it is your crown or not, do call.", ["your crown"]),
         ("Leo's appointment ran late.", ["Leo's appointment"]),
         ("😀 Gracias por elegirnos. Lamentamos lo de su factura.", ["elegirnos", "su factura"]),
+        ("Everyone here says hello<br>Glad the crown fits", ["crown"]),
         ("Thank you for your feedback about our care.", []),
         ("We offer whitening and implants to all patients.", []),
         ("We cannot say whether you are a patient.", []),

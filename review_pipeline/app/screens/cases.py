@@ -17,7 +17,8 @@ from review_pipeline.outputs.evidence import Packet, make_packet
 from review_pipeline.outputs.timeline import timeline
 from review_pipeline.queries.cases import UnknownCase, find_case, most_pressing_first, read_cases
 from review_pipeline.queries.google import google
-from review_pipeline.replies.privacy import find_disclosures, is_private
+from review_pipeline.replies.checking import PublicReply, check_public
+from review_pipeline.replies.privacy import is_private
 from review_pipeline.reviews.cases.docket import Docket
 from review_pipeline.reviews.cases.models import Case, Kind, Stage
 
@@ -50,18 +51,19 @@ def show(visit: Visit) -> Response:
     (docket, case), home = _find(visit), visit.home
     place, items = Listing.of(home.settings, docket.history), case.to_show_google
     returning = items if case.kind is Kind.RESTORE and is_private(home.settings.preset) else []
-    replies = (item.held.owner_answer for item in returning if item.held)
+    name, answers = visit.directory.name(case.place_id), (item.held.owner_answer for item in returning if item.held)
+    replies = check_public(visit.reader, [PublicReply(answer, name) for answer in answers if answer])
     return visit.page(
         "cases/case.html",
         case=case,
         place=place,
-        name=visit.directory.name(case.place_id),
+        name=name,
         now=home.clock(),
         cover=cover_text(place, items, case) if items else None,
         google=google(),
         route=google().route_of(case),
         timeline=timeline(case),
-        risky_replies=[reply for reply in replies if reply and find_disclosures(reply, place.name)],
+        risky_replies=[reply.text for reply, checked in replies.items() if checked.disclosures],
     )
 
 

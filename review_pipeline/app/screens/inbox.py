@@ -22,10 +22,9 @@ from review_pipeline.queries.inbox import (
     subject_of,
 )
 from review_pipeline.queries.latest_reviews import LatestReview
-from review_pipeline.queries.reply_check import check_reply
+from review_pipeline.replies.checking import check_reply
 from review_pipeline.replies.drafts import Drafter
 from review_pipeline.replies.privacy import CAVEAT, is_private
-from review_pipeline.text.reader import TextReader
 
 _PER_PAGE = 10
 T = TypeVar("T")
@@ -78,8 +77,7 @@ def clear(visit: Visit) -> Response:
 
 def check(visit: Visit) -> Response:
     """A POST, so that what is typed stays out of addresses. It stores nothing."""
-    reader = TextReader(visit.home, visit.archive, visit.warehouse)
-    checked = check_reply(reader, visit.text("reply"), visit.text("business"))
+    checked = check_reply(visit.reader, visit.text("reply"), visit.text("business"))
     return JSONResponse([*checked.warnings, *filter(None, [checked.shortfall])])
 
 
@@ -92,7 +90,7 @@ def _inbox(visit: Visit) -> Inbox:
 def _reviews_page(
     visit: Visit, inbox: Inbox, reviews: Sequence[LatestReview], view: str, problem: str | None = None
 ) -> Response:
-    drafter, paged = Drafter(visit.home), _paged(visit, reviews)
+    drafter, paged = Drafter(visit.home, visit.reader), _paged(visit, reviews)
     return visit.page(
         "inbox/reviews.html",
         **_common(visit, inbox) | paged,

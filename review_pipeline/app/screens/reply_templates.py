@@ -25,13 +25,13 @@ _SPECIAL_TOPICS = {NO_TEXT: "Nothing: stars only", KIND_WORDS: "Praise, with low
 
 def listing(visit: Visit) -> Response:
     rows, private = list(template_list(visit.home).rows.values()), is_private(visit.home.settings.preset)
-    faults = {row.key: privacy_fault(row.values["reply"]) if private else None for row in rows}
+    faults = {row.key: privacy_fault(visit.reader, row.values["reply"]) if private else None for row in rows}
     for row in rows:
         try:
             parse_template(row.values)
         except FieldErrors as error:
             faults[row.key] = str(error)
-    problem = Drafter(visit.home).problem
+    problem = Drafter(visit.home, visit.reader).problem
     return visit.page(
         "inbox/templates.html", rows=rows, faults=faults, problem=problem, is_private=private, parse_topics=parse_topics
     )
@@ -65,7 +65,7 @@ def save(visit: Visit) -> Response:
         "stars": stars_cell(parse_stars(" ".join(visit.texts("stars")))),
         "topic": "|".join(visit.texts("topic")),
     }
-    save_template(visit.home, visit.archive, visit.text("key") or None, values, visit.text("was"))
+    save_template(visit.home, visit.mirror, visit.text("key") or None, values, visit.text("was"))
     return visit.redirect("/inbox/templates", f"Saved “{values['name']}”.")
 
 

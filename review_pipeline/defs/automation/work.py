@@ -28,6 +28,7 @@ ROUND_ASSETS = (
     "themes",
     "person_mentions",
     "search_index",
+    "reply_checks",
     "place_months",
     "cases",
     "place_groups",

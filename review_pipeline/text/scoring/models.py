@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Label = Literal["positive", "negative", "neutral", "mixed"]
-Task = Literal["sentiment", "aspects", "clauses", "passages"]
+Task = Literal["sentiment", "aspects", "clauses", "passages", "replies"]
 
 
 @dataclass(frozen=True)

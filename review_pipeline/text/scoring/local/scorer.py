@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,7 @@ from review_pipeline.text.scoring.local.weights import ENGLISH_WEIGHTS, MULTILIN
 from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Passage, Sentiment, Task
 
 if TYPE_CHECKING:
+    from review_pipeline.text.meanings import Vectors
     from review_pipeline.text.scoring.local.aspects import AspectReader
 
 PassagesOf = Callable[[Sequence[str]], Mapping[str, tuple[Passage, ...]]]
@@ -67,12 +68,16 @@ class LocalScorer:
 
         return read_passages(texts, self._model_folder) if texts else {}
 
+    def meanings(self, phrases: Sequence[str]) -> "Vectors":
+        from review_pipeline.text.scoring.local.passages import meanings_of
+
+        return meanings_of(phrases, self._model_folder)
+
     @cached_property
     def _aspect_reader(self) -> "AspectReader":
         from review_pipeline.text.scoring.local.aspects import AspectReader
-        from review_pipeline.text.scoring.local.passages import meanings_of
 
-        return AspectReader(self._aspects, partial(meanings_of, model_folder=self._model_folder))
+        return AspectReader(self._aspects, self.meanings)
 
 
 def _label_of(clause: Clause, passages: Sequence[Passage]) -> Label:
