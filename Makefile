@@ -23,6 +23,10 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.pipeline_speed
 	$(BIN)/python -m benchmarks.report_speed
 	$(BIN)/python -m benchmarks.replay_speed
+	$(BIN)/python -m benchmarks.search_speed
+	$(BIN)/python -m benchmarks.app_speed
+	$(BIN)/python -m benchmarks.alarm_simulation
+	$(BIN)/python -m benchmarks.watch_simulation
 	$(BIN)/python -m benchmarks.removal_simulation
 	$(BIN)/python -m benchmarks.budget_simulation
 

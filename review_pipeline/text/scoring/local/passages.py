@@ -39,7 +39,8 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
         return list(dict.fromkeys(text[start:end] for text in chosen for start, end in spans[text]))
 
     english = {text for text in texts if detect_language(text) == "en"}
-    clauses, tones = clauses_of(texts), tones_of(texts, model_folder)
+    # The tone of a single clause would only be a rougher reading of the same words.
+    clauses, tones = clauses_of(texts), tones_of([text for text in texts if len(spans[text]) > 1], model_folder)
     encoder = load_encoder(MULTILINGUAL, model_folder, MULTILINGUAL_WEIGHTS)
     readings = dict(zip(clauses, encoder.read(clauses, _reading), strict=True))
     second_opinions: dict[str, Vectors] = {}
@@ -55,7 +56,12 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
         chances = zip(TOPICS, sigmoid(logits[len(POLARITIES) :]).tolist(), strict=True)
         topics = {topic: round(chance, 3) for topic, chance in chances if chance > _TOPIC_WORTH_KEEPING}
         return Passage(
-            start, end, *_verdict(logits[: len(POLARITIES)], tones[text], text[start:end]), topics, names, meaning
+            start,
+            end,
+            *_verdict(logits[: len(POLARITIES)], tones.get(text, 0), text[start:end]),
+            topics,
+            names,
+            meaning,
         )
 
     return {text: tuple(passage(text, *span) for span in spans[text]) for text in texts}
