@@ -13,7 +13,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline_tests.support.deployment import NO_BUYING, Deployment
 from review_pipeline_tests.support.fake_outscraper import make_reviews, review
 from review_pipeline_tests.support.homes import (
-    INSIGHTS,
+    ROUND_TABLES,
     Clock,
     contents,
     import_file,
@@ -88,5 +88,5 @@ class Happenings:
         self.deployment.settle()
         copy = self.folder.with_name(f"rebuilt-{self.number}-{self.chance.random()}")
         shutil.copytree(self.folder, copy, ignore=shutil.ignore_patterns("reviews.duckdb*", "dagster"))
-        refresh_tables(open_home(copy, self.clock), *INSIGHTS)
+        refresh_tables(open_home(copy, self.clock), *ROUND_TABLES)
         assert contents(self.folder, tables.PUBLIC) == contents(copy, tables.PUBLIC)
