@@ -39,7 +39,7 @@ start_date = {start_date}
 # monthly_budget_usd = 10
 # timezone = "America/Los_Angeles"
 # preset = "general"     # or dental, medical, restaurant, hotel, home_services, auto_services
-# daily_watch = false    # true checks each of your places daily, from 9 cents a month each
+# daily_watch = false    # true checks each of your places daily, and adds 50 to 70% to its cost
 # warehouse = "duckdb"   # or snowflake
 # scorer = "auto"        # or local, cortex, off
 """

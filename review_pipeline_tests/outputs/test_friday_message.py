@@ -117,7 +117,9 @@ def test_the_email_has_both_parts_the_links_and_the_report_and_is_sent_once(open
     assert ("<script>" in part(whole, "html"), HOSTILE in part(whole, "plain")) == (False, True)
     for mail, page in ((whole, "index.html"), (south, "groups/south/index.html")):
         (attached,) = mail.iter_attachments()
-        assert attached.get_payload(decode=True) == (opened().home.reports / page).read_bytes()
+        assert attached.get_payload(decode=True).endswith(
+            (opened().home.reports / page).read_bytes().split(b"<main>")[1]
+        )
     assert not [word for word in ("Spammed", "Swept", "$10.00") if word in part(south, "html")]
 
 

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 
 from review_pipeline.outputs.messages.as_text import text_parts
+from review_pipeline.outputs.messages.attachment import page_to_attach
 from review_pipeline.outputs.messages.message import Detail, Message
 from review_pipeline.outputs.pages import environment
 
@@ -43,9 +44,9 @@ class Channel:
         return self._mail(message) or bool(message.report and self._mail(replace(message, report=None)))
 
     def _mail(self, message: Message) -> bool:
-        from apprise.attachment.file import AttachFile
+        from apprise.attachment.memory import AttachMemory
 
-        report = message.report and AttachFile(str(message.report), name="review-report.html")  # type: ignore[no-untyped-call]
+        report = message.report and AttachMemory(page_to_attach(message.report), "review-report.html", "text/html")  # type: ignore[no-untyped-call]
         if self._server.resolve_format("html") != "html":
             ((title, body),) = text_parts(message, lambda *_: True)
             return self._notify(title, body, "text", report)

@@ -19,6 +19,7 @@ _EVER_SHORTER = (
     Detail(0, share=0, plain_share=0, has_links=False),
 )
 _MENTION = re.compile(r"(@|<(?=[@!#])|\](?=\())")
+_BAR_OF_A_LINK = re.compile(r"\|(?=[^<|]*>)")  # Mattermost makes <address|words> a link, whatever else it holds.
 _MENTION_IN_A_LINK = re.compile(r"@(?![-\d])|[<>\]]")
 
 
@@ -76,4 +77,5 @@ def _review(review: Quoted, detail: Detail) -> Iterator[str]:
 
 def _defused(text: str) -> str:
     """On one line, and with a zero-width space wherever a chat service would see a mention or a link."""
-    return _MENTION.sub("\\1\N{ZERO WIDTH SPACE}", " ".join(text.split()))
+    text = _BAR_OF_A_LINK.sub("\N{BROKEN BAR}", " ".join(text.split()))
+    return _MENTION.sub("\\1\N{ZERO WIDTH SPACE}", text)

@@ -104,12 +104,12 @@ def alarms_title(headlines: Sequence[Headline]) -> list[str]:
 
 def without_alarmed(items: Sequence[Item]) -> list[Item]:
     """Without the reviews that an alarm among them tells of, so that one burst does not fill the message."""
-    alarmed = {
-        (item.place_id, review.review_id)
-        for item in items
-        if isinstance(item.alarm, Burst | Grave)
-        for review in item.alarm.reviews
-    }
+    alarmed, graves = set(), Counter[str]()
+    for item in items:
+        graves[item.place_id] += isinstance(item.alarm, Grave)
+        # A grave review that its headline has no room to quote keeps its place in the lists.
+        if isinstance(item.alarm, Burst) or (isinstance(item.alarm, Grave) and graves[item.place_id] <= _GRAVE_QUOTED):
+            alarmed |= {(item.place_id, review.review_id) for review in item.alarm.reviews}
     new = (LOW, headings.NEW)
     return [i for i in items if not (i.section in new and i.review and (i.place_id, i.review.review_id) in alarmed)]
 

@@ -16,6 +16,7 @@ from review_pipeline.outputs.scope import Scope
 from review_pipeline.reviews.alarms.models import Sweep
 from review_pipeline.reviews.groups import group_folder_name
 from review_pipeline.reviews.health import GRACE
+from review_pipeline.reviews.history import SHORT
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _AFTER_LAST_FRIDAY = timedelta(days=6, hours=12)
@@ -28,6 +29,7 @@ class Edition:
         self._items = news.items(scope, since)
         self._week = self._settings.calendar.week_of(news.now)
         self._close = self._settings.calendar.start_of(self._week)
+        self._key = f"round {self._week}"
         self._place_ids = [place_id for place_id in news.names if scope.holds(place_id) and place_id in news.health]
         self._wording = Wording(self._settings, news.names, scope.group)
         first = min(summarised_at, default=self._close)
@@ -42,7 +44,7 @@ class Edition:
         if not (settings.weekly_summary or settings.daily_watch):
             # Such a digest tells of no loss until it is confirmed.
             untold = [item for item in untold if not isinstance(item.alarm, Sweep) or item.alarm.is_confirmed]
-        elif of_round and not of_round.is_among(told.summarised):
+        elif of_round and not of_round.is_among(told.summarised) and self._key not in told.summarised:
             if not settings.weekly_summary:
                 return [of_round, *(item for item in untold if not item.is_quiet)]
             return [of_round, *(item for item in self._items if self._is_of_the_week(item, told))]
@@ -75,12 +77,19 @@ class Edition:
         waiting = [p for p in self._place_ids if p in pulled_weekly and health[p].tried_at and p not in tried]
         if not tried or (waiting and self._news.now <= self._close + GRACE):
             return None
-        key = f"round {self._week}" + ("" if any(map(self._is_checked, tried)) else " in vain")
+        own = self._news.own.intersection(self._place_ids)  # A competitor's pull brings the owner no news.
+        key = self._key + ("" if any(map(self._is_checked, own or tried)) else " in vain")
         return Item([key], ROUND, is_quiet=True)
 
     def _is_checked(self, place_id: str) -> bool:
-        overdue_at = self._news.health[place_id].overdue_at
-        return overdue_at is not None and overdue_at > self._settings.calendar.close_of(self._week)
+        health = self._news.health[place_id]
+        if health.overdue_at is None or health.overdue_at <= self._settings.calendar.close_of(self._week):
+            return False
+        if not health.is_fine or (health.tried_at or _NEVER) < self._close:
+            return True
+        # Health is read from the archive, and news from the tables. A pull that never reached them is no quiet week.
+        arrived = (row for row in self._news.pulls[place_id] if row["fault"] in (None, SHORT))
+        return any(row["observed_at"] >= as_stored(self._close) for row in arrived)
 
     def _the_week(self) -> Week:
         places = {place_id: self._standing(place_id) for place_id in self._place_ids if place_id in self._news.own}
@@ -109,9 +118,11 @@ class Edition:
         return f"Spent on checking these places in {month}: ${usd:,.2f}."
 
     def _report(self) -> Path | None:
-        """Not one from before the settings last changed, which may hold a place that has left the group."""
+        """Not last week's, nor one from before the settings changed, which may hold a place that has left the group."""
         home, group = self._news.home, self._scope.group
         path = (home.reports / "groups" / group_folder_name(group) if group else home.reports) / "index.html"
         if not path.is_file() or path.stat().st_size > _LARGEST_REPORT:
             return None
-        return path if path.stat().st_mtime >= home.settings_file.stat().st_mtime else None
+        return (
+            path if path.stat().st_mtime >= max(home.settings_file.stat().st_mtime, self._close.timestamp()) else None
+        )

@@ -1,0 +1,19 @@
+"""The report's first page, as it travels without the others."""
+
+import re
+from pathlib import Path
+
+_FOLDERS = ("locations", "competitors", "groups")
+_LEADS_AWAY = re.compile(f'href="({"|".join(_FOLDERS)})/'.encode())
+# A style, since the page's script makes such links too.
+_ALONE = (
+    "<style>" + ",".join(f"a[href^='{folder}/']" for folder in _FOLDERS) + "{pointer-events:none;color:inherit;"
+    'text-decoration:none}</style><p class="filtered">This is the report’s first page alone. '
+    "The pages of other places and groups are in the app, and in the reports folder.</p>"
+)
+
+
+def page_to_attach(path: Path) -> bytes:
+    """Links to the other pages would lead nowhere, so they become plain words."""
+    page = path.read_bytes()
+    return page.replace(b"<main>", b"<main>" + _ALONE.encode(), 1) if _LEADS_AWAY.search(page) else page
