@@ -1,3 +1,4 @@
+import gc
 import os
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +11,7 @@ os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
     "DAGSTER_DISABLE_TELEMETRY": "1",
 }
+gc.set_threshold(100_000)  # The libraries hold millions of objects, and each full collection walks them all.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
 )

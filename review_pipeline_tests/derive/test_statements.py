@@ -89,6 +89,18 @@ def test_no_text_is_embedded_again_and_the_index_is_only_a_cache(story):
     assert rows(story, PERSON_MENTIONS, "person", "label") == [("Dr. Ann Lee", "negative"), ("Dr. Ann Lee", "positive")]
 
 
+def test_a_broken_list_of_people_stops_only_their_table(story):
+    home = story.opened.home
+    before = rows(story, PERSON_MENTIONS, "person")
+    home.people_file.write_text("person,is_person\nJoy,maybe\n")
+    (home.reports / "index.html").unlink(missing_ok=True)
+    with story.opened.running():
+        assert "people.csv, line 2" in cli(story.folder, "run", "--offline", fails=True).stderr
+    home.people_file.unlink()
+    assert (home.reports / "index.html").exists()
+    assert rows(story, PERSON_MENTIONS, "person") == before != []
+
+
 def test_only_a_place_that_changed_is_derived_again(story):
     story.clock.advance(days=7)
     story.post("other", 5, "Valet parking was a treat.")

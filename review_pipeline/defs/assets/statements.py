@@ -1,11 +1,17 @@
 """The assets that come from the clauses of each place's reviews and replies. Each redoes only what changed."""
 
+from collections.abc import Callable
+from functools import partial
+
 import dagster as dg
 
 from review_pipeline.defs.layout import Layout
-from review_pipeline.defs.recorder import Events, recorded
+from review_pipeline.defs.recorder import Events, Recorder, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
+from review_pipeline.derive.windows import Derived
+from review_pipeline.errors import UserError
 from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.schema import Table
 
 
 def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
@@ -22,8 +28,8 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     ) -> Events:
         from review_pipeline.derive import statements
 
-        found = statements.themes(reviews_home, reviews_mirror.warehouse, reviews_text)
-        yield from reviews_recorder.output(found, found.table, found.rows)
+        derive = partial(statements.themes, reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from _stored(reviews_recorder, tables.THEMES, derive)
 
     @dg.asset(**layout.table(tables.PERSON_MENTIONS, "onnx"), deps=[*reviews, layout.key("people_list")])
     @recorded
@@ -36,8 +42,8 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     ) -> Events:
         from review_pipeline.derive import statements
 
-        found = statements.person_mentions(reviews_home, reviews_mirror.warehouse, reviews_text)
-        yield from reviews_recorder.output(found, found.table, found.rows)
+        derive = partial(statements.person_mentions, reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from _stored(reviews_recorder, tables.PERSON_MENTIONS, derive)
 
     @dg.asset(**layout.plain("arrow"), deps=reviews)
     @recorded
@@ -71,3 +77,13 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         yield reviews_recorder.done(f"The language model has read {count:,} replies.", replies=count)
 
     return [themes, person_mentions, search_index, reply_checks]
+
+
+def _stored(recorder: Recorder, table: Table, derive: Callable[[], Derived]) -> Events:
+    try:
+        found = derive()
+    except UserError:
+        # The table stays as it was. With no output at all, Dagster would skip the report and the messages.
+        yield from recorder.output(None, table, table.frame())
+        raise
+    yield from recorder.output(found, table, found.rows)

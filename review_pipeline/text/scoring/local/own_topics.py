@@ -8,7 +8,7 @@ from review_pipeline.text.meanings import Vectors
 from review_pipeline.text.scoring.local.weights import TOPICS
 from review_pipeline.text.scoring.models import Aspect, Passage
 
-_CLOSE_ENOUGH = 0.22
+_CLOSE_ENOUGH = 0.26
 _BEHIND_THE_BEST = 0.08  # A clause near two descriptions is mostly about the nearer.
 # A description that resembles a topic which the models were taught also gains from their finding it.
 _UNRELATED, _TOPIC_WEIGHT = 0.2, 0.4
