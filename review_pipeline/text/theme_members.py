@@ -21,6 +21,7 @@ _AGREES, _COHERENT, _DROPPED_TOGETHER = 0.47, 0.55, 0.02
 # A long wait is told as many different stories. That the models found its topic in each draws them together.
 _NARROW = {"waiting": 0.7, "cleanliness": 0.5, "communication": 0.5, "scheduling": 0.4}
 POINT_SIZE = DIMENSIONS + len(_NARROW)
+_MANY, _COHERENT_IF_FEW = 5, 0.62
 _STEM = re.compile(r"\b([^\W\d]{3,5})[^\W\d]*")
 _ROWS_AT_ONCE = 4096
 
@@ -69,7 +70,7 @@ def _agreeing(said: list[Statement]) -> list[Statement]:
             return said
         to_others = (meanings @ meanings.sum(0) - 1) / (len(wordings) - 1)
         if to_others.min() >= _AGREES:
-            return said if to_others.mean() >= _COHERENT else []
+            return said if to_others.mean() >= (_COHERENT if len(said) >= _MANY else _COHERENT_IF_FEW) else []
         bar = min(_AGREES, to_others.min() + _DROPPED_TOGETHER)
         kept = {each.text for each, near in zip(wordings, to_others.tolist(), strict=True) if near >= bar}
         said = [each for each in said if each.text in kept]

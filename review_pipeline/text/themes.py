@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 import numpy as np
+import regex
 
 from review_pipeline.text.insights import Quote
 from review_pipeline.text.meanings import Vectors, unit, unpack
@@ -30,6 +31,7 @@ _CANDIDATES = 30  # Of each kind.
 _OPEN_GROUPS = 3000  # Beyond this, the oldest clause that nothing has joined is forgotten, which bounds the work.
 _FOUNDERS = 12  # The label comes from a theme's first clauses, so that it settles.
 _MAX_LABEL_CHARS = 70
+_WORD = regex.compile(r"[a-zA-Z]{2}|(?!\p{Latin})\p{L}{2}")  # Not emoji alone, even when garbled.
 _NEW_FOR = timedelta(weeks=4)
 
 # True of any business, so they tell an owner nothing.
@@ -40,6 +42,7 @@ _GENERAL_VERDICTS = (
     *("terrible", "never again", "do not go here", "very disappointed", "a bad experience", "nothing special"),
     *("bad service", "bad food", "it used to be better", "I am going somewhere else", "unacceptable", "zero stars"),
     *("a very good restaurant", "a bad restaurant", "avoid this place", "a great office", "excellent care"),
+    *("I will not go back", "we had a lovely evening", "I was pleased with my visit"),
 )
 
 
@@ -72,7 +75,7 @@ def find_themes(statements: Sequence[Statement], general: Vectors) -> Iterator[T
     languages = Counter(review.language for review in current if review.language)
     kinds: dict[Kind, str] = {"complaint": "negative", "praise": "positive"}
     for kind, label in kinds.items():
-        of_kind = [each for each in statements if each.passage.label == label]
+        of_kind = [each for each in statements if each.passage.label == label and _WORD.search(each.text)]
         groups = _joined(_grouped(of_kind, general))
         largest = sorted(groups, key=lambda group: -len(group.members))[:_CANDIDATES]
         members = members_of([unit(group.total) for group in largest], of_kind, statements)
@@ -151,10 +154,14 @@ def _label(said: Sequence[Statement], languages: Counter[str]) -> str:
     meanings = unpack(each.passage.meaning for each in founders)
     usual = min(languages, key=lambda language: (-languages[language], language), default=None)
     merits = [
-        typical - 0.003 * len(each.text) + 0.15 * (each.review.language == usual) - 0.1 * bool(each.passage.names)
+        typical - 0.003 * len(each.text) + 0.15 * (each.review.language == usual) - 0.2 * bool(each.passage.names)
         for each, typical in zip(founders, (meanings @ unit(meanings.sum(0))).tolist(), strict=True)
     ]
-    words = " ".join(founders[merits.index(max(merits))].text.split()).strip(" .,!;:。！-*•")
+    best = founders[merits.index(max(merits))]
+    words = " ".join(best.text.split()).strip(" .,!;:。！-*•")
+    for name in best.passage.names:
+        if not all(name in each.text for each in founders):  # It is said of others too.
+            words = words.replace(name, "…")
     if len(words) > _MAX_LABEL_CHARS:
         words = words[:_MAX_LABEL_CHARS].rsplit(" ", 1)[0].rstrip(",") + "…"
     return words[:1].upper() + words[1:]

@@ -38,7 +38,8 @@ def test_our_graphs_match_torch_to_within_8_bit_rounding(name, arguments):
     with safe_open(Path(__file__).with_name("reference_outputs.safetensors"), framework="numpy") as reference:
         texts, expected = reference.metadata()["texts"].split("\n"), reference.get_tensor(name)
     error = np.linalg.norm(load_encoder(*arguments).means(texts) - expected, axis=1)
-    assert max(error / np.linalg.norm(expected, axis=1)) < 0.15
+    shares = error / np.linalg.norm(expected, axis=1)
+    assert max(shares if name == "multilingual" else shares[:-1]) < 0.1  # The last text is not in English.
 
 
 def test_processes_share_one_conversion_and_need_no_network(tmp_path):

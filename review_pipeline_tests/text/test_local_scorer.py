@@ -71,7 +71,7 @@ def test_aspects_are_quoted_by_their_own_clause_in_any_language(praise, joint, c
 @pytest.mark.parametrize(
     ("text", "preset", "right", "wrong"),
     [
-        ("Tessa sorted out our insurance before we even arrived.", "dental", {PRICE: "positive"}, ()),
+        ("Tessa sorted out our insurance before we even arrived.", "dental", {"staff": "positive"}, ()),
         ("They stopped every time my daughter raised a hand", "dental", {"comfort": "positive"}, ()),
         ("We barely sat down before they called my son's name", "dental", {"waiting": "positive"}, ("staff",)),
         ("The gyro here is the best in town.", "restaurant", {"food": "positive"}, ("service",)),

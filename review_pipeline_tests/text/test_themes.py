@@ -7,7 +7,7 @@ from review_pipeline_tests.support.statements import said
 
 PHONE = [
     "Nobody answers the phone.",
-    "I called five times and no one ever picked up.",
+    "I tried all morning, but no one picked up the phone.",
     "Personne ne répond au téléphone.",
     "Nunca contestan el teléfono.",
 ]

@@ -31,7 +31,10 @@ _OTHER_NAMES = {
 }
 # An aspect is mixed when it has both a sure praise and a sure complaint, and neither side has twice the weight.
 _SURE = 0.6
-TOPIC_THRESHOLD = 0.5
+# How sure a topic must be for any opinion, and for a complaint. The models are quick to see the broad ones.
+_NARROW_BARS, _BROAD_BARS = (0.5, 0.65), (0.6, 0.85)
+_BROAD_TOPICS = ("staff", "food", "service", "price", "ambience")
+_LEANS_NEGATIVE = -0.1
 
 
 class _Evidence(NamedTuple):
@@ -43,6 +46,9 @@ class _Evidence(NamedTuple):
 class AspectReader:
     def __init__(self, aspects: Sequence[Aspect], meanings_of: Callable[[Sequence[str]], Vectors]) -> None:
         self._topics = {aspect.name: _topic_of(aspect) for aspect in aspects}
+        self._bars = {
+            name: _BROAD_BARS if topic in _BROAD_TOPICS else _NARROW_BARS for name, topic in self._topics.items()
+        }
         own = [aspect for aspect in aspects if not self._topics[aspect.name]]
         self._own = OwnTopics(own, meanings_of) if own else None
         words = [
@@ -62,18 +68,24 @@ class AspectReader:
         for index, (passage, aspects) in enumerate(zip(passages, named, strict=True)):
             verdict = passage
             # "I had the salmon, but never again": the verdict may follow, in a clause that names nothing.
-            if passage.label == "neutral" and named[index + 1 : index + 2] == [{}]:
+            if passage.label == "neutral" and passage.score >= _LEANS_NEGATIVE and named[index + 1 : index + 2] == [{}]:
                 following = passages[index + 1]
                 if following.label != "neutral" and following.start not in sentence_starts:
                     verdict = following
             for name, certainty in aspects.items():
-                found = _Evidence((passage.start, verdict.end), verdict.label, certainty * abs(verdict.score))
-                evidence[name].append(found)
+                if not self._is_doubtful_complaint(name, certainty, verdict):
+                    found = _Evidence((passage.start, verdict.end), verdict.label, certainty * abs(verdict.score))
+                    evidence[name].append(found)
         return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
+
+    def _is_doubtful_complaint(self, aspect: str, certainty: float, verdict: Passage) -> bool:
+        if verdict.label != "negative":
+            return verdict.label == "neutral" and verdict.score < _LEANS_NEGATIVE
+        return certainty < self._bars[aspect][1]
 
     def _aspects_in(self, clause: str, passage: Passage) -> dict[str, float]:
         chances = {name: passage.topics.get(topic, 0) for name, topic in self._topics.items() if topic}
-        found = {name: chance for name, chance in chances.items() if chance > TOPIC_THRESHOLD}
+        found = {name: chance for name, chance in chances.items() if chance > self._bars[name][0]}
         by_meaning = self._own.found_in(passage) if self._own else {}
         return found | by_meaning | {mention.category: 1.0 for mention in self._words.find(clause)}
 

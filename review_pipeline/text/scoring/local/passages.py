@@ -22,6 +22,7 @@ _CLEARLY_NEUTRAL = 0.9
 _TONE_WEIGHT = 1.5
 # In a happy review, most of what sounds like a complaint is the story behind the visit.
 _SURE_AGAINST_THE_TONE = 0.9
+_SURE_COMPLAINT = -0.6
 _TOPIC_WORTH_KEEPING = 0.2
 
 
@@ -87,5 +88,6 @@ def _verdict(logits: Vectors, tone: float, clause: str) -> tuple[Label, float]:
     lean = logits[2] - logits[0] + _TONE_WEIGHT * tone
     score = round(float((1 - neutral) * np.tanh(lean / 2)), 3)
     is_question = clause.rstrip("! ").endswith(("?", "？"))
-    is_doubtful = lean < 0 and (is_question or (tone > MIDDLE_BAND and negative < _SURE_AGAINST_THE_TONE))
+    is_against_the_tone = tone > MIDDLE_BAND and negative < _SURE_AGAINST_THE_TONE
+    is_doubtful = lean < 0 and (score > _SURE_COMPLAINT or is_question or is_against_the_tone)
     return "neutral" if neutral > _CLEARLY_NEUTRAL or is_doubtful else "positive" if lean > 0 else "negative", score

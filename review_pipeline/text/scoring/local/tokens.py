@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import ftfy
 from sentencepiece import SentencePieceProcessor
 from tokenizers import BertWordPieceTokenizer
 
@@ -61,5 +62,6 @@ def load_tokenizer(checkpoint: Checkpoint, folder: Path) -> Tokenizer:
 
 
 def readable(text: str) -> str:
-    """The models never learnt emoji, so each is spelled out: "thumbs up sign"."""
+    """The models never learnt emoji, so each is spelled out: "thumbs up sign". Garbled "pÃ¥" is read as "på"."""
+    text = text if text.isascii() else ftfy.fix_encoding(text)
     return _SYMBOL_RUN.sub(lambda run: f" {unicodedata.name(run[1], '').lower()} ", _UNSEEN.sub(" ", plain(text)))
