@@ -16,7 +16,7 @@ from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: 
 ASSETS = ("themes", "person_mentions", "search_index")
 SEDATED = [
     "My son was sedated for the extraction.",
-    "They put her under and she slept through it.",
+    "They put her under for the surgery.",
     "Le pusieron sedación a mi hija.",
 ]
 PHONE = ["Nobody answers the phone.", "No one ever picks up the phone here.", "Nunca contestan el teléfono."]

@@ -73,12 +73,13 @@ class AspectReader:
                 if following.label != "neutral" and following.start not in sentence_starts:
                     verdict = following
             for name, certainty in aspects.items():
-                if not self._is_doubtful_complaint(name, certainty, verdict):
+                if len(sentence_starts) == 1 or not self._is_doubtful_complaint(name, certainty, verdict):
                     found = _Evidence((passage.start, verdict.end), verdict.label, certainty * abs(verdict.score))
                     evidence[name].append(found)
         return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
 
     def _is_doubtful_complaint(self, aspect: str, certainty: float, verdict: Passage) -> bool:
+        """In a review of several sentences, much of which is story. A lone sentence is its author's verdict."""
         if verdict.label != "negative":
             return verdict.label == "neutral" and verdict.score < _LEANS_NEGATIVE
         return certainty < self._bars[aspect][1]
