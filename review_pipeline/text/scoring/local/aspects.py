@@ -14,6 +14,7 @@ from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.presets import PRESETS
 from review_pipeline.text.meanings import Vectors
 from review_pipeline.text.scoring.local.own_topics import OwnTopics
+from review_pipeline.text.scoring.local.passages import is_easily_misread
 from review_pipeline.text.scoring.local.weights import TOPICS
 from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Label, Passage
 from review_pipeline.text.sentences import Span, split_sentences
@@ -64,6 +65,7 @@ class AspectReader:
         """In the order of the aspect list."""
         evidence: dict[str, list[_Evidence]] = {name: [] for name in self._topics}
         sentence_starts = {start for start, _ in split_sentences(text)}
+        is_wary = is_easily_misread(text)
         named = [self._aspects_in(text[passage.start : passage.end], passage) for passage in passages]
         for index, (passage, aspects) in enumerate(zip(passages, named, strict=True)):
             verdict = passage
@@ -73,13 +75,12 @@ class AspectReader:
                 if following.label != "neutral" and following.start not in sentence_starts:
                     verdict = following
             for name, certainty in aspects.items():
-                if len(sentence_starts) == 1 or not self._is_doubtful_complaint(name, certainty, verdict):
+                if not (is_wary and self._is_doubtful_complaint(name, certainty, verdict)):
                     found = _Evidence((passage.start, verdict.end), verdict.label, certainty * abs(verdict.score))
                     evidence[name].append(found)
         return tuple(_opinion(name, text, found) for name, found in evidence.items() if found)
 
     def _is_doubtful_complaint(self, aspect: str, certainty: float, verdict: Passage) -> bool:
-        """In a review of several sentences, much of which is story. A lone sentence is its author's verdict."""
         if verdict.label != "negative":
             return verdict.label == "neutral" and verdict.score < _LEANS_NEGATIVE
         return certainty < self._bars[aspect][1]

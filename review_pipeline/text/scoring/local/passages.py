@@ -23,7 +23,7 @@ _CLEARLY_NEUTRAL = 0.9
 _TONE_WEIGHT = 1.5
 # In a happy review, most of what sounds like a complaint is the story behind the visit.
 _SURE_AGAINST_THE_TONE = 0.9
-_SURE_COMPLAINT = -0.6  # In a review of several sentences.
+_SURE_COMPLAINT = -0.6  # In a text that is easily misread.
 _TOPIC_WORTH_KEEPING = 0.2
 
 
@@ -51,7 +51,7 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
         found = encoder.read(clauses, lambda states: apply(ENGLISH_WEIGHTS, "clause", states.summary))
         second_opinions = dict(zip(clauses, found, strict=True))
 
-    stories = {text for text in texts if len(split_sentences(text)) > 1}
+    wary_of = set(filter(is_easily_misread, texts))
 
     def passage(text: str, start: int, end: int) -> Passage:
         logits, names, meaning = readings[text[start:end]]
@@ -59,10 +59,15 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
             logits = (logits + second_opinions[text[start:end]]) / 2
         chances = zip(TOPICS, sigmoid(logits[len(POLARITIES) :]).tolist(), strict=True)
         topics = {topic: round(chance, 3) for topic, chance in chances if chance > _TOPIC_WORTH_KEEPING}
-        verdict = _verdict(logits[: len(POLARITIES)], tones.get(text, 0), text[start:end], text in stories)
+        verdict = _verdict(logits[: len(POLARITIES)], tones.get(text, 0), text[start:end], text in wary_of)
         return Passage(start, end, *verdict, topics, names, meaning)
 
     return {text: tuple(passage(text, *span) for span in spans[text]) for text in texts}
+
+
+def is_easily_misread(text: str) -> bool:
+    """Several sentences are partly story, and outside English there is no second opinion."""
+    return len(split_sentences(text)) > 1 or detect_language(text) != "en"
 
 
 def meanings_of(phrases: Sequence[str], model_folder: Path | None) -> Vectors:
@@ -80,11 +85,11 @@ def _reading(states: States) -> _Reading:
     return _Reading(logits, names_in(states.tokens, is_name.tolist()), pack(_meaning(states.mean)))
 
 
-def _verdict(logits: Vectors, tone: float, clause: str, is_story: bool) -> tuple[Label, float]:
+def _verdict(logits: Vectors, tone: float, clause: str, is_wary: bool) -> tuple[Label, float]:
     negative, neutral, _ = softmax(logits)
     lean = logits[2] - logits[0] + _TONE_WEIGHT * tone
     score = round(float((1 - neutral) * np.tanh(lean / 2)), 3)
     is_question = clause.rstrip("! ").endswith(("?", "？"))
     is_against_the_tone = tone > MIDDLE_BAND and negative < _SURE_AGAINST_THE_TONE
-    is_doubtful = lean < 0 and ((is_story and score > _SURE_COMPLAINT) or is_question or is_against_the_tone)
+    is_doubtful = lean < 0 and ((is_wary and score > _SURE_COMPLAINT) or is_question or is_against_the_tone)
     return "neutral" if neutral > _CLEARLY_NEUTRAL or is_doubtful else "positive" if lean > 0 else "negative", score
