@@ -17,6 +17,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_SLOW_FILES = ("test_daemon.py", "test_guide_in_browser.py", "test_faults.py", "test_health.py")
+_QUICK_FOLDERS = ("archive", "reviews", "text")
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -74,3 +76,8 @@ def browser():
 
     with chromium() as launched:
         yield launched
+
+
+def pytest_collection_modifyitems(items):
+    """Long files that mostly wait start first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: (item.path.name not in _SLOW_FILES, item.path.parent.name in _QUICK_FOLDERS))

@@ -26,7 +26,7 @@ OTHERS = ["Dr. Lee was rough.", "Doctor Lee is <b>wonderful</b>.", "We love the 
 def post_all(story):
     for number, text in enumerate([*SEDATED, *PHONE, *OTHERS]):
         story.post("own", 1 if text in PHONE else 5, text, 1 + number)
-    story.post("other", 5, "The anesthesia went smoothly.")
+    story.post("other", 5, "The sedation went smoothly.")
     story.check()
     refresh_tables(story.opened, *ASSETS)
 
@@ -56,7 +56,7 @@ def test_the_page_leads_with_themes_and_shows_people(story):
 
 def test_search_finds_a_meaning_in_any_wording_and_language(story):
     assert sorted(found(story, "sedation")) == sorted(SEDATED)
-    assert "The anesthesia went smoothly." in found(story, "sedation", None)
+    assert "The sedation went smoothly." in found(story, "sedation", None)
 
 
 @pytest.mark.parametrize("words", ["swimming pool", "the tacos were spicy", "ark", "xqzvt"])

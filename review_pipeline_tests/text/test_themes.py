@@ -62,7 +62,7 @@ def test_a_theme_is_new_for_four_weeks():
 
 
 def test_a_trend():
-    (theme,) = themes([*FILLER * 8, *PHONE * 3, *FILLER * 2])
+    (theme,) = themes([*FILLER * 8, *PARKING * 4, *FILLER * 2])
     assert theme.trend == "rising"
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import dagster as dg
 
+from review_pipeline.defs.assets.statements import MAY_FAIL
 from review_pipeline.defs.checks import TEXTS_ARE_SCORED, record_health, unscored_texts
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
@@ -89,7 +90,9 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         table = as_table(unwell, ["place", "state", "problem"], 2000)
         yield reviews_recorder.done(f"{len(unwell):,} of {len(rows):,} tracked places are not fine.", not_fine=table)
 
-    every_table = layout.keys(*(name for name in public if name != "keyword_mentions"), "mention_labels")
+    every_table = layout.keys(
+        *(name for name in public if name not in ("keyword_mentions", *MAY_FAIL)), "mention_labels"
+    )
 
     @dg.asset(
         **layout.plain("html") | {"description": f"The owner's report, reports/index.html.{layout.app_link}"},

@@ -1,23 +1,22 @@
 """The assets that come from the clauses of each place's reviews and replies. Each redoes only what changed."""
 
-from collections.abc import Callable
-from functools import partial
-
 import dagster as dg
 
 from review_pipeline.defs.layout import Layout
-from review_pipeline.defs.recorder import Events, Recorder, recorded
+from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
-from review_pipeline.derive.windows import Derived
-from review_pipeline.errors import UserError
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import Table
+
+# The report reads these tables but does not depend on them, or a missing model or a bad people.csv would stop it and
+# the messages. So they run first.
+MAY_FAIL = (tables.THEMES.name, tables.PERSON_MENTIONS.name)
+_FIRST = {"dagster/priority": "1"}
 
 
 def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     reviews = layout.keys("reviews_local", "places", "review_aspects")
 
-    @dg.asset(**layout.table(tables.THEMES, "onnx"), deps=reviews)
+    @dg.asset(**layout.table(tables.THEMES, "onnx"), deps=reviews, op_tags=_FIRST)
     @recorded
     def themes(
         context: dg.AssetExecutionContext,
@@ -28,10 +27,12 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     ) -> Events:
         from review_pipeline.derive import statements
 
-        derive = partial(statements.themes, reviews_home, reviews_mirror.warehouse, reviews_text)
-        yield from _stored(reviews_recorder, tables.THEMES, derive)
+        found = statements.themes(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
 
-    @dg.asset(**layout.table(tables.PERSON_MENTIONS, "onnx"), deps=[*reviews, layout.key("people_list")])
+    @dg.asset(
+        **layout.table(tables.PERSON_MENTIONS, "onnx"), deps=[*reviews, layout.key("people_list")], op_tags=_FIRST
+    )
     @recorded
     def person_mentions(
         context: dg.AssetExecutionContext,
@@ -42,8 +43,8 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     ) -> Events:
         from review_pipeline.derive import statements
 
-        derive = partial(statements.person_mentions, reviews_home, reviews_mirror.warehouse, reviews_text)
-        yield from _stored(reviews_recorder, tables.PERSON_MENTIONS, derive)
+        found = statements.person_mentions(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
 
     @dg.asset(**layout.plain("arrow"), deps=reviews)
     @recorded
@@ -77,13 +78,3 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         yield reviews_recorder.done(f"The language model has read {count:,} replies.", replies=count)
 
     return [themes, person_mentions, search_index, reply_checks]
-
-
-def _stored(recorder: Recorder, table: Table, derive: Callable[[], Derived]) -> Events:
-    try:
-        found = derive()
-    except UserError:
-        # The table stays as it was. With no output at all, Dagster would skip the report and the messages.
-        yield from recorder.output(None, table, table.frame())
-        raise
-    yield from recorder.output(found, table, found.rows)
