@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/review-pipeline demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
