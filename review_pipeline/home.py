@@ -12,6 +12,7 @@ import tomlkit
 from dotenv import dotenv_values
 from filelock import FileLock
 
+from review_pipeline.cache import Cache
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.place_entries import with_id_changed, with_places
@@ -88,6 +89,10 @@ class Home:
     @property
     def data(self) -> Path:
         return self.root / "data"
+
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.data / "cache")
 
     @property
     def database_file(self) -> Path:

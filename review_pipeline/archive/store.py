@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +12,14 @@ from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from review_pipeline.archive.locks import Locks
+from review_pipeline.cache import Cache
 from review_pipeline.errors import UserError
 from review_pipeline.files import write_atomically
 
 FORMAT_VERSION = 2  # The newest that can be read. A file states the oldest format that understands it.
 RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges", "acts")
 _FORMAT_FILE = "format.json"
+_STAMP_KEYS = ("size", "ETag", "etag", "mtime", "created")  # Each kind of store lists some of these.
 
 
 class DamagedRecord(UserError):
@@ -67,6 +70,7 @@ class Archive:
         self.local_root = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
         # Beside the archive where it is a folder, so that machines which share it share the locks.
         self.locks = Locks((self.local_root or local_folder) / ".locks", lock_database_url)
+        self.url, self.cache = url, Cache(local_folder / "cache")
 
     def check_format(self) -> None:
         """Refuse the archive of a newer version before anything is read from it or added to it."""
@@ -87,7 +91,7 @@ class Archive:
         """The files and folders directly inside, sorted."""
         try:
             if self.local_root:
-                names = [path.name for path in (self.local_root / folder).iterdir()]
+                names = os.listdir(self.local_root / folder)  # noqa: PTH208 - a Path for each is ten times the work
             else:
                 entries = self._fs.ls(f"{self._root}/{folder}", detail=False)
                 names = [entry.rstrip("/").rpartition("/")[2] for entry in entries]
@@ -95,8 +99,24 @@ class Archive:
             return []
         return sorted(name for name in names if _is_ours(name))
 
+    def stamps(self, folder: str) -> dict[str, object]:
+        """By name, for each file directly inside, something that changes when it is rewritten. It takes one listing."""
+        try:
+            if self.local_root:
+                with os.scandir(self.local_root / folder) as entries:
+                    stats = {entry.name: entry.stat() for entry in entries if _is_ours(entry.name)}
+                return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
+            listed = {each["name"].rpartition("/")[2]: each for each in self._fs.ls(f"{self._root}/{folder}")}
+        except FileNotFoundError:
+            return {}
+        return {name: [str(each.get(key)) for key in _STAMP_KEYS] for name, each in listed.items() if _is_ours(name)}
+
     def paths(self, folder: str) -> list[str]:
         """Every file below the folder, at any depth, sorted."""
+        if self.local_root:
+            walk = os.walk(self.local_root / folder, followlinks=True)
+            inside = ((Path(parent).relative_to(self.local_root).as_posix(), names) for parent, _, names in walk)
+            return sorted(f"{parent}/{name}" for parent, names in inside for name in names if _is_ours(name))
         found = (path.removeprefix(f"{self._root}/") for path in self._fs.find(f"{self._root}/{folder}"))
         return sorted(path for path in found if _is_ours(path.rpartition("/")[2]))
 
