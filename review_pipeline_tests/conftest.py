@@ -1,16 +1,10 @@
 import gc
-import os
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-os.environ |= {
-    "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
-    "AWS_EC2_METADATA_DISABLED": "true",
-    "DAGSTER_DISABLE_TELEMETRY": "1",
-}
 gc.set_threshold(100_000)  # The libraries hold millions of objects, and each full collection walks them all.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
@@ -20,14 +14,6 @@ settings.load_profile("seeded")
 _SLOW_FILES = ("test_daemon.py", "test_guide_in_browser.py", "test_faults.py", "test_health.py")
 _QUICK_FOLDERS = ("archive", "reviews", "text")
 SHARED = Path(__file__).parents[2] / "shared"
-
-
-@pytest.fixture(autouse=True)
-def no_real_accounts(monkeypatch):
-    """A developer's own key, home or alert address must never reach a test."""
-    for name in list(os.environ):
-        if name.startswith(("REVIEW_PIPELINE_", "OUTSCRAPER_", "APPRISE_")) or name == "DAGSTER_HOME":
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -5,8 +5,6 @@ import re
 from contextlib import contextmanager
 from datetime import date, timedelta
 
-import pytest
-
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, review
 from review_pipeline_tests.support.homes import INSIGHTS, Clock, open_home, pull, refresh_tables, report_of, write_home
 
@@ -56,12 +54,8 @@ class Story:
 
 @contextmanager
 def told_in(folder, places, **settings):
-    """For a fixture that outlives one test, and so cannot rest on the guards in conftest.py."""
-    with pytest.MonkeyPatch.context() as patch, FakeOutscraper() as outscraper:
-        for name, value in outscraper.environment.items():
-            patch.setenv(name, value)
-        for name, value in {"warehouse": "duckdb", "scorer": "off", "archive_url": ""}.items():
-            patch.setenv(f"REVIEW_PIPELINE_{name.upper()}", settings.get(name, value))
+    """For a fixture that outlives one test, as the `outscraper` fixture does not."""
+    with FakeOutscraper() as outscraper:
         outscraper.answers_at_once = True
         yield Story(folder, outscraper, places, **settings)
 

@@ -1,7 +1,6 @@
 """Fixtures for tests on Snowflake. Import them in a conftest.py or a test module."""
 
 import atexit
-import os
 from contextlib import ExitStack
 from functools import cache
 
@@ -23,7 +22,6 @@ def _running_server():
 @pytest.fixture
 def snowflake(monkeypatch):
     """The server. Whatever the test sends to it must be valid in Snowflake's dialect."""
-    hide_own_account(monkeypatch)
     monkeypatch.setattr(session, "RETRY_WAITS_SECONDS", (0.01, 0.01))
     server = _running_server()
     server.reset()
@@ -31,13 +29,6 @@ def snowflake(monkeypatch):
     sent = [statement.sql for statement in server.statements if statement.query_tag]
     server.reset()
     check_statements(sent)
-
-
-def hide_own_account(monkeypatch):
-    """A developer's variables would override those of a test's .env."""
-    for name in list(os.environ):
-        if name.startswith("SNOWFLAKE_") and name != "SNOWFLAKE_DISABLE_PLATFORM_DETECTION":
-            monkeypatch.delenv(name)
 
 
 def home_with(folder, variables):

@@ -7,7 +7,7 @@ import pytest
 from review_pipeline.archive.locks import Locks
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.snowflake.adapter import SnowflakeWarehouse
-from review_pipeline_tests.support.snowflake_fixtures import hide_own_account, home_with, snowflake  # noqa: F401
+from review_pipeline_tests.support.snowflake_fixtures import home_with, snowflake  # noqa: F401
 
 # A real account is used only through variables of this prefix, which the product never reads.
 _LIVE_PREFIX = "LIVE_TEST_"
@@ -61,13 +61,12 @@ def fake_site(snowflake, tmp_path):  # noqa: F811
 
 
 @pytest.fixture(params=["duckdb", *ON_SNOWFLAKE])
-def site(request, tmp_path, monkeypatch):
+def site(request, tmp_path):
     """An empty place for the tables. `open()` gives an adapter, as each new run would."""
     if request.param == "duckdb":
         yield DuckDBSite(tmp_path)
     elif request.param == "fakesnow":
         yield request.getfixturevalue("fake_site")
     else:
-        hide_own_account(monkeypatch)
         with _throwaway_schema(tmp_path) as live:
             yield live
