@@ -1,24 +1,38 @@
 """Dagster's SQLite event log, with connections that are kept open and writes in batches.
 
 The stock one makes a new engine and connection, and syncs the disk, several times for each event. Each asset
-partition is an event, so that would be most of a run's time.
+partition is two events, so that would be most of a run's time.
 """
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy
 from cachetools import LRUCache
-from dagster import EventLogEntry
-from dagster._core.events import ASSET_EVENTS
+from dagster import DagsterEvent, EventLogEntry
+from dagster._core.events import (
+    ASSET_CHECK_EVENTS,
+    ASSET_EVENTS,
+    EVENT_TYPE_TO_PIPELINE_RUN_STATUS,
+    AssetMaterializationPlannedData,
+)
 from dagster._core.storage.event_log import SqliteEventLogStorage
-from dagster._core.storage.event_log.schema import SqlEventLogStorageTable
-from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
+from dagster._core.storage.event_log.schema import SqlEventLogStorageMetadata
 from dagster._serdes import ConfigurableClassData
 
+from review_pipeline.local.databases import create_tables, pooled_engine
+
 _OPEN_FILES = 4
+_INSERT = """INSERT INTO event_logs (run_id, event, dagster_event_type, timestamp, step_key, asset_key, partition)
+VALUES (:run_id, :event, :dagster_event_type, :timestamp, :step_key, :asset_key, :partition)"""
+_INSERT_TAGS = (
+    """INSERT INTO asset_event_tags (event_id, asset_key, key, value, event_timestamp) VALUES (?, ?, ?, ?, ?)"""
+)
+_ANY_PARTITION = "<partition>"
 
 
 class _Engines(LRUCache[str, sqlalchemy.Engine]):
@@ -31,52 +45,100 @@ class _Engines(LRUCache[str, sqlalchemy.Engine]):
 class PooledEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
         self._engines = _Engines(_OPEN_FILES)
-        self._tables: set[str] = set()
+        self._present: set[tuple[str, str]] = set()  # Dagster asks before most statements, and none ever goes away.
         super().__init__(base_dir, inst_data)
 
     @classmethod
     def from_config_value(cls, inst_data: ConfigurableClassData | None, config_value: Any) -> "PooledEventLog":
         return cls(inst_data=inst_data, **config_value)
 
+    @property
+    def supports_partition_subset_in_asset_materialization_planned_events(self) -> bool:
+        """Dagster then plans an asset with one event, which is stored as the stock log's one for each partition."""
+        return True
+
     def has_table(self, table_name: str) -> bool:
-        if table_name not in self._tables and super().has_table(table_name):
-            self._tables.add(table_name)
-        return table_name in self._tables
+        if ("table", table_name) not in self._present:
+            with self.index_connection() as connection:
+                self._present |= {("table", name) for name in sqlalchemy.inspect(connection).get_table_names()}
+        return ("table", table_name) in self._present
+
+    def has_secondary_index(self, name: str) -> bool:
+        if ("index", name) not in self._present and super().has_secondary_index(name):
+            self._present.add(("index", name))
+        return ("index", name) in self._present
+
+    def _has_asset_key_col_on_connection(self, conn: sqlalchemy.Connection, column_name: str) -> bool:
+        if ("column", column_name) not in self._present and super()._has_asset_key_col_on_connection(conn, column_name):
+            self._present.add(("column", column_name))
+        return ("column", column_name) in self._present
+
+    def store_event(self, event: EventLogEntry) -> None:
+        self.store_event_batch([event])
 
     def store_event_batch(self, events: Sequence[EventLogEntry]) -> None:
-        for (kind, _), alike in groupby(events, key=lambda e: (e.dagster_event_type, e.get_dagster_event().asset_key)):
-            if kind in ASSET_EVENTS:
-                self._store_for_one_asset(list(alike))
-            else:
-                super().store_event_batch(list(alike))
+        for _, alike in groupby(
+            events, key=lambda e: (e.dagster_event_type, e.dagster_event and e.dagster_event.asset_key)
+        ):
+            self._store_alike(list(alike))
 
-    def _store_for_one_asset(self, events: Sequence[EventLogEntry]) -> None:
-        rows, table = [self._event_to_row(event) for event in events], SqlEventLogStorageTable
+    def _store_alike(self, events: Sequence[EventLogEntry]) -> None:
+        """Each goes to its run's file, and those that are asked for across runs go to the index too."""
+        kind, rows = events[0].dagster_event_type, [row for event in events for row in self._rows_of(event)]
+        if not rows:
+            return
         with self.run_connection(events[0].run_id) as connection:
-            connection.execute(table.insert(), rows)
-        with self.index_transaction() as connection:
-            ids = [connection.execute(table.insert(), row).lastrowid for row in rows]
-            self._store_asset_event_tags(connection, events, ids)
-            self._store_asset_event(connection, events[-1], ids[-1])  # The asset's row names its latest event only.
+            connection.exec_driver_sql(_INSERT, rows)
+        if not (kind in ASSET_EVENTS or kind in ASSET_CHECK_EVENTS or kind in EVENT_TYPE_TO_PIPELINE_RUN_STATUS):
+            return
+        with self.index_connection() as connection:
+            connection.exec_driver_sql(_INSERT, rows)
+            last_id = connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
+            ids = range(last_id - len(events) + 1, last_id + 1)  # Nobody else can write before the transaction ends.
+            if kind in ASSET_EVENTS:
+                if tags := [
+                    (event_id, row["asset_key"], key, value, row["timestamp"])
+                    for event_id, event, row in zip(ids, events, rows, strict=False)  # A plan has no tags.
+                    for key, value in self._tags_for_asset_event(event).items()
+                ]:
+                    connection.exec_driver_sql(_INSERT_TAGS, tags)
+                self._store_asset_event(connection, events[-1], last_id)  # The asset's row names its latest event only.
+        if kind in ASSET_CHECK_EVENTS:
+            for event, event_id in zip(events, ids, strict=True):
+                self.store_asset_check_event(event, event_id)
+
+    def _rows_of(self, event: EventLogEntry) -> list[dict[str, Any]]:
+        planned = event.dagster_event and event.dagster_event.event_specific_data
+        if not isinstance(planned, AssetMaterializationPlannedData) or planned.partitions_subset is None:
+            return [self._event_to_row(event)]
+        of_one = AssetMaterializationPlannedData(planned.asset_key, _ANY_PARTITION)
+        planning = DagsterEvent.build_asset_materialization_planned_event(
+            event.job_name or "", event.step_key or "", of_one
+        )
+        row = self._event_to_row(event._replace(dagster_event=planning))
+        before, _, after = row["event"].partition(json.dumps(_ANY_PARTITION))
+        return [
+            row | {"partition": str(key), "event": before + json.dumps(key) + after}
+            for key in planned.partitions_subset.get_partition_keys()
+        ]
+
+    def _event_to_row(self, event: EventLogEntry) -> dict[str, Any]:
+        """Ready for the driver, since SQLAlchemy takes longer over a row's values than SQLite does over the row."""
+        row = super()._event_to_row(event)
+        partition = row["partition"] and str(row["partition"])
+        return row | {"timestamp": row["timestamp"].isoformat(" ", "microseconds"), "partition": partition}
 
     @contextmanager
     def _connect(self, shard: str) -> Iterator[sqlalchemy.Connection]:
         with self._db_lock:
             if shard not in self._engines:
-                self._engines[shard] = self._open(shard)
+                self._initdb(engine := pooled_engine(self.conn_string_for_shard(shard)))
+                self._engines[shard] = engine
             with self._engines[shard].begin() as connection:
                 yield connection
 
-    def _open(self, shard: str) -> sqlalchemy.Engine:
-        engine = sqlalchemy.create_engine(
-            self.conn_string_for_shard(shard), connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
-        )
-        # In WAL mode a power cut can then cost the last events, but never the file. No review is kept here.
-        sqlalchemy.event.listen(engine, "connect", lambda driver, _: driver.execute("PRAGMA synchronous = NORMAL"))
-        if shard not in self._initialized_dbs:
-            self._initdb(engine)
-            self._initialized_dbs.add(shard)
-        return engine
+    def _initdb(self, engine: sqlalchemy.Engine, for_index_shard: bool = False) -> None:
+        create_tables(Path(engine.url.database or ""), SqlEventLogStorageMetadata)
 
     def dispose(self) -> None:
         super().dispose()

@@ -10,8 +10,8 @@ from filelock import FileLock
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
 
-# It reaches into Dagster. On any other version the stock log, which is slower, uses the same files.
-POOLED_LOG_TESTED_WITH = ("1.13.27",)
+# They reach into Dagster. On any other version the stock storages, which are slower, use the same files.
+POOLED_STORAGES_TESTED_WITH = ("1.13.27",)
 _HEADER = "# Written by review-pipeline at every start. For an instance of your own, set dagster_home.\n"
 
 
@@ -31,13 +31,18 @@ def instance_folder(home: Home) -> Path:
         # Capturing output would take over the terminal that the CLI draws on.
         "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
     }
-    if dg.__version__ in POOLED_LOG_TESTED_WITH:
+    if dg.__version__ in POOLED_STORAGES_TESTED_WITH:
         os.environ.setdefault("DAGSTER_EVENT_BATCH_SIZE", "500")  # Dagster has no setting for it in dagster.yaml.
-        configuration["event_log_storage"] = {
-            "module": "review_pipeline.local.event_log",
-            "class": "PooledEventLog",
-            "config": {"base_dir": str(folder / "history" / "runs")},
-        }
+        for setting, module, name, base in (
+            ("event_log_storage", "event_log", "PooledEventLog", folder / "history" / "runs"),
+            ("run_storage", "databases", "PooledRuns", folder / "history"),
+            ("schedule_storage", "databases", "PooledSchedules", folder / "schedules"),
+        ):
+            configuration[setting] = {
+                "module": f"{__package__}.{module}",
+                "class": name,
+                "config": {"base_dir": str(base)},
+            }
     content = (_HEADER + yaml.safe_dump(configuration)).encode()
     file = folder / "dagster.yaml"
     if not file.exists() or file.read_bytes() != content:

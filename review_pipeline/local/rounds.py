@@ -1,10 +1,14 @@
 """A round of runs in this process, recorded in the home's Dagster instance so that it shows in the UI."""
 
+import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import dagster as dg
+from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.execution.execute_in_process import core_execute_in_process
 from sqlalchemy.exc import DatabaseError
 
 from review_pipeline.archive.merges import Merges
@@ -77,11 +81,17 @@ def _recording(home: Home) -> Iterator[dg.DagsterInstance]:
     try:
         with open_instance(home) as instance:
             yield instance
-    except DatabaseError as error:
+    except (DatabaseError, sqlite3.DatabaseError) as error:
         raise UserError(
-            f"Dagster could not record the run: {error.orig}. Every pull is archived. Free some space and run again; "
-            f"if the run history in {instance_folder(home)} is damaged, move it away."
+            f"Dagster could not record the run: {getattr(error, 'orig', error)}. Every pull is archived. "
+            f"Free some space and run again; if the run history in {instance_folder(home)} is damaged, move it away."
         ) from None
+
+
+@lru_cache(maxsize=4)
+def _subset(job: dg.JobDefinition, selection: frozenset[dg.AssetKey]) -> dg.JobDefinition:
+    """A round's runs mostly select the same assets, and then share the job's snapshot and its schema."""
+    return job.get_subset(asset_selection=selection)
 
 
 def _execute(
@@ -91,12 +101,16 @@ def _execute(
     troubles: Troubles,
     place_ids: Collection[str] = (),
 ) -> None:
-    result = job.execute_in_process(
+    selection = frozenset(request.asset_selection or ())
+    # The public `execute_in_process` would replace the job's executor, and keep every asset's rows until the run ends.
+    result = core_execute_in_process(
         {**_QUIET, **request.run_config},
-        instance=instance,
-        asset_selection=request.asset_selection,
-        tags=request.tags,
+        InMemoryJob(_subset(job, selection)),
+        instance,
+        output_capturing_enabled=False,
         raise_on_error=False,
+        run_tags=request.tags,
+        asset_selection=selection,
     )
     if any(event.event_type is dg.DagsterEventType.RUN_CANCELED for event in result.all_events) or any(
         "Interrupt" in str(event.step_failure_data.error and event.step_failure_data.error.cls_name)

@@ -1,0 +1,91 @@
+"""Dagster's SQLite files, made without loading its migrations and used through connections that stay open.
+
+The stock storages read every migration script to open a file, and make a new engine for each statement.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy
+from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.runs.schema import RunStorageSqlMetadata
+from dagster._core.storage.schedules import SqliteScheduleStorage
+from dagster._core.storage.schedules.schema import ScheduleStorageSqlMetadata
+from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS, create_db_conn_string
+from dagster._serdes import ConfigurableClassData
+from filelock import FileLock
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateIndex, CreateTable
+
+NEWEST_MIGRATION = "29b539ebc72a"  # Of the versions of Dagster that `instance.py` lists as tested.
+
+
+def create_tables(file: Path, tables: sqlalchemy.MetaData) -> bool:
+    """Returns whether the file lacked them."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(file.parent / "create.lock"), closing(sqlite3.connect(file, SQLITE_BUSY_TIMEOUT_SECONDS)) as database:
+        if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+            return False
+        database.executescript(_creation(tables))
+        return True
+
+
+def pooled_engine(url: str) -> sqlalchemy.Engine:
+    engine = sqlalchemy.create_engine(url, connect_args={"timeout": SQLITE_BUSY_TIMEOUT_SECONDS})
+    # In WAL mode a power cut can then cost the last events, but never the file. No review is kept here.
+    sqlalchemy.event.listen(engine, "connect", lambda driver, _: driver.execute("PRAGMA synchronous = NORMAL"))
+    return engine
+
+
+@cache
+def _creation(metadata: sqlalchemy.MetaData) -> str:
+    tables = metadata.sorted_tables
+    statements: list[CreateTable | CreateIndex] = [
+        *(CreateTable(table, if_not_exists=True) for table in tables),
+        *(CreateIndex(index, if_not_exists=True) for table in tables for index in table.indexes),
+    ]
+    return f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN;
+        {";".join(str(statement.compile(dialect=sqlite.dialect())) for statement in statements)};
+        CREATE TABLE alembic_version (
+            version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num));
+        INSERT INTO alembic_version VALUES ('{NEWEST_MIGRATION}'); COMMIT;"""
+
+
+class _Pooled:
+    """In front of a stock storage that is one file."""
+
+    _name: str
+    _tables: sqlalchemy.MetaData
+    _conn_string: str
+
+    @classmethod
+    def from_config_value(cls: Any, inst_data: ConfigurableClassData | None, config_value: Any) -> Any:
+        storage = cls(create_db_conn_string(config_value["base_dir"], cls._name), inst_data)
+        if create_tables(Path(config_value["base_dir"], f"{cls._name}.db"), cls._tables):
+            storage.migrate()
+            storage.optimize()
+        return storage
+
+    @cached_property
+    def _engine(self) -> sqlalchemy.Engine:
+        return pooled_engine(self._conn_string)
+
+    @contextmanager
+    def connect(self) -> Iterator[sqlalchemy.Connection]:
+        with self._engine.begin() as connection:
+            yield connection
+
+    def dispose(self) -> None:
+        self._engine.dispose()
+
+
+class PooledRuns(_Pooled, SqliteRunStorage):
+    _name, _tables = "runs", RunStorageSqlMetadata
+
+
+class PooledSchedules(_Pooled, SqliteScheduleStorage):
+    _name, _tables = "schedules", ScheduleStorageSqlMetadata

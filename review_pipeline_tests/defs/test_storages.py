@@ -1,0 +1,57 @@
+"""Our storages must leave the files that Dagster's own would."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+import dagster as dg
+
+from review_pipeline.local.instance import open_instance
+from review_pipeline_tests.support.homes import QUIET, open_home, write_home
+
+PARTITIONS = dg.MultiPartitionsDefinition(
+    {"day": dg.StaticPartitionsDefinition(["1", "2"]), "place": dg.StaticPartitionsDefinition(['é"', "B"])}
+)
+RANGE = {"dagster/asset_partition_range_start": '1|é"', "dagster/asset_partition_range_end": "2|B"}
+RUN_ID = "00000000-0000-4000-8000-000000000000"
+FILES = ("history/runs.db", "history/runs/index.db", f"history/runs/{RUN_ID}.db", "schedules/schedules.db")
+
+
+@dg.asset(
+    partitions_def=PARTITIONS,
+    backfill_policy=dg.BackfillPolicy.single_run(),
+    check_specs=[dg.AssetCheckSpec("sound", asset="visits")],
+)
+def visits():
+    yield dg.MaterializeResult(metadata={"count": 3}, check_results=[dg.AssetCheckResult(passed=True)])
+
+
+def stored(folder, file, sql):
+    with closing(sqlite3.connect(folder / "data" / "dagster" / file)) as database:
+        return sorted(" ".join(map(str, row)) for row in database.execute(sql))
+
+
+def test_the_pooled_storages_store_what_the_stock_ones_do(tmp_path, monkeypatch):
+    def record(name):
+        folder = write_home(tmp_path / name)
+        with open_instance(open_home(folder).home) as instance:
+            job = dg.Definitions([visits]).resolve_implicit_global_asset_job_def()
+            job.execute_in_process(QUIET, instance, tags=RANGE, run_id=RUN_ID)
+            assert type(instance.run_storage).__name__.startswith(name)
+        schema = "SELECT sql FROM sqlite_master UNION SELECT version_num FROM alembic_version"
+        events = "SELECT dagster_event_type, step_key, asset_key, partition, length(timestamp) FROM event_logs"
+        plans = "SELECT json_remove(event, '$.timestamp') FROM event_logs WHERE dagster_event_type LIKE '%ION_PLANNED'"
+        tags = "SELECT partition, key, value FROM asset_event_tags JOIN event_logs AS e ON e.id = event_id"
+        checks = """SELECT execution_status, dagster_event_type
+            FROM asset_check_executions JOIN event_logs AS e ON e.id = evaluation_event_storage_id"""
+        return [
+            *(sorted(re.sub(r"\s|IF NOT EXISTS", "", sql) for sql in stored(folder, file, schema)) for file in FILES),
+            *(stored(folder, file, sql) for file in FILES[1:3] for sql in (events, plans)),
+            stored(folder, FILES[1], f"{tags} WHERE key LIKE '%partition%'"),
+            stored(folder, FILES[1], checks),
+        ]
+
+    ours = record("Pooled")
+    monkeypatch.setattr(dg, "__version__", "1.13.99")
+    assert all(ours)
+    assert ours == record("Sqlite")
