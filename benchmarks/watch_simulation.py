@@ -67,7 +67,7 @@ def follow(place, *, is_watched):
         if day % 7 == 0:
             request = next_request(history, now, wanted_until=until)
         else:
-            request = open_watch_plan(history) if has_moved(buy(GLIMPSE), history, answers) else None
+            request = open_watch_plan(history) if has_moved(buy(GLIMPSE), history, answers.get) else None
         while request:
             answer = buy(request)
             answers[answer.pull.pull_id] = answer

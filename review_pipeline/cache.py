@@ -4,6 +4,7 @@ import gc
 import hashlib
 import io
 import pickle
+import shutil
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -62,9 +63,8 @@ class Cache:
             self.put(name, inputs, value := make())
         return value
 
-    def drop(self, name: str) -> None:
-        with suppress(OSError):
-            self._path(name).unlink()
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _path(self, name: str) -> Path:
         return self.folder / _checksum(name.encode(errors="replace")).decode()

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from review_pipeline.archive.pulls import archived_places, read_holdings, store_pull
-from review_pipeline.archive.replays import answer_of
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.archive.store import Archive, Record
 from review_pipeline.errors import UserError
 from review_pipeline.reviews.models import Pull, Source
@@ -69,7 +69,7 @@ def archive_files(archive: Archive, files: Sequence[ReadFile], now: datetime) ->
             if pull.pull_id not in known_ids:  # A later release may read the same file into another body.
                 store_pull(archive, pull)
             is_back = _switch(archive, pull, held, Source.REINSTATEMENT, now)
-            imported.append(Imported(pull, len(answer_of(pull).reviews), is_back or pull.pull_id not in known_ids))
+            imported.append(Imported(pull, len(parse_pull(pull).reviews), is_back or pull.pull_id not in known_ids))
     return imported
 
 
@@ -98,7 +98,7 @@ def retract(archive: Archive, targets: Sequence[str], place_id: str | None, now:
     retracted = []
     for pull in {pull.pull_id: pull for pulls in found.values() for pull in pulls}.values():
         is_new = _switch(archive, pull, read_holdings(archive, pull.place_id).pulls, Source.RETRACTION, now)
-        retracted.append(Imported(pull, len(answer_of(pull).reviews), is_new))
+        retracted.append(Imported(pull, len(parse_pull(pull).reviews), is_new))
     return retracted
 
 

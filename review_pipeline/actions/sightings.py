@@ -6,7 +6,7 @@ from dataclasses import replace
 from review_pipeline.actions.recording import recording, show_in_table
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.pulls import store_pull
-from review_pipeline.archive.replays import read_family, read_history
+from review_pipeline.archive.replays import read_history, read_replay
 from review_pipeline.derive import review_tables
 from review_pipeline.derive.windows import Window
 from review_pipeline.errors import UserError, WarehouseError
@@ -24,7 +24,7 @@ def record_sighting(home: Home, mirror: Mirror, place_id: str, review_id: str, *
             raise UserError("No pull has held that review. If Google shows it now, the next pull will find it.")
         if not (held.status.status != "live" if is_shown else held.status.owner_saw_at):
             return held.review
-        pulls = read_family(mirror.archive, place_id).pulls
+        pulls = read_replay(mirror.archive, place_id).pulls
         at = max([home.clock(), *(pull.observed_at for pull in pulls if pull.source is Source.SIGHTING)])
         store_pull(mirror.archive, sighting_mark(place_id, held.review, at, len(pulls), is_shown=is_shown))
     _show_at_once(home, mirror, place_id)

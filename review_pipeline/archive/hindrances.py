@@ -1,12 +1,10 @@
 """Troubles that leave no pull behind, such as a reached budget or a missing key. Health is read from them too."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
 from review_pipeline.archive.store import Archive, Record
-from review_pipeline.reviews.models import Pull, Source
 
 Kind = Literal["budget", "failure"]
 
@@ -17,10 +15,6 @@ class Hindrance:
     at: datetime
     bought_count: int  # The place's requests until then. One more means that the hindrance is over.
     message: str
-
-
-def count_bought(pulls: Iterable[Pull]) -> int:
-    return sum(pull.source is Source.API for pull in pulls)
 
 
 def hindrances_folder(place_id: str) -> str:

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from review_pipeline.archive.store import Archive, Record
 
@@ -22,10 +25,11 @@ class Merges:
     """Those that stand."""
 
     def __init__(self, archive: Archive) -> None:
-        self._archive, self.names = archive, archive.names(MERGES_FOLDER)
+        stamps = archive.stamps(MERGES_FOLDER)
+        self._archive, self.names = archive, sorted(stamps)
         self.by_old_id: dict[str, Merge] = {}
         for name in self.names:
-            header = dict(archive.read(f"{MERGES_FOLDER}/{name}").header)
+            header = dict(_header(archive, name, stamps[name]))
             if header.pop("is_undone"):
                 self.by_old_id.pop(header["old_id"], None)
             else:
@@ -47,3 +51,9 @@ class Merges:
     def record(self, merge: Merge, *, is_undone: bool = False) -> None:
         header = {**vars(merge), "at": merge.at.isoformat(), "is_undone": is_undone}
         self._archive.write(f"{MERGES_FOLDER}/{len(self.names):06}", Record(header))
+
+
+# Each question about a place starts here.
+@cached(LRUCache(10_000), key=lambda archive, name, stamp: (archive.url, name, repr(stamp)), lock=Lock())
+def _header(archive: Archive, name: str, stamp: object) -> Mapping[str, Any]:
+    return archive.read(f"{MERGES_FOLDER}/{name}").header

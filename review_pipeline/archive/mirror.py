@@ -1,23 +1,27 @@
 """The archive and the warehouse each get what they lack from the other, so that losing one loses nothing."""
 
+from review_pipeline.reviews.decoding.parsing import parse_pull
 import base64
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
-import pandas as pd
-
 from review_pipeline.archive.merges import Merges
-from review_pipeline.archive.pulls import pull_paths, read_holdings, store_pull, to_record
-from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row
-from review_pipeline.archive.replays import Replayed, histories_in
+from review_pipeline.archive.pulls import pull_id_in, pull_paths, read_pulls, store_pull, to_record
+from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row, row_from_answer
+from review_pipeline.archive.replays import Replay, damage_in_any_file, forget_replays, read_replay, replay_of_exactly
 from review_pipeline.archive.store import RECORD_FOLDERS, Archive, DamagedRecord, Record
+from review_pipeline.reviews.history import PlaceHistory
+from review_pipeline.reviews.models import Answer, Pull
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows
+from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, to_rows, values_of
 from review_pipeline.warehouse.tables import ARCHIVE_RECORDS, RAW_PULLS
 
+Replayed = tuple[str, list[str], PlaceHistory]  # A place, the ids of its pulls, and what they come to.
+DamageFinder = Callable[[Archive, str], Sequence[DamagedRecord]]
 _PART_BYTES = 1_000_000
+_LOADED_AT_ONCE_BYTES = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -28,26 +32,53 @@ class Mirror:
     def loaded_ids(self, where: Slice) -> defaultdict[str, set[str]]:
         """The pulls that `raw_pulls` has, by place."""
         loaded: defaultdict[str, set[str]] = defaultdict(set)
-        for row in to_rows(self.warehouse.read(RAW_PULLS, where, RAW_PULLS.key)):
-            loaded[row["place_id"]].add(row["pull_id"])
+        rows = self.warehouse.read(RAW_PULLS, where, RAW_PULLS.key)
+        for place_id, pull_id in zip(values_of(rows, "place_id"), values_of(rows, "pull_id"), strict=True):
+            loaded[place_id].add(pull_id)
         return loaded
 
-    def histories(self, raw_pulls: pd.DataFrame, place_ids: Sequence[str]) -> Iterator[Replayed]:
-        """From these places' rows of `raw_pulls`, and those of any id that was merged into one of them."""
-        merges = Merges(self.archive)
-        families = {place_id: merges.family(place_id) for place_id in place_ids}
-        if others := {each for family in families.values() for each in family} - set(place_ids):
-            raw_pulls = pd.concat([raw_pulls, self.warehouse.read(RAW_PULLS, Slice.of_places(others), PULL_COLUMNS)])
-        return histories_in(raw_pulls, families)
+    def histories(self, loaded_ids: Mapping[str, Collection[str]]) -> Iterator[Replayed]:
+        """What the pulls in `raw_pulls` come to, given their ids by place. One at a time, to bound memory."""
+        for place_id, pull_ids in loaded_ids.items():
+            replay = replay_of_exactly(self.archive, place_id, pull_ids) or self._replay_table(place_id)
+            yield place_id, list(replay.outlines), replay.history
 
-    def restore_pulls(self, where: Slice, *, verify: bool = True) -> None:
-        """Put back the pulls that the archive lost and, with `verify`, those that it holds damaged."""
+    def family_ids(self, place_ids: Sequence[str]) -> dict[str, set[str]]:
+        """The pulls that `raw_pulls` has of each place, with those of any id that was merged into it."""
+        merges = Merges(self.archive)
+        loaded = self.loaded_ids(Slice.of_places(merges.with_families(place_ids)))
+        return {place_id: set().union(*(loaded[each] for each in merges.family(place_id))) for place_id in place_ids}
+
+    def load_pulls(self, place_ids: Sequence[str]) -> dict[str, list[Answer]]:
+        """Adds what `raw_pulls` lacks of these places, a few megabytes at a time. Returns its outlines, by place."""
+        added: dict[str, list[Answer]] = {place_id: [] for place_id in place_ids}
+        rows: list[Row] = []
+        size = 0
+        for place_id, loaded_ids in self.family_ids(place_ids).items():
+            replay = read_replay(self.archive, place_id)
+            unloaded = (path for path in replay.stamps if pull_id_in(path) not in loaded_ids)
+            damage: list[DamagedRecord] = []
+            for pull in read_pulls(self.archive, unloaded, damage):
+                if pull.pull_id not in loaded_ids:
+                    loaded_ids.add(pull.pull_id)
+                    added[place_id].append(outline := replay.outlines.get(pull.pull_id) or parse_pull(pull).outline())
+                    rows.append(row_from_answer(replace(outline, pull=pull)))
+                    size += len(pull.body)
+                if size > _LOADED_AT_ONCE_BYTES:
+                    self.warehouse.insert_missing(RAW_PULLS, RAW_PULLS.frame(rows))
+                    rows, size = [], 0
+            if damage and not replay.damage:
+                forget_replays(self.archive)  # So that health reports it.
+        self.warehouse.insert_missing(RAW_PULLS, RAW_PULLS.frame(rows))
+        return added
+
+    def restore_pulls(self, where: Slice, *, find_damage: DamageFinder | None = None) -> None:
+        """Put back the pulls that the archive lost, and any that are found damaged."""
         for place_id, loaded_ids in self.loaded_ids(where).items():
             present = pull_paths(self.archive, place_id)
-            sound = {pull.pull_id for pull in read_holdings(self.archive, place_id).pulls} if verify else set(present)
-            if lost := loaded_ids - sound:
-                wanted = Slice({"place_id": [place_id], "pull_id": list(lost)})
-                for pull in map(pull_from_row, to_rows(self.warehouse.read(RAW_PULLS, wanted, PULL_COLUMNS))):
+            damaged = {each.path for each in find_damage(self.archive, place_id)} if find_damage else ()
+            if lost := loaded_ids - {pull_id for pull_id, path in present.items() if path not in damaged}:
+                for pull in self._read_pulls([place_id], lost):
                     if pull.pull_id in present:
                         self.archive.repair(present[pull.pull_id], to_record(pull).encode())
                     else:
@@ -59,13 +90,20 @@ class Mirror:
 
     def reconcile(self, *, verify: bool = False) -> list[DamagedRecord]:
         """Returns the damaged records that could not be repaired. `verify` reads every file, not only the new ones."""
-        self.restore_pulls(EVERYTHING, verify=verify)
+        self.restore_pulls(EVERYTHING, find_damage=damage_in_any_file if verify else None)
         paths = [path for folder in RECORD_FOLDERS for path in self.archive.paths(folder) if not path.endswith(".pull")]
         return self._reconcile(paths, EVERYTHING, verify=verify)
 
+    def _replay_table(self, place_id: str) -> Replay:
+        return Replay.of(place_id, self._read_pulls(Merges(self.archive).family(place_id)))
+
+    def _read_pulls(self, place_ids: Sequence[str], pull_ids: Collection[str] | None = None) -> Iterator[Pull]:
+        where = Slice({"place_id": place_ids} | ({} if pull_ids is None else {"pull_id": list(pull_ids)}))
+        return map(pull_from_row, to_rows(self.warehouse.read(RAW_PULLS, where, PULL_COLUMNS)))
+
     def _reconcile(self, paths: Collection[str], where: Slice, *, verify: bool) -> list[DamagedRecord]:
         archive, warehouse = self.archive, self.warehouse
-        copied = set(warehouse.read(ARCHIVE_RECORDS, where, ["path"])["path"].tolist())
+        copied = set(values_of(warehouse.read(ARCHIVE_RECORDS, where, ["path"]), "path"))
         rows: list[Row] = []
         damaged: dict[str, DamagedRecord] = {}
         for path in paths:

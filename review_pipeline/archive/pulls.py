@@ -1,5 +1,6 @@
 """Where pulls lie in the archive, and their form there."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -8,11 +9,11 @@ from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.reviews.models import Delivery, Pull, Request, Source
 from review_pipeline.settings import Settings
 
+Stamps = dict[str, object]  # By path, what changes when the file is rewritten.
+
 
 @dataclass
 class Holdings:
-    """The pulls of one place."""
-
     pulls: list[Pull] = field(default_factory=list)
     damage: list[DamagedRecord] = field(default_factory=list)
 
@@ -25,29 +26,55 @@ def known_places(settings: Settings, archive: Archive) -> list[str]:
     return list(dict.fromkeys([*settings.tracked, *archived_places(archive)]))
 
 
-def read_holdings(archive: Archive, place_id: str) -> Holdings:
-    holdings = Holdings()
-    for path in pull_paths(archive, place_id).values():
+def read_holdings(archive: Archive, *place_ids: str) -> Holdings:
+    """Reads and checks every byte."""
+    damage: list[DamagedRecord] = []
+    paths = (path for place_id in place_ids for path in pull_paths(archive, place_id).values())
+    return Holdings(list(read_pulls(archive, paths, damage)), damage)
+
+
+def read_pulls(archive: Archive, paths: Iterable[str], damage: list[DamagedRecord]) -> Iterator[Pull]:
+    """One at a time, to bound memory. The damaged ones are added to `damage`."""
+    for path in paths:
         try:
-            holdings.pulls.append(from_record(archive.read(path)))
-        except DamagedRecord as damage:
-            holdings.damage.append(damage)
-    return holdings
+            yield read_pull(archive, path)
+        except DamagedRecord as error:
+            damage.append(error)
 
 
-def pull_paths(archive: Archive, place_id: str) -> dict[str, str]:
-    """The path of each of a place's pulls, by pull id."""
-    folder = f"places/{place_id}/pulls"
+def read_pull(archive: Archive, path: str) -> Pull:
+    return from_record(archive.read(path))
+
+
+def pulls_folder(place_id: str) -> str:
+    return f"places/{place_id}/pulls"
+
+
+def pull_stamps(archive: Archive, place_ids: Iterable[str]) -> Stamps:
     return {
-        name.removesuffix(".pull").partition("_")[2]: f"{folder}/{name}"
-        for name in archive.names(folder)
+        f"{folder}/{name}": stamp
+        for folder in map(pulls_folder, place_ids)
+        for name, stamp in sorted(archive.stamps(folder).items())
         if name.endswith(".pull")
     }
 
 
+def pull_paths(archive: Archive, place_id: str) -> dict[str, str]:
+    """The path of each of a place's pulls, by pull id."""
+    folder = pulls_folder(place_id)
+    return {pull_id_in(name): f"{folder}/{name}" for name in archive.names(folder) if name.endswith(".pull")}
+
+
+def pull_id_in(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(".pull").partition("_")[2]
+
+
 def store_pull(archive: Archive, pull: Pull) -> None:
-    name = f"{pull.observed_at:%Y%m%dT%H%M%SZ}_{pull.pull_id}.pull"
-    archive.write(f"places/{pull.place_id}/pulls/{name}", to_record(pull))
+    archive.write(path_of(pull), to_record(pull))
+
+
+def path_of(pull: Pull) -> str:
+    return f"{pulls_folder(pull.place_id)}/{pull.observed_at:%Y%m%dT%H%M%SZ}_{pull.pull_id}.pull"
 
 
 def to_record(pull: Pull) -> Record:

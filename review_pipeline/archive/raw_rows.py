@@ -34,6 +34,17 @@ def describe_trouble(answer: Answer) -> str | None:
 
 def row_from_answer(answer: Answer) -> Row:
     pull, record = answer.pull, to_record(answer.pull)
+    return summary_row(answer) | {
+        "header": json.dumps({**record.header, "format": record.version}, sort_keys=True),
+        "body": pull.body.decode(errors="replace"),
+        "body_gzip_base64": base64.b64encode(gzip.compress(pull.body, compresslevel=3, mtime=0)).decode(),
+        "sha256": pull.sha256,
+    }
+
+
+def summary_row(answer: Answer) -> Row:
+    """The columns that an outline is enough for."""
+    pull = answer.pull
     return {
         "place_id": pull.place_id,
         "pull_id": pull.pull_id,
@@ -42,14 +53,10 @@ def row_from_answer(answer: Answer) -> Row:
         "outcome": answer.outcome.value,
         "message": describe_trouble(answer),
         "reason": pull.request and pull.request.reason,
-        "review_count": len(answer.reviews),
+        "review_count": answer.review_count,
         "billed_count": billed_count(answer),
         "file_name": pull.file_name,
         "file_sha256": pull.file_sha256,
-        "header": json.dumps({**record.header, "format": record.version}, sort_keys=True),
-        "body": pull.body.decode(errors="replace"),
-        "body_gzip_base64": base64.b64encode(gzip.compress(pull.body, compresslevel=3, mtime=0)).decode(),
-        "sha256": pull.sha256,
     }
 
 

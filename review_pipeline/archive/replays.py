@@ -1,71 +1,167 @@
-"""Parsing and replaying, remembered within the process, since several assets of a run need the same ones."""
+"""Each place's replay is kept, in the cache and in the process, and taken up again with the pulls that are new."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from threading import Lock
 
-import pandas as pd
 from cachetools import LRUCache
 
 from review_pipeline.archive.merges import Merges
-from review_pipeline.archive.pulls import Holdings, read_holdings
-from review_pipeline.archive.raw_rows import pull_from_row
-from review_pipeline.archive.store import Archive
+from review_pipeline.archive.pulls import Holdings, Stamps, pull_stamps, read_holdings, read_pull, read_pulls
+from review_pipeline.archive.store import Archive, DamagedRecord
 from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.listings import replay_listings
-from review_pipeline.reviews.models import Answer, Pull
-from review_pipeline.warehouse.schema import to_rows
+from review_pipeline.reviews.models import Answer, Pull, Source
 
-Replayed = tuple[str, list[str], PlaceHistory]  # A place, the ids of its pulls, and what they come to.
-_CACHED_BODY_BYTES = 100_000_000
-_answers: LRUCache[Pull, Answer] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda answer: len(answer.pull.body) + 1000)
-_histories: LRUCache[Hashable, tuple[PlaceHistory, int]] = LRUCache(_CACHED_BODY_BYTES, getsizeof=lambda kept: kept[1])
+_REVIEWS_IN_MEMORY = 50_000  # About 150 MB.
+
+
+@dataclass
+class Replay:
+    """What the pulls of a place come to, with those of the ids that were merged into it."""
+
+    history: PlaceHistory
+    outlines: dict[str, Answer]  # By pull id, without bodies or reviews, which would grow with every week.
+    stamps: Stamps = field(default_factory=dict)  # Of the files that it was made from.
+    damage: list[DamagedRecord] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, place_id: str, pulls: Iterable[Pull]) -> "Replay":
+        answers = [_without_body(parse_pull(pull)) for pull in pulls]
+        history = replay_listings(place_id, answers)
+        # The history's own are used where it did not have to recast them, so that each is held once.
+        kept = {id(outline.pull): outline for outline in history.outlines}
+        outlines = (kept.get(id(answer.pull)) or answer.outline() for answer in answers)
+        return cls(history, {outline.pull.pull_id: outline for outline in outlines})
+
+    @property
+    def pulls(self) -> list[Pull]:
+        return [outline.pull for outline in self.outlines.values()]
+
+    @property
+    def bought_count(self) -> int:
+        return sum(pull.source is Source.API for pull in self.pulls)
+
+    def take(self, answer: Answer) -> bool:
+        """False, and unchanged, if the answer does not simply follow the others."""
+        if not self.history.is_followed_by(answer.pull):
+            return False
+        self.outlines[answer.pull.pull_id] = self.history.add(_without_body(answer))
+        return True
+
+
 _lock = Lock()
+_in_memory: LRUCache[tuple[str, str], Replay] = LRUCache(
+    _REVIEWS_IN_MEMORY, getsizeof=lambda replay: len(replay.history.tracker.ledger.of) + len(replay.outlines) + 1
+)
 
 
-def answer_of(pull: Pull) -> Answer:
-    with _lock:
-        answer = _answers.get(pull)
-    if answer is None:
-        answer = parse_pull(pull)
-        with _lock, suppress(ValueError):  # Too large to keep.
-            _answers[pull] = answer
-    return answer
-
-
-def history_of(place_id: str, pulls: Collection[Pull]) -> PlaceHistory:
-    """Shared with other callers: never add to it."""
-    return _history(place_id, ((pull.pull_id, pull.sha256) for pull in pulls), lambda: pulls)
-
-
-def read_family(archive: Archive, place_id: str) -> Holdings:
-    """The pulls of a place, with those of the ids that were merged into it."""
-    parts = [read_holdings(archive, each) for each in Merges(archive).family(place_id)]
-    return Holdings([pull for part in parts for pull in part.pulls], [each for part in parts for each in part.damage])
+def read_replay(archive: Archive, place_id: str, *, keep: bool = False) -> Replay:
+    """Shared with other callers: never add to it. Only with `keep` is anything written."""
+    stamps = family_stamps(archive, place_id)
+    replay = _recall(archive, place_id)
+    if replay is None or replay.stamps != stamps:
+        replay = _brought_up_to_date(archive, place_id, stamps)
+    _share(archive, replay, keep=keep)
+    return replay
 
 
 def read_history(archive: Archive, place_id: str) -> PlaceHistory:
-    return history_of(place_id, read_family(archive, place_id).pulls)
+    return read_replay(archive, place_id).history
 
 
-def histories_in(raw_pulls: pd.DataFrame, families: Mapping[str, Sequence[str]]) -> Iterator[Replayed]:
-    """One at a time, to bound memory."""
-    positions = raw_pulls.groupby("place_id").indices
-    for place_id, family in families.items():
-        rows = [row for each in family for row in to_rows(raw_pulls.iloc[positions.get(each, [])])]
-        keys = ((row["pull_id"], row["sha256"]) for row in rows)
-        history = _history(place_id, keys, lambda: [pull_from_row(row) for row in rows])  # noqa: B023
-        yield place_id, [row["pull_id"] for row in rows], history
+def replay_of_exactly(archive: Archive, place_id: str, pull_ids: Collection[str]) -> Replay | None:
+    """None unless the archive holds just these pulls."""
+    replay = _recall(archive, place_id)
+    if replay is None or replay.outlines.keys() != set(pull_ids):
+        replay = read_replay(archive, place_id)
+    return replay if replay.outlines.keys() == set(pull_ids) else None
 
 
-def _history(place_id: str, keys: Iterable[tuple[str, str]], load: Callable[[], Collection[Pull]]) -> PlaceHistory:
-    key = (place_id, frozenset(keys))
+def damage_in_changed_files(archive: Archive, place_id: str) -> list[DamagedRecord]:
+    """Reads nothing if every pull is there as it was when it was last found sound."""
+    if archive.cache.holds(_name(place_id), family_stamps(archive, place_id)):
+        return []
+    return read_replay(archive, place_id, keep=True).damage
+
+
+def damage_in_any_file(archive: Archive, place_id: str) -> list[DamagedRecord]:
+    if damage := read_holdings(archive, place_id).damage:
+        forget_replays(archive)
+    return damage
+
+
+def forget_replays(archive: Archive) -> None:
+    """For a file that went bad without being rewritten, which no listing shows and the caches would hide."""
+    archive.cache.clear()
     with _lock:
-        kept = _histories.get(key)
-    if kept is None:
-        pulls = load()
-        kept = replay_listings(place_id, map(answer_of, pulls)), sum(len(pull.body) + 1000 for pull in pulls) + 1000
-        with _lock, suppress(ValueError):
-            _histories[key] = kept
-    return kept[0]
+        _in_memory.clear()
+
+
+def read_family(archive: Archive, place_id: str) -> Holdings:
+    """Every byte of a place's pulls, with those of the ids that were merged into it."""
+    return read_holdings(archive, *Merges(archive).family(place_id))
+
+
+def family_stamps(archive: Archive, place_id: str) -> Stamps:
+    return pull_stamps(archive, Merges(archive).family(place_id))
+
+
+class GrowingReplay:
+    """For the one who holds the place's lock, and adds pulls."""
+
+    def __init__(self, archive: Archive, place_id: str) -> None:
+        self._archive, self._place_id = archive, place_id
+        self.replay = _brought_up_to_date(archive, place_id, family_stamps(archive, place_id))
+
+    def add(self, answer: Answer) -> None:
+        """Its pull is archived already."""
+        if not self.replay.take(answer):
+            self.replay = _from_the_start(self._archive, self._place_id, family_stamps(self._archive, self._place_id))
+
+    def finish(self) -> None:
+        """Hands it to other readers, unless files changed meanwhile that it did not take in."""
+        stamps = family_stamps(self._archive, self._place_id)
+        if len(stamps) == len(self.replay.outlines) and self.replay.stamps.items() <= stamps.items():
+            self.replay.stamps = stamps
+            _share(self._archive, self.replay, keep=True)
+
+
+def _brought_up_to_date(archive: Archive, place_id: str, stamps: Stamps) -> Replay:
+    replay: Replay | None = archive.cache.get(_name(place_id))
+    if replay and replay.stamps.items() <= stamps.items():
+        with suppress(DamagedRecord):
+            new = (read_pull(archive, path) for path in stamps.keys() - replay.stamps.keys())
+            if all(replay.take(parse_pull(pull)) for pull in sorted(new, key=lambda pull: pull.order)):
+                replay.stamps = stamps
+                return replay
+    return _from_the_start(archive, place_id, stamps)
+
+
+def _from_the_start(archive: Archive, place_id: str, stamps: Stamps) -> Replay:
+    damage: list[DamagedRecord] = []
+    return replace(Replay.of(place_id, read_pulls(archive, stamps, damage)), stamps=stamps, damage=damage)
+
+
+def _recall(archive: Archive, place_id: str) -> Replay | None:
+    with _lock:
+        return _in_memory.get((archive.url, place_id))
+
+
+def _share(archive: Archive, replay: Replay, *, keep: bool) -> None:
+    place_id = replay.history.place_id
+    with _lock, suppress(ValueError):  # Too large to keep.
+        _in_memory[archive.url, place_id] = replay
+    if keep and not replay.damage and not archive.cache.holds(_name(place_id), replay.stamps):
+        archive.cache.put(_name(place_id), replay.stamps, replay)
+
+
+def _name(place_id: str) -> str:
+    return f"replay of {place_id}"
+
+
+def _without_body(answer: Answer) -> Answer:
+    """The owner's word is read from its body as it is replayed."""
+    return answer if answer.pull.source is Source.SIGHTING else replace(answer, pull=replace(answer.pull, body=b""))

@@ -22,7 +22,7 @@ def open_records(home: Home) -> tuple[Mirror, Directory]:
     """An archive that lost files gets them back first, so that it is not taken to say that nothing happened."""
     mirror = open_mirror(home.existing())
     with suppress(WarehouseError):
-        mirror.restore_pulls(EVERYTHING, verify=False)
+        mirror.restore_pulls(EVERYTHING)
         mirror.reconcile_folders([ACTS_FOLDER, MERGES_FOLDER])
     return mirror, Directory.read(home.settings, mirror.warehouse)
 

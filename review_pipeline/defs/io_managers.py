@@ -35,8 +35,6 @@ class WarehouseIOManager(dg.IOManager):
                 self.warehouse.replace(*obj.writes())
             elif obj is None or table is tables.REVIEWS_LOCAL:
                 return
-            elif table is tables.RAW_PULLS:
-                self.warehouse.insert_missing(table, obj)  # Pulls are only ever added.
             else:
                 self.warehouse.replace(Write(table, EVERYTHING, obj))
 

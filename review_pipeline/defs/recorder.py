@@ -9,9 +9,8 @@ from typing import Any, ParamSpec
 import dagster as dg
 import pandas as pd
 
-from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.mirror import Mirror, Replayed
 from review_pipeline.archive.pulls import known_places
-from review_pipeline.archive.replays import read_history
 from review_pipeline.defs.checks import Check, Offender, checks_of
 from review_pipeline.defs.failures import explained
 from review_pipeline.defs.partitions import split_key, take_range_as, window_of
@@ -52,6 +51,7 @@ class Recorder:
 
     def __init__(self, home: Home, mirror: Mirror) -> None:
         self._home, self._archive, self._warehouse = home, mirror.archive, mirror.warehouse
+        self._mirror = mirror
         self._keys: Sequence[str] = ()
         self._subject, self._has_told_gaps = "", False
 
@@ -63,7 +63,7 @@ class Recorder:
     def health(self) -> Mapping[str, Health]:
         """Of the run's places, or of all. Ask only once the run has bought what it will."""
         everyone = () if self._keys else known_places(self._home.settings, self._archive)
-        return read_health(self._home, self._archive, self.window.place_ids if self._keys else everyone)
+        return read_health(self._home, self._archive, self.window.place_ids if self._keys else everyone, keep=True)
 
     def begin(self, context: dg.AssetExecutionContext) -> str:
         """Returns the names of the run's places."""
@@ -76,6 +76,10 @@ class Recorder:
             self.window = window_of(self._keys, self._home)
             self.rename(self.directory)
         return self._subject
+
+    def histories(self) -> Iterator[Replayed]:
+        """Of the run's places, as `raw_pulls` has them. Ask only once that is loaded."""
+        return self._mirror.histories(self._loaded_ids)
 
     def rename(self, directory: Directory) -> None:
         """Google's name for a place is known only after its first pull."""
@@ -124,16 +128,17 @@ class Recorder:
         if errors := [*errors, *self._gaps(errors)]:
             raise UserError("\n".join(errors))
 
+    @cached_property
+    def _loaded_ids(self) -> Mapping[str, set[str]]:
+        return self._mirror.family_ids(self.window.place_ids)
+
     @property
     def _is_asked_for(self) -> bool:
         return CATCH_UP_TAG not in self._context.run.tags
 
     @cached_property
     def _covered_keys(self) -> list[str]:
-        window = self.window
-        covered = {
-            each: window.covered_weeks(read_history(self._archive, each).covered_spans) for each in window.place_ids
-        }
+        covered = {each: self.window.covered_weeks(history.covered_spans) for each, _, history in self.histories()}
         return [key for key in self._keys if split_key(key)[1] in covered[split_key(key)[0]]]
 
     def _gaps(self, told: Sequence[str]) -> list[str]:

@@ -6,14 +6,12 @@ from dataclasses import fields
 from datetime import datetime
 from functools import partial
 
-import pandas as pd
-
-from review_pipeline.archive.replays import Replayed
+from review_pipeline.archive.mirror import Replayed
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.windows import Derived, Fingerprints, Window
 from review_pipeline.reviews.health import is_informative
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import PlaceFacts, Review, Source
+from review_pipeline.reviews.models import PlaceFacts, Review
 from review_pipeline.settings import Settings
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table
@@ -42,33 +40,26 @@ def snapshots(window: Window, histories: Iterable[Replayed]) -> Derived:
     return _whole_places(tables.PLACE_SNAPSHOTS, window, histories, _snapshots)
 
 
-def places(
-    window: Window, histories: Iterable[Replayed], settings: Settings, once_listed: set[str], bought: set[str]
-) -> Derived:
-    listed = once_listed | bought
-    return _whole_places(tables.PLACES, window, histories, partial(_place, settings, listed), settings, once_listed)
-
-
-def bought_places(raw_pulls: pd.DataFrame) -> set[str]:
-    return set(raw_pulls["place_id"][raw_pulls["source"] == Source.API.value].tolist())
+def places(window: Window, histories: Iterable[Replayed], settings: Settings, once_listed: set[str]) -> Derived:
+    rows_of = partial(_place, settings, once_listed)
+    return _whole_places(tables.PLACES, window, histories, rows_of, settings, once_listed)
 
 
 def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:
-    for version in history.versions:
+    for version in history.versions_where(window.holds):
         review = version.review
         reviewed_at, answered_at = review.reviewed_at, review.owner_answered_at
-        if window.holds(reviewed_at.replace(tzinfo=None)):
-            yield {name: getattr(review, name) for name in _REVIEW_FIELDS} | {
-                "place_id": place_id,
-                "version_id": version.version_id,
-                "review_id": version.review_id,
-                "version_number": version.version_number,
-                "week": window.calendar.week_of(reviewed_at),
-                "review_timestamp": int(reviewed_at.timestamp()),
-                "review_datetime_utc": _outscraper_time(reviewed_at),
-                "owner_answer_timestamp": answered_at and int(answered_at.timestamp()),
-                "owner_answer_timestamp_datetime_utc": answered_at and _outscraper_time(answered_at),
-            }
+        yield {name: getattr(review, name) for name in _REVIEW_FIELDS} | {
+            "place_id": place_id,
+            "version_id": version.version_id,
+            "review_id": version.review_id,
+            "version_number": version.version_number,
+            "week": window.calendar.week_of(reviewed_at),
+            "review_timestamp": int(reviewed_at.timestamp()),
+            "review_datetime_utc": _outscraper_time(reviewed_at),
+            "owner_answer_timestamp": answered_at and int(answered_at.timestamp()),
+            "owner_answer_timestamp_datetime_utc": answered_at and _outscraper_time(answered_at),
+        }
 
 
 def _whole_places(
@@ -124,7 +115,7 @@ def _place(settings: Settings, once_listed: set[str], history: PlaceHistory) -> 
         "timezone": (chosen and chosen.timezone) or settings.timezone,
         "is_competitor": bool(chosen and chosen.competitor),
         "is_tracked": history.place_id in settings.tracked,
-        "is_removed": chosen.removed if chosen else history.place_id in once_listed,
+        "is_removed": chosen.removed if chosen else history.place_id in once_listed or history.was_bought,
         "last_pulled_at": next((snapshot.observed_at for snapshot in useful), None),
         "covered_until": history.covered_until,
     }

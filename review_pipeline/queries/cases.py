@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from review_pipeline.archive.acts import Acts
-from review_pipeline.archive.replays import history_of, read_family
+from review_pipeline.archive.replays import read_history
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.reviews.acts import ActKind
@@ -19,7 +19,7 @@ class UnknownCase(UserError):
 
 
 def read_docket(archive: Archive, place_id: str, acts: Acts | None = None) -> Docket:
-    history = history_of(place_id, read_family(archive, place_id).pulls)
+    history = read_history(archive, place_id)
     return Docket((acts or Acts(archive)).of(place_id, *_OF_CASES), history)
 
 

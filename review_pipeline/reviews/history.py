@@ -92,13 +92,22 @@ class PlaceHistory:
         self._joined_at = joined_at  # When another listing took over, and brought its own reviews along.
         self._replay(answers)
 
-    def add(self, answer: Answer) -> None:
-        """Append a later answer. An earlier one, or a mark, is taken too, at the price of a replay."""
-        if self._comes_last(answer.pull):
-            self._answers.append(answer)
-            self._apply(answer)
-        else:
-            self._replay([*self._answers, answer])
+    def is_followed_by(self, pull: Pull) -> bool:
+        """Whether the pull comes after all the others, and changes neither the date nor the weight of any."""
+        if pull.place_id != self.place_id or not self._counts(pull):
+            return False
+        if self._outlines and pull.order <= self._dated(self._outlines[-1].pull).order:
+            return False
+        if self._joined_at and pull.observed_at <= self._joined_at:
+            return False
+        last = self._last_bought if pull.source is Source.API else None
+        return last is None or (pull.sequence > last.sequence and last.pull_id not in self._datings)
+
+    def add(self, answer: Answer) -> Answer:
+        """Only an answer that follows; any other needs a new replay. Returns what is kept of it."""
+        if not self.is_followed_by(answer.pull):
+            raise ValueError(f"Pull {answer.pull.pull_id} does not follow the others")
+        return self._take(answer)
 
     @property
     def covered_until(self) -> datetime | None:
@@ -122,16 +131,26 @@ class PlaceHistory:
                 return abs(dating.stated - dating.latest) >= CLOCK_SLACK
             return pull.observed_at - now >= CLOCK_SLACK
 
-        return [each.pull for each in self._answers if self._counts(each.pull) and is_misdated(each.pull)]
+        return [each.pull for each in self._outlines if self._counts(each.pull) and is_misdated(each.pull)]
 
     def was_served_near(self, moment: datetime) -> bool:
         """Whether the source took a request while the clock showed about this time."""
-        served = (each.pull for each in self._answers if each.pull.request and each.outcome not in _UNSERVED)
+        served = (each.pull for each in self._outlines if each.pull.request and each.outcome not in _UNSERVED)
         return any(abs(pull.observed_at - moment) < CLOCK_SLACK for pull in served)
 
     @property
     def versions(self) -> Sequence[Version]:
         return [version for known in self._registry.reviews for version in known.versions()]
+
+    def versions_where(self, is_wanted: Callable[[datetime], bool]) -> list[Version]:
+        """Those whose time, in UTC with no zone, is wanted. It spares making the others."""
+        return [
+            version
+            for known in self._registry.reviews
+            if any(is_wanted(wording.reviewed_at.replace(tzinfo=None)) for wording in known.wordings)
+            for version in known.versions()
+            if is_wanted(version.review.reviewed_at.replace(tzinfo=None))
+        ]
 
     @property
     def statuses(self) -> Sequence[Status]:
@@ -160,6 +179,16 @@ class PlaceHistory:
         return list(events.values())
 
     @property
+    def was_bought(self) -> bool:
+        """Whether we ever sent a request for it under any of its ids, as we do only for a tracked place."""
+        return self._last_bought is not None
+
+    @property
+    def outlines(self) -> Sequence[Answer]:
+        """The answers in the order replayed, without their reviews."""
+        return self._outlines
+
+    @property
     def snapshots(self) -> Sequence[Snapshot]:
         return self._snapshots
 
@@ -180,10 +209,11 @@ class PlaceHistory:
 
     def _replay(self, answers: Iterable[Answer]) -> None:
         ordered = sorted(answers, key=lambda answer: answer.pull.order)
-        self._answers = list({answer.pull.order: answer for answer in ordered}.values())
-        self._datings = redate(self._answers)
-        self._answers.sort(key=lambda answer: self._dated(answer.pull).order)
-        pulls = [answer.pull for answer in self._answers]
+        ordered = list({answer.pull.order: answer for answer in ordered}.values())
+        self._datings = redate(ordered)
+        ordered.sort(key=lambda answer: self._dated(answer.pull).order)
+        pulls = [answer.pull for answer in ordered]
+        self._outlines: list[Answer] = []
         switches = {pull.subject_id: pull.source for pull in pulls if pull.source in _SWITCHES}
         self._retracted = {pull_id for pull_id, source in switches.items() if source is Source.RETRACTION}
         self._outages = {pull.subject_id for pull in pulls if pull.source is Source.OUTAGE}
@@ -195,11 +225,18 @@ class PlaceHistory:
         self._appearances: defaultdict[KnownReview, list[Pull]] = defaultdict(list)
         self._vouched: dict[KnownReview, datetime] = {}
         self.tracker = Tracker(self.place_id)
-        for answer in self._answers:
-            if self._counts(answer.pull):
-                self._apply(answer)
-            elif answer.pull.source is Source.SIGHTING:
-                self._take_owners_word(answer.pull)
+        for answer in ordered:
+            self._take(answer)
+
+    def _take(self, answer: Answer) -> Answer:
+        if answer.facts and self._outlines and (before := self._outlines[-1].facts):
+            answer = replace(answer, facts=answer.facts.sharing(before))
+        if self._counts(answer.pull):
+            self._apply(answer)
+        elif answer.pull.source is Source.SIGHTING:
+            self._take_owners_word(answer.pull)
+        self._outlines.append(answer.outline())
+        return self._outlines[-1]
 
     def _take_owners_word(self, mark: Pull) -> None:
         cited, is_shown = read_sighting(mark)
@@ -219,13 +256,6 @@ class PlaceHistory:
     def _dated(self, pull: Pull) -> Pull:
         dating = self._datings.get(pull.pull_id)
         return replace(pull, observed_at=dating.latest) if dating else pull
-
-    def _comes_last(self, pull: Pull) -> bool:
-        """Whether the pull follows all the others, and changes neither the date nor the weight of any."""
-        if not self._counts(pull) or (self._answers and pull.order <= self._dated(self._answers[-1].pull).order):
-            return False
-        last = self._last_bought if pull.source is Source.API else None
-        return last is None or (pull.sequence > last.sequence and last.pull_id not in self._datings)
 
     def _apply(self, answer: Answer) -> None:
         pull, tracker = self._dated(answer.pull), self.tracker

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -128,6 +128,13 @@ class PlaceFacts:
     star_counts: tuple[int, int, int, int, int] | None = None  # One to five stars.
     details: Mapping[str, object] = field(default_factory=dict)  # Every other place field, JSON-serialisable.
 
+    def sharing(self, earlier: "PlaceFacts") -> "PlaceFacts":
+        """The same facts, holding no second copy of the details that have not changed."""
+        if repr(self.details) == repr(earlier.details):
+            return replace(self, details=earlier.details)
+        same = {name: was for name, was in earlier.details.items() if repr(was) == repr(self.details.get(name, ...))}
+        return replace(self, details={**self.details, **same})
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -141,3 +148,12 @@ class Answer:
     message: str | None = None  # For any outcome but OK: the cause and what to do.
     problems: tuple[str, ...] = ()  # One line for each record or field that could not be used.
     skipped_count: int = 0  # Records of this place that were too damaged to use.
+    outlined_count: int = 0  # Reviews that `outline` has left out.
+
+    @property
+    def review_count(self) -> int:
+        return len(self.reviews) + self.outlined_count
+
+    def outline(self) -> "Answer":
+        """Small enough to keep for every pull ever made."""
+        return replace(self, reviews=(), outlined_count=self.review_count)

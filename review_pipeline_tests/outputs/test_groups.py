@@ -276,7 +276,7 @@ def test_a_group_whose_data_all_stopped_is_not_ranked(story):
 
 
 def test_one_groups_report_reads_and_examines_no_other_place(story, copy, monkeypatch):
-    examined, read_about, read, read_family = set(), set(), DuckDBWarehouse.read, health_queries.read_family
+    examined, read_about, read, examine = set(), set(), DuckDBWarehouse.read, health_queries.read_standing
 
     def noting_rows(*arguments, **options):
         rows = read(*arguments, **options)
@@ -284,7 +284,7 @@ def test_one_groups_report_reads_and_examines_no_other_place(story, copy, monkey
         return rows
 
     monkeypatch.setattr(DuckDBWarehouse, "read", noting_rows)
-    monkeypatch.setattr(health_queries, "read_family", lambda a, p: examined.add(p) or read_family(a, p))
+    monkeypatch.setattr(health_queries, "read_standing", lambda a, p, *n, **k: examined.add(p) or examine(a, p, *n, **k))
     shutil.rmtree(copy / "reports")
     assert cli(copy, "report", "--group", "walrus").stdout.strip() == str(copy / "reports/groups/walrus/index.html")
     assert examined == read_about == {"walrus1", "walrus2", "shared1", "sharedRival"}

@@ -77,7 +77,10 @@ class Listing:
 
     def record(self, answer):
         self.answers.append(answer)
-        self.history.add(answer)
+        if self.history.is_followed_by(answer.pull):
+            self.history.add(answer)
+        else:
+            self.history = replay(self.history.place_id, self.answers)
         return answer
 
     def due(self, **options):

@@ -41,10 +41,10 @@ def test_new_reviews_that_were_not_all_fetched_leave_a_gap():
 @pytest.mark.parametrize(("total", "is_whole"), [(None, False), (300, False), (20, False), (100, True), (102, True)])
 def test_a_plain_import_covers_until_it_is_retracted(total, is_whole):
     reviews = Listing(100).reviews
-    history = replay(PLACE, [imported(reviews, START, total=total, pull_id="file")])
-    assert history.covered_spans == [(None if is_whole else reviews[-1].reviewed_at, START)]
-    history.add(Answer(Pull("mark", PLACE, Source.RETRACTION, START, b"", subject_id="file"), Outcome.RETRACTION))
-    assert history.covered_spans == []
+    file = imported(reviews, START, total=total, pull_id="file")
+    assert replay(PLACE, [file]).covered_spans == [(None if is_whole else reviews[-1].reviewed_at, START)]
+    mark = Answer(Pull("mark", PLACE, Source.RETRACTION, START, b"", subject_id="file"), Outcome.RETRACTION)
+    assert replay(PLACE, [file, mark]).covered_spans == []
 
 
 def test_a_list_that_ends_among_the_new_reviews_leaves_its_week_uncovered():

@@ -356,10 +356,10 @@ def test_the_latest_mark_decides_whether_an_import_counts():
         pull = Pull(f"mark {sequence}", PLACE, source, START + DAY, b"", sequence, subject_id="wrong")
         return Answer(pull, Outcome(source.value))
 
-    history = replay(PLACE, [imported([review("a", START)], START + WEEK, pull_id="wrong")])
-    counts = []
+    answers, counts = [imported([review("a", START)], START + WEEK, pull_id="wrong")], []
     for sequence, source in enumerate([Source.RETRACTION, Source.REINSTATEMENT, Source.RETRACTION]):
-        history.add(mark(source, sequence))
+        answers.append(mark(source, sequence))
+        history = replay(PLACE, answers)
         counts.append((len(history.versions), len(history.events), len(history.snapshots)))
     assert counts == [(0, 0, 0), (1, 1, 1), (0, 0, 0)]
 

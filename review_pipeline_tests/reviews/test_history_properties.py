@@ -1,3 +1,4 @@
+import pickle
 import random
 from dataclasses import replace
 
@@ -101,9 +102,20 @@ def test_arrival_order_does_not_matter_and_adding_equals_replaying(seed):
     place = eventful_place(seed)
     expected, due = tables(place.history), place.due()
     shuffled = random.Random(seed).sample(place.answers, len(place.answers))
-    place.history = replay(PLACE, shuffled[3:] + shuffled[5:8])
-    for answer in shuffled[:3]:
-        place.history.add(answer)
+    place.history = replay(PLACE, shuffled + shuffled[5:8])
+    assert (tables(place.history), place.due()) == (expected, due)
+
+
+@given(SEEDS)
+def test_a_history_that_was_kept_goes_on_as_if_it_had_never_been_put_down(seed):
+    place = eventful_place(seed)
+    expected, due, answers = tables(place.history), place.due(), place.answers
+    pauses = random.Random(seed).sample(range(len(answers)), min(len(answers), 3))
+    place.history, place.answers = replay(PLACE, []), []
+    for number, answer in enumerate(answers):
+        if number in pauses:
+            place.history = pickle.loads(pickle.dumps(place.history))
+        place.record(answer)
     assert (tables(place.history), place.due()) == (expected, due)
 
 

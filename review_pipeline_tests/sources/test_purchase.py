@@ -7,7 +7,7 @@ from threading import Event, Timer
 import pytest
 
 from review_pipeline.archive.pulls import read_holdings
-from review_pipeline.archive.replays import history_of
+from review_pipeline.archive.replays import read_history
 from review_pipeline.reviews.presence.routine import next_turn
 from review_pipeline.sources.outscraper.due import due_places
 from review_pipeline.sources.outscraper.pulling import Puller
@@ -38,7 +38,7 @@ def home(tmp_path, outscraper, clock):
 
 
 def known(opened, place_id="A"):
-    return len(history_of(place_id, read_holdings(opened.archive, place_id).pulls).statuses)
+    return len(read_history(opened.archive, place_id).statuses)
 
 
 @pytest.mark.parametrize("answers_at_once", [False, True])
@@ -221,7 +221,7 @@ def test_weekly_pulls_come_before_deep_ones(home, outscraper, clock):
             outscraper.places[place_id].append(review(place_id, 5000 + week, clock.now - timedelta(minutes=9)))
         pull(opened)
         for place_id in sizes:
-            versions = history_of(place_id, read_holdings(opened.archive, place_id).pulls).versions
+            versions = read_history(opened.archive, place_id).versions
             assert f"ChZ{place_id}r{5000 + week}" in {version.review_id for version in versions}
         clock.advance(weeks=1)
     assert outscraper.billed.total() * 0.003 <= 1

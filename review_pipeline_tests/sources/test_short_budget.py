@@ -6,9 +6,9 @@ from datetime import date, timedelta
 
 import pytest
 
-from review_pipeline.archive.hindrances import count_bought, standing_hindrances
+from review_pipeline.archive.hindrances import standing_hindrances
 from review_pipeline.archive.pulls import read_holdings
-from review_pipeline.archive.replays import read_history
+from review_pipeline.archive.replays import read_history, read_replay
 from review_pipeline.cli.plan import budget_advice
 from review_pipeline.queries.forecast import forecast_places
 from review_pipeline.sources.outscraper import pulling
@@ -52,7 +52,7 @@ class Town:
         return len(self._outscraper.places[place_id]) - self.statuses(place_id).total()
 
     def hindrances(self, place_id):
-        bought_count = count_bought(read_holdings(self.opened.archive, place_id).pulls)
+        bought_count = read_replay(self.opened.archive, place_id).bought_count
         return standing_hindrances(self.opened.archive, place_id, bought_count)
 
     def advice(self):

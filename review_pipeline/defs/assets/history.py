@@ -5,10 +5,8 @@ unpartitioned asset silently skips what follows it.
 """
 
 import dagster as dg
-import pandas as pd
 
 from review_pipeline.archive.listed import mark_listed, once_listed
-from review_pipeline.archive.raw_rows import PULL_COLUMNS
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam
@@ -20,78 +18,48 @@ from review_pipeline.warehouse.schema import to_rows
 
 
 def history_assets(layout: Layout) -> list[dg.AssetsDefinition]:
-    pulls = layout.reading(tables.RAW_PULLS, PULL_COLUMNS)
+    # No input: loading every body for each table would be most of a run. The recorder has what they come to.
+    pulls = layout.keys("raw_pulls")
 
-    @dg.asset(**layout.weekly(tables.PARSED_REVIEWS, "python"), ins=pulls)
+    @dg.asset(**layout.weekly(tables.PARSED_REVIEWS, "python"), deps=pulls)
     @recorded
-    def parsed_reviews(
-        context: dg.AssetExecutionContext,
-        raw_pulls: pd.DataFrame,
-        reviews_mirror: MirrorParam,
-        reviews_recorder: RecorderParam,
-    ) -> Events:
-        window = reviews_recorder.window
-        yield from reviews_recorder.store(
-            review_tables.parsed_reviews(window, reviews_mirror.histories(raw_pulls, window.place_ids))
-        )
+    def parsed_reviews(context: dg.AssetExecutionContext, reviews_recorder: RecorderParam) -> Events:
+        run = reviews_recorder
+        yield from run.store(review_tables.parsed_reviews(run.window, run.histories()))
 
-    @dg.asset(**layout.weekly(tables.REVIEW_STATUS, "python"), ins=pulls)
+    @dg.asset(**layout.weekly(tables.REVIEW_STATUS, "python"), deps=pulls)
     @recorded
-    def review_status(
-        context: dg.AssetExecutionContext,
-        raw_pulls: pd.DataFrame,
-        reviews_mirror: MirrorParam,
-        reviews_recorder: RecorderParam,
-    ) -> Events:
-        window = reviews_recorder.window
-        statuses = review_tables.statuses(window, reviews_mirror.histories(raw_pulls, window.place_ids))
+    def review_status(context: dg.AssetExecutionContext, reviews_recorder: RecorderParam) -> Events:
+        run = reviews_recorder
+        statuses = review_tables.statuses(run.window, run.histories())
         counts = {name: int((statuses.rows["status"] == name).sum()) for name in ("live", "missing", "removed")}
-        yield from reviews_recorder.store(statuses, **counts)
+        yield from run.store(statuses, **counts)
 
-    @dg.asset(**layout.weekly(tables.REVIEW_EVENTS, "python"), ins=pulls)
+    @dg.asset(**layout.weekly(tables.REVIEW_EVENTS, "python"), deps=pulls)
     @recorded
-    def review_events(
-        context: dg.AssetExecutionContext,
-        raw_pulls: pd.DataFrame,
-        reviews_mirror: MirrorParam,
-        reviews_recorder: RecorderParam,
-    ) -> Events:
-        window = reviews_recorder.window
-        yield from reviews_recorder.store(
-            review_tables.events(window, reviews_mirror.histories(raw_pulls, window.place_ids))
-        )
+    def review_events(context: dg.AssetExecutionContext, reviews_recorder: RecorderParam) -> Events:
+        run = reviews_recorder
+        yield from run.store(review_tables.events(run.window, run.histories()))
 
-    @dg.asset(**layout.weekly(tables.PLACE_SNAPSHOTS, "python"), ins=pulls)
+    @dg.asset(**layout.weekly(tables.PLACE_SNAPSHOTS, "python"), deps=pulls)
     @recorded
-    def place_snapshots(
-        context: dg.AssetExecutionContext,
-        raw_pulls: pd.DataFrame,
-        reviews_mirror: MirrorParam,
-        reviews_recorder: RecorderParam,
-    ) -> Events:
-        window = reviews_recorder.window
-        yield from reviews_recorder.store(
-            review_tables.snapshots(window, reviews_mirror.histories(raw_pulls, window.place_ids))
-        )
+    def place_snapshots(context: dg.AssetExecutionContext, reviews_recorder: RecorderParam) -> Events:
+        run = reviews_recorder
+        yield from run.store(review_tables.snapshots(run.window, run.histories()))
 
-    pulls_with_source = layout.reading(tables.RAW_PULLS, (*PULL_COLUMNS, "source"))
-
-    @dg.asset(**layout.weekly(tables.PLACES, "python"), ins=pulls_with_source, deps=layout.keys("place_list"))
+    @dg.asset(**layout.weekly(tables.PLACES, "python"), deps=[*pulls, layout.key("place_list")])
     @recorded
     def places(
         context: dg.AssetExecutionContext,
-        raw_pulls: pd.DataFrame,
         reviews_mirror: MirrorParam,
         reviews_home: HomeParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
         window, settings, archive = reviews_recorder.window, reviews_home.settings, reviews_mirror.archive
-        bought, histories = (
-            review_tables.bought_places(raw_pulls),
-            reviews_mirror.histories(raw_pulls, window.place_ids),
-        )
-        mark_listed(archive, filter(settings.entry_of, set(window.place_ids) - bought))
-        derived = review_tables.places(window, histories, settings, once_listed(archive, window.place_ids), bought)
+        only_imported = (place_id for place_id, _, history in reviews_recorder.histories() if not history.was_bought)
+        mark_listed(archive, filter(settings.entry_of, only_imported))
+        listed_before = once_listed(archive, window.place_ids)
+        derived = review_tables.places(window, reviews_recorder.histories(), settings, listed_before)
         directory = Directory(settings, [*reviews_recorder.directory.rows.values(), *to_rows(derived.rows)])
         reviews_recorder.rename(directory)
         listed = [{"name": name, "place_id": each} for each, name in directory.shown.items()]

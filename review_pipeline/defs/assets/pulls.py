@@ -1,25 +1,21 @@
 """Buying pulls, and loading the archive's into the warehouse."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 import dagster as dg
 from pydantic import Field
 
-from review_pipeline.archive.mirror import Mirror
-from review_pipeline.archive.pulls import Holdings
-from review_pipeline.archive.raw_rows import billed_count, row_from_answer
-from review_pipeline.archive.replays import answer_of, history_of, read_family
+from review_pipeline.archive.raw_rows import billed_count, summary_row
 from review_pipeline.defs.checks import record_health
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import partition_key
-from review_pipeline.defs.recorder import Events, Figures, recorded
+from review_pipeline.defs.recorder import Events, Figures, Recorder, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, OutscraperParam, RecorderParam
 from review_pipeline.derive.windows import Window
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Answer
-from review_pipeline.warehouse.schema import Slice
 from review_pipeline.warehouse.tables import RAW_PULLS
 
 _NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS = 10, 120
@@ -56,9 +52,11 @@ def pull_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         is_unattended = "dagster/schedule_name" in context.run.tags and context.retry_number < _NETWORK_RETRIES
         if is_unattended and any(receipt.is_worth_retrying for receipt in receipts):
             raise dg.RetryRequested(_NETWORK_RETRIES, _NETWORK_PAUSE_SECONDS)
-        held, new = _gather(reviews_mirror, window)
-        rows, bought = RAW_PULLS.frame(map(row_from_answer, new)), _not_yet_recorded(context, window, held, new)
-        yield from reviews_recorder.output(rows, RAW_PULLS, rows, _figures(reviews_home, window, held, bought, new))
+        new = reviews_mirror.load_pulls(window.place_ids)
+        rows = RAW_PULLS.frame(summary_row(answer) for answers in new.values() for answer in answers)
+        yield from reviews_recorder.output(
+            None, RAW_PULLS, rows, _figures(context, reviews_home, reviews_recorder, new)
+        )
         label = reviews_recorder.directory.label
         errors = [f"{label(receipt.place_id)}: {error}" for receipt in receipts for error in receipt.errors]
         offenders = record_health(reviews_home.settings, reviews_mirror.warehouse, reviews_recorder.health)
@@ -67,56 +65,38 @@ def pull_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     return [raw_pulls]
 
 
-def _gather(mirror: Mirror, window: Window) -> tuple[dict[str, Holdings], list[Answer]]:
-    """Each place's pulls, and those of them that the table lacks."""
-    held = {place_id: read_family(mirror.archive, place_id) for place_id in window.place_ids}
-    pulls = [pull for holdings in held.values() for pull in holdings.pulls]
-    loaded = mirror.loaded_ids(Slice.of_places({pull.place_id for pull in pulls}))
-    return held, [answer_of(pull) for pull in pulls if pull.pull_id not in loaded[pull.place_id]]
-
-
-def _not_yet_recorded(
-    context: dg.AssetExecutionContext, window: Window, held: dict[str, Holdings], new: Sequence[Answer]
-) -> list[Answer]:
-    """A lost table is loaded again whole, but what its pulls cost is on record already."""
-    recorded_at: defaultdict[str, float] = defaultdict(float)
-    for place_id, count in Counter(answer.pull.place_id for answer in new).items():
-        if place_id in held and count == len(held[place_id].pulls):
-            weeks = window.calendar.weeks(window.calendar.first_week, window.open_week)
-            keys = [partition_key(place_id, week) for week in weeks]
-            earlier = dg.AssetRecordsFilter(context.asset_key, asset_partitions=keys)
-            for record in context.instance.fetch_materializations(earlier, limit=1).records:
-                recorded_at[place_id] = record.timestamp
-    return [answer for answer in new if answer.pull.observed_at.timestamp() > recorded_at[answer.pull.place_id]]
-
-
 def _figures(
-    home: Home, window: Window, held: dict[str, Holdings], bought: Sequence[Answer], new: Sequence[Answer]
+    context: dg.AssetExecutionContext, home: Home, recorder: Recorder, new: Mapping[str, Sequence[Answer]]
 ) -> Figures:
     """A pull counts once: in the week in which it was made, or the nearest that the run turns green."""
-    histories = {place_id: history_of(place_id, holdings.pulls) for place_id, holdings in held.items()}
-    covered = {place_id: window.covered_weeks(history.covered_spans) for place_id, history in histories.items()}
+    window, figures = recorder.window, {}
+    for place_id, pull_ids, history in recorder.histories():
+        added, covered = new[place_id], window.covered_weeks(history.covered_spans)
+        # A lost table is loaded again whole, but what its pulls cost is on record already.
+        recorded_at = _last_recorded_at(context, window, place_id) if added and len(added) == len(pull_ids) else 0
+        pulls, billed = Counter[date](), Counter[date]()
+        for answer in added:
+            made_in = window.partition_of(window.calendar.week_of(answer.pull.observed_at))
+            week = made_in if made_in in covered else min(covered or [made_in], key=lambda each: abs(each - made_in))
+            pulls[week] += 1
+            billed[week] += billed_count(answer) if answer.pull.observed_at.timestamp() > recorded_at else 0
+        dated = Counter(
+            window.partition_of(window.calendar.week_of(version.review.reviewed_at))
+            for version in history.versions_where(window.holds)
+        )
+        for week in window.week_starts:
+            figures[place_id, week] = {
+                "reviews_in_week": dated[week],
+                "pulls_added": pulls[week],
+                "reviews_billed": billed[week],
+                "cost_usd": round(float(billed[week] * home.settings.usd_per_review), 6),
+            }
+    return figures
 
-    def partition_of(answer: Answer) -> tuple[str, date]:
-        week = window.partition_of(window.calendar.week_of(answer.pull.observed_at))
-        shown = covered.get(answer.pull.place_id) or [week]
-        return answer.pull.place_id, min(shown, key=lambda each: abs(each - week))
 
-    added, billed = Counter(map(partition_of, new)), Counter[tuple[str, date]]()
-    for answer in bought:
-        billed[partition_of(answer)] += billed_count(answer)
-    dated = Counter(
-        (place_id, window.partition_of(window.calendar.week_of(version.review.reviewed_at)))
-        for place_id, history in histories.items()
-        for version in history.versions
-        if window.holds(version.review.reviewed_at.replace(tzinfo=None))
+def _last_recorded_at(context: dg.AssetExecutionContext, window: Window, place_id: str) -> float:
+    weeks = window.calendar.weeks(window.calendar.first_week, window.open_week)
+    earlier = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[partition_key(place_id, w) for w in weeks])
+    return max(
+        (each.timestamp for each in context.instance.fetch_materializations(earlier, limit=1).records), default=0
     )
-    return {
-        each: {
-            "reviews_in_week": dated[each],
-            "pulls_added": added[each],
-            "reviews_billed": billed[each],
-            "cost_usd": round(float(billed[each] * home.settings.usd_per_review), 6),
-        }
-        for each in ((place_id, week) for place_id in window.place_ids for week in window.week_starts)
-    }

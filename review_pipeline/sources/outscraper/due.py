@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from review_pipeline.archive.hindrances import count_bought, standing_hindrances
+from review_pipeline.archive.hindrances import standing_hindrances
 from review_pipeline.archive.orders import open_orders
-from review_pipeline.archive.replays import history_of, read_family
+from review_pipeline.archive.replays import read_replay
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.reviews.models import Outcome
@@ -29,11 +29,11 @@ def due_places(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[s
 def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     """None once this week's pull is made. The pause doubles with each try that fails, up to a day."""
     now, calendar = home.clock(), home.settings.calendar
-    close, pulls = calendar.start_of(calendar.week_of(now)), read_family(archive, place_id).pulls
-    history = history_of(place_id, pulls)
-    plan, bought_ids = history.tracker.progress.plan, {pull.pull_id for pull in pulls if pull.request}
+    close, replay = calendar.start_of(calendar.week_of(now)), read_replay(archive, place_id)
+    history = replay.history
+    plan, bought_ids = history.tracker.progress.plan, {pull.pull_id for pull in replay.pulls if pull.request}
     of_week = [each for each in history.snapshots if each.pull_id in bought_ids and close <= each.observed_at <= now]
-    hindered = [each.at for each in standing_hindrances(archive, place_id, count_bought(pulls)) if each.at >= close]
+    hindered = [each.at for each in standing_hindrances(archive, place_id, replay.bought_count) if each.at >= close]
     earliest = close
     if plan and is_watch_plan(plan.plan_id) and close <= plan.began_at <= now:
         return None  # The watch waits for the week's pull, and makes up its own failures the next day.

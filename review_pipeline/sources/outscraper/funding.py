@@ -1,12 +1,12 @@
 """Finding the money for one place's requests, and keeping its account."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from threading import Event
 
 from review_pipeline.archive.budget import Budget, Reservation
 from review_pipeline.archive.raw_rows import billed_count
+from review_pipeline.archive.replays import GrowingReplay
 from review_pipeline.archive.shares import Purpose
 from review_pipeline.home import Home
 from review_pipeline.reviews.history import PlaceHistory
@@ -26,14 +26,15 @@ _BILL_UNKNOWN = (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)
 
 
 class Funding:
-    """The caller adds each new answer to `history` before it is accounted for."""
+    """The caller adds each new answer to `past` before it is accounted for."""
 
-    def __init__(
-        self, home: Home, budget: Budget, history: PlaceHistory, answers: Iterable[Answer], stop: Event
-    ) -> None:
+    def __init__(self, home: Home, budget: Budget, past: GrowingReplay, stop: Event) -> None:
         self._settings, self._clock = home.settings, home.clock
-        self._budget, self._history, self._stop = budget, history, stop
-        self._lost = [answer for answer in answers if answer.outcome in _BILL_UNKNOWN]
+        self._budget, self._past, self._stop = budget, past, stop
+
+    @property
+    def _history(self) -> PlaceHistory:
+        return self._past.replay.history
 
     def fund(self, key: str, request: Request, *, may_wait: bool = True) -> Request | None:
         """Reserves for as much of the request as fits, else for something of a higher rank that waits behind it."""
@@ -64,9 +65,7 @@ class Funding:
         # Needs first: a run that waits for this reservation decides as soon as it is settled.
         self._record_needs(self._due(self._clock()))
         self.settle(answer.pull.pull_id, billed_count(answer))
-        if answer.outcome in _BILL_UNKNOWN:
-            self._lost.append(answer)
-        elif answer.facts and answer.facts.review_count and answer.outcome is Outcome.OK:
+        if answer.facts and answer.facts.review_count and answer.outcome is Outcome.OK:
             self._lower_unknown_bills(max(answer.facts.review_count, answer.returned_count))
 
     def note_held_back(self, request: Request) -> None:
@@ -111,6 +110,6 @@ class Funding:
     def _lower_unknown_bills(self, total: int) -> None:
         """A lost answer counts at its limit, but cannot have held many more reviews than the place has."""
         since = self._clock() - timedelta(days=31)
-        for answer in self._lost:
+        for answer in (each for each in self._past.replay.outlines.values() if each.outcome in _BILL_UNKNOWN):
             if answer.pull.observed_at > since and billed_count(answer) > total + WEEKLY_PAGE:
                 self.settle(answer.pull.pull_id, total + WEEKLY_PAGE)

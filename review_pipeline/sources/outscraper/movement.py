@@ -1,6 +1,6 @@
 """Whether a glimpse of one review shows that a place has moved since it was last pulled."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Answer, Outcome, Request
@@ -18,19 +18,20 @@ def is_telling(glimpse: Answer) -> bool:
     return glimpse.outcome is Outcome.OK or states_no_reviews(glimpse)
 
 
-def has_moved(glimpse: Answer, history: PlaceHistory, answers: Mapping[str, Answer]) -> bool:
-    """Against the last sound first page. `answers` are the history's, by pull id."""
+def has_moved(glimpse: Answer, history: PlaceHistory, read_answer: Callable[[str], Answer]) -> bool:
+    """Against the last sound first page. `read_answer` gives one of the history's, by pull id."""
     if not is_telling(glimpse):
         return False
     progress = history.tracker.progress
     if progress.plan and (not progress.plan.has_sound_head or progress.known.has_gap):
         return True  # What moved last time is not all in yet.
-    sound = (answers[each.pull_id] for each in reversed(history.snapshots) if not each.fault or each.is_emptied)
-    last = next((answer for answer in sound if _is_first_page(answer.pull.request)), None)
+    first_pages = {each.pull.pull_id for each in history.outlines if _is_first_page(each.pull.request)}
+    sound = (each.pull_id for each in reversed(history.snapshots) if not each.fault or each.is_emptied)
+    last = next((pull_id for pull_id in sound if pull_id in first_pages), None)
     if last is None:
         return True
     # A figure that either answer lacks shows nothing. The total always counts, so that one is learnt again.
-    now, before = _figures(glimpse), _figures(last)
+    now, before = _figures(glimpse), _figures(read_answer(last))
     return any(now[name] != before.get(name) for name in now if name in before or name == "total")
 
 

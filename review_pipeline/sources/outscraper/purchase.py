@@ -1,6 +1,6 @@
 """Buying what the planner asks for one place: reserve, record the order, send, collect, archive, settle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -8,17 +8,17 @@ from threading import Event
 
 from review_pipeline.archive import orders
 from review_pipeline.archive.budget import Budget
-from review_pipeline.archive.hindrances import Hindrance, Kind, count_bought, leave_hindrance, standing_hindrances
+from review_pipeline.archive.hindrances import Hindrance, Kind, leave_hindrance, standing_hindrances
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.orders import Order
-from review_pipeline.archive.pulls import store_pull
+from review_pipeline.archive.pulls import path_of, read_pull, store_pull
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
-from review_pipeline.archive.replays import answer_of, read_family
+from review_pipeline.archive.replays import GrowingReplay
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.reviews.history import SHORT
-from review_pipeline.reviews.listings import replay_listings
+from review_pipeline.reviews.decoding.parsing import parse_pull
+from review_pipeline.reviews.history import SHORT, PlaceHistory
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Request, Source
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply, backoff_seconds
@@ -60,9 +60,8 @@ class Purchase:
         self._gateway_errors = 0
         if (successor := Merges(archive).successor(place_id)) != place_id:
             raise UserError(f"It is merged into {successor}. Run `review-pipeline merge {place_id} {successor}` again.")
-        self._answers = {pull.pull_id: answer_of(pull) for pull in read_family(archive, place_id).pulls}
-        self._history = replay_listings(place_id, self._answers.values())
-        self._funding = Funding(home, self._budget, self._history, self._answers.values(), stop)
+        self._past = GrowingReplay(archive, place_id)
+        self._funding = Funding(home, self._budget, self._past, stop)
 
     def run(self, wanted_until: datetime | None, *, full: bool) -> Receipt:
         """With no `wanted_until`, only collects what is paid for already."""
@@ -77,13 +76,14 @@ class Purchase:
             self.receipt.is_worth_retrying = isinstance(error, NoResponse)
             self.receipt.errors.append(str(error))
             self._leave_hindrance("failure", str(error))
+        self._past.finish()
         return self.receipt
 
     def dig_if_moved(self, glimpse: Answer) -> Receipt:
         """What the budget holds back of it is left to Friday, so the place's health stays as it was."""
         standing = standing_hindrances(self._archive, self._place_id, self._bought_count)
         try:
-            if has_moved(glimpse, self._history, self._answers):
+            if has_moved(glimpse, self._history, self._read_answer):
                 order = self._place_order(open_watch_plan(self._history))
                 if order and self._send(order).outcome is not Outcome.REFUSED:
                     self._follow_plan(self._settings.calendar.next_close(self._clock()), None)
@@ -92,11 +92,23 @@ class Purchase:
         for hindrance in standing:
             if hindrance.kind == "budget":  # Any request ends a hindrance, but this one bought none of what waits.
                 leave_hindrance(self._archive, self._place_id, replace(hindrance, bought_count=self._bought_count))
+        self._past.finish()
         return self.receipt
 
     @property
+    def _history(self) -> PlaceHistory:
+        return self._past.replay.history
+
+    @property
+    def _outlines(self) -> Mapping[str, Answer]:
+        return self._past.replay.outlines
+
+    @property
     def _bought_count(self) -> int:
-        return count_bought(answer.pull for answer in self._answers.values())
+        return self._past.replay.bought_count
+
+    def _read_answer(self, pull_id: str) -> Answer:
+        return parse_pull(read_pull(self._archive, path_of(self._outlines[pull_id].pull)))
 
     @cached_property
     def _client(self) -> OutscraperClient:
@@ -112,7 +124,7 @@ class Purchase:
         # What is still reserved was either archived just before a crash, or never sent.
         for key in self._budget.open_keys():
             if key.startswith(orders.order_prefix(self._place_id)):
-                self._funding.settle(key, billed_count(self._answers[key]) if key in self._answers else 0)
+                self._funding.settle(key, billed_count(self._outlines[key]) if key in self._outlines else 0)
         return resumed
 
     def _is_full_pull_under_way(self, resumed: Sequence[Answer], wanted_until: datetime) -> bool:
@@ -143,7 +155,7 @@ class Purchase:
     def _after_every_pull(self) -> datetime:
         """Times are whole seconds, so a pull of this very second could pass for the full pull being asked for."""
         now = self._clock()
-        if any(answer.pull.observed_at == now for answer in self._answers.values()):
+        if any(answer.pull.observed_at == now for answer in self._outlines.values()):
             self._stop.wait(1)
         return self._clock()
 
@@ -216,16 +228,15 @@ class Purchase:
             Source.API,
             order.sent_at,
             reply.body if reply else b"",
-            sequence=len(self._answers),
+            sequence=len(self._outlines),
             delivery=delivery,
             request=order.request,
             request_id=order.request_id or (reply.request_id if reply else None),
             http_status=reply.status if reply else None,
         )
         store_pull(self._archive, pull)
-        answer = answer_of(pull)
-        self._answers[pull.pull_id] = answer
-        self._history.add(answer)
+        answer = parse_pull(pull)
+        self._past.add(answer)
         self._funding.account_for(answer)
         self._report(answer)
         return answer

@@ -9,10 +9,11 @@ from review_pipeline.archive.glimpses import WatchDay
 from review_pipeline.archive.orders import order_prefix
 from review_pipeline.archive.pulls import last_pull_time
 from review_pipeline.archive.raw_rows import billed_count, describe_trouble
-from review_pipeline.archive.replays import answer_of, read_history
+from review_pipeline.archive.replays import read_history
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.models import Answer, Delivery, Pull, Source
 from review_pipeline.reviews.weeks import CLOSING_HOUR, Calendar
 from review_pipeline.sources.outscraper.client import NoResponse, OutscraperClient, Reply
@@ -138,4 +139,4 @@ class Watch:
             http_status=reply.status if reply else None,
         )
         self._today.store_answer(pull)
-        return answer_of(pull)
+        return parse_pull(pull)
