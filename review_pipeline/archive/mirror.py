@@ -1,6 +1,5 @@
 """The archive and the warehouse each get what they lack from the other, so that losing one loses nothing."""
 
-from review_pipeline.reviews.decoding.parsing import parse_pull
 import base64
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from review_pipeline.archive.pulls import pull_id_in, pull_paths, read_pulls, st
 from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row, row_from_answer
 from review_pipeline.archive.replays import Replay, damage_in_any_file, forget_replays, read_replay, replay_of_exactly
 from review_pipeline.archive.store import RECORD_FOLDERS, Archive, DamagedRecord, Record
+from review_pipeline.reviews.decoding.parsing import parse_pull
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Answer, Pull
 from review_pipeline.warehouse.base import Warehouse
