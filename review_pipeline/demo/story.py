@@ -16,6 +16,17 @@ _OTHER_COMPLAINTS = ("waiting", "billing", "billing", "scheduling", "staff", "co
 _HOURS = range(7, 23)
 _HOUR_WEIGHTS = (1, 2, 3, 5, 6, 7, 5, 4, 6, 8, 7, 4, 4, 7, 5, 2)
 _DAY_WEIGHTS = (5, 5, 5, 5, 4, 1, 2)  # Friday back to Saturday.
+# Author, day, hour, stars and text.
+_LATEST = (
+    ("Marcus D.", 1, 18, 5, "Joy talked my daughter through her first x-rays like a pro. Great visit 😁"),
+    ("Lorena P.", 2, 17, 1, "Waited a full hour with two kids, and then the bill was $120 over the estimate."),
+    ("Ximena R.", 33, 21, 2, "La doctora es buena, pero esperamos casi una hora y nadie nos avisó. Muy mal."),
+)
+_AT_ODDS_WITH_THEIR_STARS = (
+    ("Gordon T.", 24, 13, 1, "Fantastic dentist, friendly staff, and my grandson loves going. Highly recommend!"),
+    ("Petra L.", 59, 20, 5, "The wait was awful and the receptionist was rude to us. Very disappointed."),
+    ("Hollis W.", 198, 11, 5, "They billed us twice and never returned my calls. Terrible service."),
+)
 
 
 @dataclass(frozen=True)
@@ -127,21 +138,7 @@ class Story:
         )
         reply = self._at(170, 9), "Thank you, Whitney! Priya loved meeting your son."
         yield Post("Whitney S.", (before, self._wording(3, 19, 2, text)), reply)
-        for author, day, hour, stars, text in (
-            ("Marcus D.", 1, 18, 5, "Joy talked my daughter through her first x-rays like a pro. Great visit 😁"),
-            ("Lorena P.", 2, 17, 1, "Waited a full hour with two kids, and then the bill was $120 over the estimate."),
-            ("Ximena R.", 33, 21, 2, "La doctora es buena, pero esperamos casi una hora y nadie nos avisó. Muy mal."),
-            # Words that disagree with their stars.
-            (
-                "Gordon T.",
-                24,
-                13,
-                1,
-                "Fantastic dentist, friendly staff, and my grandson loves going. Highly recommend!",
-            ),
-            ("Petra L.", 59, 20, 5, "The wait was awful and the receptionist was rude to us. Very disappointed."),
-            ("Hollis W.", 198, 11, 5, "They billed us twice and never returned my calls. Terrible service."),
-        ):
+        for author, day, hour, stars, text in (*_LATEST, *_AT_ODDS_WITH_THEIR_STARS):
             yield Post(author, (self._wording(day, hour, stars, text),))
 
     def _wording(self, day: int, hour: int, stars: int, text: str | None) -> Draft:

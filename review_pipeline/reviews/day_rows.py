@@ -132,6 +132,7 @@ class _Pairing:
         return claimed
 
     def _make_room(self, seeker: Card, fits: Callable[[Card, Card], bool], dead_ends: set[Card]) -> Card | None:
+        """A breadth-first search for a chain of moves that ends at a free card, which it returns."""
         wanted_by: dict[Card, tuple[Card, Card | None]] = {}  # Who wants a card, and which it would give up.
         queue: deque[tuple[Card, Card | None]] = deque([(seeker, None)])
         while queue:
@@ -143,15 +144,19 @@ class _Pairing:
                     continue
                 wanted_by[card] = asker, held
                 if card not in self.seeker_of:
-                    passed_on: Card | None = card
-                    while passed_on:
-                        taken = passed_on
-                        self.seeker_of[taken], passed_on = wanted_by[taken]
+                    self._pass_on(card, wanted_by)
                     return card
                 if not _shares_an_id(self.seeker_of[card], card):
                     queue.append((self.seeker_of[card], card))
         dead_ends.update(wanted_by)
         return None
+
+    def _pass_on(self, free: Card | None, wanted_by: dict[Card, tuple[Card, Card | None]]) -> None:
+        """Whoever wants the free card takes it and frees the one that it held, back to the seeker, which held none."""
+        while free:
+            taker, given_up = wanted_by[free]
+            self.seeker_of[free] = taker
+            free = given_up
 
 
 class DayRows:

@@ -24,10 +24,10 @@ _Likeness = tuple[datetime, int, str, str | None]
 @dataclass(frozen=True, slots=True)
 class Sighting:
     known: KnownReview
-    is_new: bool
-    is_edit: bool
-    is_reply: bool
-    absorbed: KnownReview | None  # What had passed for another review until this sighting tied the two together.
+    is_new: bool = False
+    is_edit: bool = False
+    is_reply: bool = False
+    absorbed: KnownReview | None = None  # What had passed for another review until this sighting tied the two together.
 
 
 class Registry:
@@ -76,11 +76,11 @@ class Registry:
         for known, stand_in in self._day_rows.replace_stand_ins(changed):
             # Nothing of the row is kept: it may have been retyped, or be another's of that day.
             stand_in.merged_into = known
-            sightings.append(Sighting(known, False, False, False, stand_in))
+            sightings.append(Sighting(known, absorbed=stand_in))
         if rows := [review for review in reviews if review.is_day_only]:
             timed = [known for known in self.reviews if known.keys != Keys.DAY_ONLY]
             stand_ins = self._day_rows.add(rows, timed, self._create_stand_in)
-            sightings += [Sighting(stand_in, True, False, False, None) for stand_in in stand_ins]
+            sightings += [Sighting(stand_in, is_new=True) for stand_in in stand_ins]
         return sightings
 
     def _record_timed(self, reviews: Sequence[Review], is_pulled: bool) -> list[Sighting]:
@@ -91,7 +91,9 @@ class Registry:
         by_row: dict[object, KnownReview] = {}
         for is_exact in (True, False):
             for key, review in unmatched.items():
-                if key not in by_row and (known := self._find_lookalike(review, keys_of(review), taken, is_exact)):
+                if key in by_row:
+                    continue
+                if known := self._find_lookalike(review, keys_of(review), taken, is_exact=is_exact):
                     by_row[key] = known
                     taken.add(known)
 
@@ -109,7 +111,7 @@ class Registry:
         return known.survivor if known else None
 
     def _find_lookalike(
-        self, review: Review, keys: Keys, taken: set[KnownReview], is_exact: bool
+        self, review: Review, keys: Keys, taken: set[KnownReview], *, is_exact: bool
     ) -> KnownReview | None:
         candidates: Iterable[KnownReview]
         if is_exact:
@@ -118,10 +120,9 @@ class Registry:
             candidates = self._by_moment.get((review.reviewed_at, review.review_rating), ())
         for candidate in islice(candidates, _MAX_LOOKALIKES):
             known = candidate.survivor
-            is_told_apart = known in taken or known.keys & keys & ~Keys.NO_ID
-            if not is_told_apart and (
-                is_exact or not (_shares_only_a_day(known, review) or _is_another(known, review))
-            ):
+            if known in taken or known.keys & keys & ~Keys.NO_ID:
+                continue  # Two ids of one kind that differ are two reviews.
+            if is_exact or not (_shares_only_a_day(known, review) or _is_another(known, review)):
                 return known
         return None
 
@@ -145,13 +146,14 @@ class Registry:
 
     def _update(self, known: KnownReview, review: Review, taken: set[KnownReview], is_pulled: bool) -> Sighting:
         is_new, absorbed = not known.wordings, None
-        if not is_new and len(known.wordings) == 1 and review == known.details and known.current.matches(review):
-            return Sighting(known, False, False, False, None)
+        if len(known.wordings) == 1 and review == known.details and known.current.matches(review):
+            return Sighting(known)
         self._learn_keys(known, review)
         previous, wording = None if is_new else known.current, known.find_wording(review)
         is_unseen = wording is None
+        # A source with other ids may have shown us this wording as a review of its own.
         may_be_known_twice = is_unseen and not is_new and known.keys != Keys.NO_ID
-        if may_be_known_twice and (absorbed := self._find_lookalike(review, known.keys, taken, False)):
+        if may_be_known_twice and (absorbed := self._find_lookalike(review, known.keys, taken, is_exact=False)):
             self._merge(known, absorbed)
         wording = wording or known.find_wording(review) or self._add_wording(known, review)
         wording.refresh(review, is_pulled=is_pulled)

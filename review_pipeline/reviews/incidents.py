@@ -63,7 +63,11 @@ def _is_outage(places: Iterable[list[Snapshot]]) -> bool:
         or (all(each.fault for each in week) and any(each.fault in _SOURCE_FAULTS for each in week))
         for week in witnesses
     )
-    return troubled >= max(MIN_PLACES, OUTAGE_SHARE * len(witnesses))
+    return _are_many(troubled, len(witnesses))
+
+
+def _are_many(troubled_count: int, pulled_count: int) -> bool:
+    return troubled_count >= max(MIN_PLACES, OUTAGE_SHARE * pulled_count)
 
 
 def _find_losses(events: Iterable[EventRow], calendar: Calendar) -> list[Incident]:
@@ -96,12 +100,11 @@ def _find_outages(snapshots: Iterable[SnapshotRow], calendar: Calendar) -> list[
         pulled[week].add(place_id)
         if isinstance(fault, str) and fault in _SOURCE_FAULTS:
             faulty[week].append((place_id, moment))
-    return [
-        Incident("outage", week, max(moment for _, moment in pulls), counts)
+    incidents = (
+        Incident("outage", week, max(moment for _, moment in pulls), Counter(place_id for place_id, _ in sorted(pulls)))
         for week, pulls in faulty.items()
-        if len(counts := Counter(place_id for place_id, _ in sorted(pulls)))
-        >= max(MIN_PLACES, OUTAGE_SHARE * len(pulled[week]))
-    ]
+    )
+    return [each for each in incidents if _are_many(len(each.counts), len(pulled[each.week]))]
 
 
 def _in_utc(moment: datetime) -> datetime:

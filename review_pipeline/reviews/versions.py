@@ -92,7 +92,8 @@ class Wording:
         if self.text is None or self.text == self.translation or _is_damaged(self.text) > _is_damaged(text):
             self.text = text
         elif is_pulled and text != self.translation and not _is_damaged(text):
-            self.text = text if _ascii_part(text) == _ascii_part(self.text) else self.text
+            is_better_encoded = _ascii_part(text) == _ascii_part(self.text)
+            self.text = text if is_better_encoded else self.text
 
 
 def _is_cut(text: str) -> bool:
@@ -146,7 +147,7 @@ class KnownReview:
             return False
         values = {name: getattr(held if getattr(review, name) is None else review, name) for name in _FIELDS}
         was, now = held.owner_answered_at, review.owner_answered_at
-        if was and now and now < was:
+        if was and now and now < was:  # An old file must not bring back an old reply.
             values |= {"owner_answer": held.owner_answer, "owner_answered_at": was}
         self.details = Review(**values)
         return review.owner_answer is not None and (held.owner_answer is None or bool(was and now and now > was))
@@ -159,7 +160,7 @@ class KnownReview:
                 number,
                 replace(
                     self.details,
-                    review_id=None if self.keys & (Keys.REVIEW_ID | Keys.TAKEOUT_ID) == Keys(0) else self.review_id,
+                    review_id=self.review_id if self.keys & (Keys.REVIEW_ID | Keys.TAKEOUT_ID) else None,
                     is_takeout=Keys.TAKEOUT_ID in self.keys and Keys.REVIEW_ID not in self.keys,
                     reviewed_at=wording.reviewed_at,
                     review_rating=wording.stars,

@@ -88,7 +88,7 @@ def test_the_report_and_the_packet_say_why_a_missing_review_is_in_doubt(tmp_path
     cli(tmp_path, "evidence", "A")
     (packet,) = tmp_path.glob("reports/evidence/*/index.html")
     for page in (report_of(open_home(tmp_path, fridays.clock)), packet):
-        assert words_of(page).count("cannot tell which went") == 2
+        assert words_of(page).count("whether this one is gone") == 2
 
 
 def test_a_removal_that_was_withdrawn_for_a_while_is_not_told_twice(tmp_path, outscraper, receiver):

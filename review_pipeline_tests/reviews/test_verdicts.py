@@ -68,7 +68,9 @@ def test_where_the_counts_cannot_tell_which_of_two_went_neither_is_blamed(has_st
     for _ in range(30):
         place.run()
     assert story_of(place, 0) == story_of(place, 5) == ["missing"]
-    sentence = f"2 {kind} are missing and Google's count lost only 1, so it cannot tell which went."
+    sentence = (
+        f"Google's count of {kind} fell by only 1, but 2 are missing, so we cannot tell yet whether this one is gone."
+    )
     assert doubts(place) == {"id-0": sentence, "id-5": sentence}
 
     place.skipped = set()

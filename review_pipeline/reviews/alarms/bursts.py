@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from heapq import nlargest
 from itertools import combinations
 from math import exp, log, sqrt
 
@@ -47,7 +48,8 @@ class _Past:
     def lows_before(self, moment: datetime) -> float:
         """In the year before. Its worst week counts as the next worst, or one attack would hide the next."""
         times = self.lows[bisect_left(self.lows, moment - _USUAL_FROM) : bisect_left(self.lows, moment)]
-        *_, next_worst, worst = 0, 0, *sorted(Counter((moment - each) // WEEK for each in times).values())
+        by_week = Counter((moment - each) // WEEK for each in times)
+        worst, next_worst = nlargest(2, [*by_week.values(), 0, 0])
         return len(times) - max(worst - max(next_worst, FEWEST), 0)
 
     def usual_lows(self, moment: datetime) -> float:
@@ -66,11 +68,14 @@ def _unusual_runs(lows: Sequence[SeenReview], past: _Past, since: datetime) -> l
     runs: list[tuple[int, int]] = []
     for last, review in enumerate(lows):
         # From further back than `since`, so that a burst which goes on stays one burst.
-        for window in reversed(_WINDOWS) if review.seen_at + 4 * WEEK >= since else ():
+        if review.seen_at + 4 * WEEK < since:
+            continue
+        for window in reversed(_WINDOWS):
             start = review.reviewed_at - window
             first = bisect_left(past.lows, start)
             goes_on = runs and first <= runs[-1][1] and review.reviewed_at - lows[runs[-1][1]].reviewed_at <= _CALM
-            if goes_on or (last - first + 1 >= FEWEST and _is_unusual(last - first + 1, past, start, window)):
+            count = last - first + 1
+            if goes_on or (count >= FEWEST and _is_unusual(count, past, start, window)):
                 while runs and first <= runs[-1][1]:
                     first = min(first, runs.pop()[0])
                 runs.append((first, last))
@@ -117,6 +122,7 @@ def _ratings_around(
 
 
 def _crowded(members: Sequence[SeenReview]) -> Sequence[SeenReview]:
+    """The most that were written within one day, if they are many."""
     times = [review.reviewed_at for review in members]
     start = max(range(len(times)), key=lambda n: bisect_right(times, times[n] + _DAY) - n)
     day = members[start : bisect_right(times, times[start] + _DAY)]
@@ -124,6 +130,7 @@ def _crowded(members: Sequence[SeenReview]) -> Sequence[SeenReview]:
 
 
 def _alike(members: Sequence[SeenReview]) -> Sequence[SeenReview]:
+    """Those whose text shares most of its three-letter pieces with another's."""
     letters = {each: re.sub(r"\W", "", (each.review_text or "").casefold())[:_LETTERS_COMPARED] for each in members}
     copies = Counter(text for text in letters.values() if len(text) >= _SHORTEST_TEXT)
     pieces = {text: {text[n : n + 3] for n in range(len(text) - 2)} for text in [*copies][:_TEXTS_COMPARED]}

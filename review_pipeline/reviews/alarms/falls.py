@@ -29,7 +29,9 @@ def find_falls(reviews: Sequence[SeenReview], readings: Sequence[Reading], since
         if moment < since - ONE_FALL:
             continue
         fall = _of_googles_rating(reviews, readings, moment)
-        if fall := fall or (_of_recent_reviews(reviews, times, moment) if moment in of_reviews else None):
+        if not fall and moment in of_reviews:
+            fall = _of_recent_reviews(reviews, times, moment)
+        if fall:
             if moment >= since and moment > latest + ONE_FALL:
                 yield fall
             latest = moment

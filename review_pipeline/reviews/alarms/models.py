@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
+from review_pipeline.reviews.influx import HELD_BACK
+
 LOW_STARS = 2
 Topic = Literal["injury", "safety", "discrimination", "legal action"]
-# Google holds a new review back for up to two months. An older one that turns up came with another listing.
-_HELD_BACK = timedelta(days=60)
 _JUST_WRITTEN = timedelta(days=7)
 
 
@@ -32,7 +32,7 @@ class SeenReview:
     @property
     def is_news(self) -> bool:
         """Of all that a first load or an import brings, only the reviews of its last week are."""
-        return self.seen_at - self.reviewed_at <= (_JUST_WRITTEN if self.is_backlog else _HELD_BACK)
+        return self.seen_at - self.reviewed_at <= (_JUST_WRITTEN if self.is_backlog else HELD_BACK)
 
     @property
     def is_low(self) -> bool:

@@ -15,9 +15,11 @@ def find_rating_alarms(
     """Both oldest first. A burst states the rating before and after, so the fall that it causes is not raised too."""
     bursts = list(find_bursts(reviews, readings, since - 4 * WEEK))
     in_bursts = {review.review_id for burst in bursts for review in burst.reviews}
-    falls = [
-        fall
-        for fall in find_falls(reviews, readings, since)
-        if 2 * sum(each.review_id in in_bursts for each in fall.reviews) <= sum(each.is_low for each in fall.reviews)
-    ]
+
+    def is_of_a_burst(fall: Fall) -> bool:
+        """Whether a burst holds over half as many of its reviews as are low."""
+        in_a_burst = sum(each.review_id in in_bursts for each in fall.reviews)
+        return 2 * in_a_burst > sum(each.is_low for each in fall.reviews)
+
+    falls = [fall for fall in find_falls(reviews, readings, since) if not is_of_a_burst(fall)]
     return [*(burst for burst in bursts if burst.raised_at >= since), *falls]

@@ -19,12 +19,12 @@ def find_sweeps(reviews: Sequence[SeenReview], readings: Sequence[Reading], sinc
         week = [(at, review) for at, review in left if at > end - _AT_ONCE]
         gone = [review for _, review in week]
         lost = _total_lost(reviews, readings, week[0][0]) if len(gone) >= fewest else 0
-        if lost < len(gone) - len(gone) // 5:
+        if lost < len(gone) - len(gone) // 5:  # The total has not lost most of them.
             gone = [review for review in gone if review.removed_at]
         is_sweep = sum(not review.is_low for review in gone) >= fewest
         if is_sweep and (raised_at := max(review.removed_at or end for review in gone)) >= since:
             yield Sweep(gone, raised_at)
-        del left[-len(week) if is_sweep else -1 :]
+        del left[-len(week) if is_sweep else -1 :]  # The rest of a week that is no sweep may end an earlier one.
 
 
 def _total_lost(reviews: Sequence[SeenReview], readings: Sequence[Reading], moment: datetime) -> int:

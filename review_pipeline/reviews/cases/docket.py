@@ -142,7 +142,8 @@ def _as_recorded(item: Item, position: int, steps: Sequence[Step]) -> Item:
 def _as_pulls_show(item: Item, kind: Kind, opened_at: datetime) -> Item:
     """A win is never recorded, so a reported review that comes back reopens its case."""
     if item.held and item.status is not Stage.DROPPED and (win := next(_wins(item.held, kind, opened_at), None)):
-        return replace(item, status=Stage.WON, closed_at=max(win[0], opened_at), won_pull_id=win[1])
+        won_at, pull_id = win
+        return replace(item, status=Stage.WON, closed_at=max(won_at, opened_at), won_pull_id=pull_id)
     return item
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from difflib import SequenceMatcher
 
 from review_pipeline.reviews.acts import Act, ActKind
@@ -20,7 +20,6 @@ _LIKENESS = 0.75
 @dataclass(frozen=True)
 class Entry:
     review: Cited  # Its time is noon, on the place's clock, of the day that the owner gave.
-    entered_at: datetime
     image_type: str  # png, jpeg or webp.
     path: str  # The archive record whose body is the screenshot.
     is_discarded: bool = False
@@ -31,7 +30,7 @@ def replay_entries(acts: Iterable[Act]) -> dict[str, Entry]:
     for act in acts:
         if act.kind is ActKind.ENTRY:
             review = Cited.from_json(act.facts["review"])
-            entries[review.review_id] = Entry(review, act.at, act.facts["image_type"], act.path)
+            entries[review.review_id] = Entry(review, act.facts["image_type"], act.path)
         elif act.kind is ActKind.DISCARD and (entry := entries.get(act.facts["review_id"])):
             entries[entry.review.review_id] = replace(entry, is_discarded=True)
     return entries

@@ -78,6 +78,12 @@ def load_document(text: str) -> Any:
         raise BadDocument(f"it is not JSON ({error.msg}: line {error.lineno}, column {error.colno})") from None
     except ValueError:
         raise BadDocument("it holds a number of thousands of digits") from None
+    if _is_too_deep(document):
+        raise BadDocument(_TOO_DEEP)
+    return document
+
+
+def _is_too_deep(document: Any) -> bool:
     level = [[document]]
     for _ in range(MAX_DEPTH + 1):
         level = [
@@ -86,9 +92,7 @@ def load_document(text: str) -> Any:
             for child in (parent.values() if isinstance(parent, dict) else parent)
             if type(child) in (dict, list)
         ]
-    if level:
-        raise BadDocument(_TOO_DEEP)
-    return document
+    return bool(level)
 
 
 def _finite(text: str) -> float | None:

@@ -7,7 +7,7 @@ from review_pipeline.reviews.decoding.documents import BadDocument, Element, fin
 from review_pipeline.reviews.decoding.records import RecordReader
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Source
 
-_SWITCHES = {
+_MARKS = {
     Source.RETRACTION: (Outcome.RETRACTION, "The import {} was retracted. Import the file again to undo this."),
     Source.REINSTATEMENT: (Outcome.REINSTATEMENT, "The import {} counts again."),
     Source.OUTAGE: (Outcome.OUTAGE, "The empty answer {} looks like an outage of the source, and confirms no removal."),
@@ -35,8 +35,8 @@ _CHECK_ADDRESS = "Check OUTSCRAPER_API_URL and outscraper_path."
 
 def parse_pull(pull: Pull) -> Answer:
     """Never raises: whatever is wrong with the body is in the answer's outcome, message and problems."""
-    if pull.source in _SWITCHES:
-        outcome, message = _SWITCHES[pull.source]
+    if pull.source in _MARKS:
+        outcome, message = _MARKS[pull.source]
         return Answer(pull, outcome, message=message.format(pull.subject_id))
     if pull.delivery in _UNDELIVERED:
         outcome, message = _UNDELIVERED[pull.delivery]

@@ -140,13 +140,18 @@ def read_date(value: object, day_first: bool | None) -> datetime:
     if not _TIME_OF_DAY.search(text):
         raise BadValue(f"{quote(value)} is not a time to the second")
     parts = _NUMERIC_DATE.fullmatch(text)
-    if parts and len(parts[1]) < 3 and day_first is None and 12 >= int(parts[1]) != int(parts[2]) <= 12:
+    if parts and day_first is None and _reads_both_ways(parts):
         raise BadValue(f"{quote(value)} {AMBIGUOUS_DATE}")
     try:
         moment = _from_parts(parts, day_first) if parts else datetime.fromisoformat(text)
         return moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         raise BadValue(f"{quote(value)} is not a date such as 2025-03-17 23:07:38") from None
+
+
+def _reads_both_ways(parts: re.Match[str]) -> bool:
+    first, second = int(parts[1]), int(parts[2])
+    return len(parts[1]) < 3 and first != second and max(first, second) <= 12
 
 
 def _from_parts(parts: re.Match[str], day_first: bool | None) -> datetime:

@@ -1,4 +1,4 @@
-"""What it proves that a page lacks a review: the rule for `missing` and for `removed`."""
+"""What it proves that a page lacks a review: the rule for `missing`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,9 @@ from review_pipeline.reviews.versions import keys_of
 
 @dataclass
 class Verdict:
-    is_short: bool = False
+    """What one answer changed."""
+
+    is_short: bool = False  # It lacks more than a sound answer would, so it confirms no removal.
     is_at_end: bool = False  # The answer ran to the true end of the list, even if it was empty.
     is_emptied: bool = False
     missing: list[Presence] = field(default_factory=list)
@@ -27,7 +29,7 @@ class Verdict:
 
 
 def count_live(presences: Iterable[Presence]) -> int:
-    return sum(presence.state == "live" and presence.is_counted for presence in presences)
+    return sum(presence.is_live_and_counted for presence in presences)
 
 
 def find_missing(
@@ -52,8 +54,10 @@ def find_missing(
         return [each for each in absent if each.position < page.top or each not in (seen_above or ())]
 
     def is_explained(absent: list[Presence]) -> bool:
+        """Whether Google's total has lost as many."""
         return has_total and (ledger.total.room or 0) + count_live(absent) <= 0
 
+    # Times are whole seconds, so adding one takes in the bound itself.
     lacked = absent_between(page.oldest, page.top + (seen_above is not None))
     beyond = absent_between(-inf, page.oldest + 1) if page.ran_out else []
     # The source also runs out when it fails, so it takes the count to show that this was the end of the list.

@@ -6,6 +6,8 @@ from math import inf
 
 from review_pipeline.reviews.models import Answer, Outcome, Source
 
+_NEARLY_ALL = 0.9
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -34,16 +36,17 @@ def read_page(answer: Answer, cursor_at: float) -> Page | None:
     ran_out = request.cutoff is None and max(answer.returned_count, len(times)) < request.limit
     is_head = request.after is None and request.start is None
     inversions = sum(newer < older for newer, older in pairwise(times))
+    cursor = answer.reviews[-1].review_pagination_id
     if is_head and ran_out:
-        is_whole = total is not None and len(times) >= total * 0.9
-        cursor = answer.reviews[-1].review_pagination_id
+        # Order does not matter in an answer that holds the whole list.
+        is_whole = total is not None and len(times) >= total * _NEARLY_ALL
         return Page(inf, max(times), min(times), cursor, True, is_whole or not inversions, total)
     if inversions > len(times) // 10:
-        return None
+        return None  # Sorted by something other than time.
     top = inf if is_head else times[0]
     if request.after is not None:
         top = max(top, cursor_at)
-    return Page(top, times[0], times[-1], answer.reviews[-1].review_pagination_id, ran_out, not inversions, total)
+    return Page(top, times[0], times[-1], cursor, ran_out, not inversions, total)
 
 
 @dataclass(slots=True)
@@ -80,13 +83,17 @@ class Trail:
             head.oldest, head.cursor, head.misses = page.oldest, page.cursor, 0
         else:
             return False
+        self._close_gaps()
+        return True
+
+    def finish(self) -> None:
+        """The first stretch has reached the end of the list."""
+        self.spans = self.spans[:1] or [Span(-inf, -inf, None, 0)]
+        self.spans[0].oldest = -inf
+
+    def _close_gaps(self) -> None:
         head = self.spans[0]
         while self.has_gap and head.oldest <= self.spans[1].newest:
             below = self.spans.pop(1)
             if below.oldest < head.oldest:
                 head.oldest, head.cursor, head.misses = below.oldest, below.cursor, below.misses
-        return True
-
-    def finish(self) -> None:
-        self.spans = self.spans[:1] or [Span(-inf, -inf, None, 0)]
-        self.spans[0].oldest = -inf

@@ -26,7 +26,7 @@ class Ledger:
         self.unsettled: dict[Presence, None] = {}  # The missing and the dormant.
         self.provisional: dict[Presence, None] = {}  # The removed whose verdict may yet be withdrawn.
         self._with_room: dict[Presence, None] = {}  # The missing that had room, and were never called removed.
-        self._skipped_at: datetime | None = None
+        self._skipped_at: datetime | None = None  # When a review last came back from a long skip.
         self.total = Count()
         self.by_stars = {stars: Count() for stars in range(1, 6)}
         self._listed: list[Presence] = []
@@ -57,6 +57,7 @@ class Ledger:
         return not any(count.difference for count in self.telling_counts)
 
     def source_skips(self, moment: datetime) -> bool:
+        """Whether the source has lately left out, for many weeks, a review that Google showed."""
         return self._skipped_at is not None and moment - self._skipped_at < _SKIP_MEMORY
 
     def count_for(self, presence: Presence) -> Count:
@@ -104,7 +105,7 @@ class Ledger:
         for index in indexes:
             if len(found) == count:
                 break
-            if self._listed[index].state == "live" and self._listed[index].is_counted:
+            if self._listed[index].is_live_and_counted:
                 found.append(self._listed[index])
         return found
 
@@ -116,12 +117,8 @@ class Ledger:
             presence = self.of[known] = Presence(known, pull.observed_at, pull, position, stars)
             self._note_listed(stars, pull)
             if self.by_stars[stars].tally.dormant:
-                self._wake_dormant(presence)
-        elif (
-            presence.state == "live"
-            and presence.is_counted
-            and (position, stars) == (presence.position, presence.stars)
-        ):
+                self._wake_dormant_for_late(presence)
+        elif presence.is_live_and_counted and (position, stars) == (presence.position, presence.stars):
             presence.last_seen = pull
             return False
         else:
@@ -129,9 +126,9 @@ class Ledger:
             self._release_room(presence)
             self._take_out(presence)
         was_removed = presence.state == "removed"
-        if presence.state in ("missing", "dormant") and presence.is_counted:
-            for count in self._counts_of(presence.stars):
-                count.reconsider(presence.last_seen.observed_at, most=-1)
+        if presence.is_unsettled:
+            self._reconsider_absent(presence, -1)
+        # Whether a later pull would recognise it, and so show its absence.
         is_counted = bool(known.keys & (Keys.REVIEW_ID | Keys.AUTHOR_ID)) or (is_listing and Keys.NO_ID in known.keys)
         presence.is_counted |= is_counted
         presence.last_seen, presence.position, presence.stars, presence.state = pull, position, stars, "live"
@@ -140,6 +137,7 @@ class Ledger:
         return was_removed
 
     def merge(self, absorbed: KnownReview, survivor: KnownReview) -> None:
+        """Two known reviews have proved to be one."""
         if presence := self.of.pop(absorbed, None):
             self._take_out(presence)
             self.of[survivor].first_seen_at = min(self.of[survivor].first_seen_at, presence.first_seen_at)
@@ -155,29 +153,23 @@ class Ledger:
         presence.shortfall = self.total.shortfall
         own, seen_at = self.count_for(presence), presence.last_seen.observed_at
         presence.short_since = own.short_since and max(own.short_since, seen_at)
-        presence.earlier_room = own.room_kept_since(seen_at)
+        presence.earlier_room = own.rooms.kept_since(seen_at)
         self._move(presence, "missing")
-        for count in self._counts_of(presence.stars) if presence.is_counted else ():
-            count.reconsider(presence.last_seen.observed_at, most=1)
+        self._reconsider_absent(presence, 1)
 
     def read_counts(self, facts: PlaceFacts, moment: datetime) -> None:
+        """The counts per rating are used only if they add up to the total."""
         has_total_fallen = self.total.read(facts.review_count, moment) < 0
         star_counts = facts.star_counts if facts.star_counts and sum(facts.star_counts) == facts.review_count else None
         for stars, count in self.by_stars.items():
             if change := count.read(star_counts[stars - 1] if star_counts else None, moment):
-                count.shifted_at = moment if change < 0 and not has_total_fallen else None
+                may_be_an_edit = change < 0 and not has_total_fallen
+                count.shifted_at = moment if may_be_an_edit else None
         self._align_total()
 
     def calibrate(self, moment: datetime) -> None:
         """Learn the shortfalls from a pull of the whole list."""
-        # No other review explains the loss, so it may be a dormant one after all.
-        for presence in [
-            each
-            for each in self.unsettled
-            if each.state == "dormant" and min(self.total.difference, self.by_stars[each.stars].difference) < 0
-        ]:
-            presence.open_since = moment
-            self._move(presence, "missing")
+        self._wake_dormant_for_loss(moment)
         fresh = [presence.stars for presence in self.between((moment - LAG).timestamp(), inf)]
         is_first = self.total.usual is None
         self.total.calibrate(moment, len(fresh))
@@ -220,7 +212,9 @@ class Ledger:
         self._move(presence, "missing")
 
     def note_room(self, presence: Presence) -> None:
+        """The counts may include the missing review, which breaks its agreement."""
         presence.had_room, presence.agreement = True, None
+        # Not one that was taken up again, after a withdrawal or a dormant spell.
         if presence.first_missing and presence.open_since == presence.first_missing.observed_at:
             self._with_room[presence] = None
 
@@ -261,12 +255,22 @@ class Ledger:
             return
         counts, since = self._counts_of(holder.stars), holder.first_missing.observed_at
         for count in counts:
-            count.release_room(since)
+            count.rooms.release_one(since)
         for each in [*self.unsettled, *self.provisional]:
             if each.earlier_room and each.last_seen.observed_at >= since and self.count_for(each) in counts:
                 each.earlier_room -= 1
 
-    def _wake_dormant(self, late: Presence) -> None:
+    def _wake_dormant_for_loss(self, moment: datetime) -> None:
+        """A full pull found no other review that explains a loss, so it may be a dormant one after all."""
+
+        def has_loss(stars: int) -> bool:
+            return any(count.difference < 0 for count in self._counts_of(stars))
+
+        for presence in [each for each in self.unsettled if each.state == "dormant" and has_loss(each.stars)]:
+            presence.open_since = moment
+            self._move(presence, "missing")
+
+    def _wake_dormant_for_late(self, late: Presence) -> None:
         """The room that made a review dormant may have been for one that was counted long before it was listed."""
         for each in [each for each in self.unsettled if each.state == "dormant" and each.stars == late.stars]:
             if each.open_since and late.position < (each.open_since + _PATIENCE).timestamp():
@@ -277,10 +281,17 @@ class Ledger:
         for count in self._counts_of(stars):
             count.note_move(pull.observed_at, is_arrival=True)
 
+    def _reconsider_absent(self, presence: Presence, step: int) -> None:
+        """A missing review may have left the counts at any time since its last sighting. -1 takes that back."""
+        if presence.is_counted:
+            for count in self._counts_of(presence.stars):
+                count.readings.reconsider(presence.last_seen.observed_at, most=step)
+
     def _reconsider_agreed(self, presence: Presence, step: int) -> None:
+        """A removed review was in no count since they agreed. -1 takes that back."""
         if presence.agreement:
             for count in self._counts_of(presence.stars):
-                count.reconsider(presence.agreement.since - CONFIRMATION_GAP / 2, least=step)
+                count.readings.reconsider(presence.agreement.since - CONFIRMATION_GAP / 2, least=step)
 
     def _move(self, presence: Presence, state: State) -> None:
         self._take_out(presence)
@@ -304,7 +315,7 @@ class Ledger:
         self._tally(presence, 1)
         if presence.state != "removed":
             insort(self._listed, presence, key=_list_order)
-        if presence.state in ("missing", "dormant"):
+        if presence.is_unsettled:
             self.unsettled[presence] = None
 
     def _take_out(self, presence: Presence) -> None:

@@ -44,7 +44,7 @@ class Descent:
     trail: Trail = field(default_factory=Trail)
     seen: set[Presence] = field(default_factory=set)
     skipped_count: int = 0
-    is_digging: bool = False
+    is_digging: bool = False  # It looks for what would make the counts add up.
     is_prompted: bool = False  # By the place's own counts.
     is_routine: bool = False
     must_finish: bool = False
@@ -82,12 +82,12 @@ class Plan:
     own_descent: Descent | None = None  # From its own newest page, even if it goes on with an earlier descent.
     facts: PlaceFacts | None = None  # Those with the highest total, which is the least likely to fake a removal.
     absent: Counter[Presence] = field(default_factory=Counter)  # How many of its pages lacked each.
-    sought: set[Presence] = field(default_factory=set)
+    sought: set[Presence] = field(default_factory=set)  # The missing reviews that it paid to look for.
     setbacks: int = 0  # Requests that got no further.
     is_head_short: bool = False
     has_sound_head: bool = False
     has_reached_end: bool = False
-    is_abandoned: bool = False
+    is_abandoned: bool = False  # It buys nothing more.
 
 
 @dataclass

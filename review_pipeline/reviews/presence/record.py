@@ -49,6 +49,19 @@ class Presence:
     attempts: int = 0  # Plans that paid to look for it and settled nothing.
 
     @property
+    def is_live_and_counted(self) -> bool:
+        return self.state == "live" and self.is_counted
+
+    @property
+    def is_unsettled(self) -> bool:
+        return self.state in ("missing", "dormant")
+
+    @property
+    def may_be_a_slip(self) -> bool:
+        """No second page has lacked it yet."""
+        return self.absences < 2
+
+    @property
     def went_suddenly(self) -> bool:
         """Whether the counts agreed soon after its last sighting, and have ever since."""
         agreement = self.agreement

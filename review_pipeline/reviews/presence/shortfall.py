@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from review_pipeline.reviews.presence.recent_plans import Reading, Readings, Rooms
+
 # How long Google's counts may take to follow the list.
 LAG = timedelta(days=13)
-_RECENT = timedelta(weeks=26)
-_READING_GAP = timedelta(days=1)
 
 
 def tolerance(total: int) -> int:
@@ -33,15 +33,9 @@ class Tally:
     def known(self) -> int:
         return self.live + self.missing + self.dormant + self.removed
 
-
-@dataclass(slots=True)
-class _Reading:
-    """The shortfall that one plan showed. Hindsight widens it to a range."""
-
-    moment: datetime
-    value: int | None  # None if it was in doubt even then.
-    least: int
-    most: int
+    @property
+    def listed(self) -> int:
+        return self.known - self.removed
 
 
 class Count:
@@ -54,22 +48,26 @@ class Count:
         self.arrivals = 0  # Reviews that this plan found new or edited.
         self.shifted_at: datetime | None = None  # Set if its last move was a fall that the total did not share.
         self.short_since: datetime | None = None  # Since when every plan has left it with a loss to account for.
-        self._rooms: deque[tuple[datetime, int]] = deque()  # With which each recent plan ended.
+        self.rooms, self.readings = Rooms(LAG), Readings()
+
         self._arrived_at: deque[datetime] = deque()  # When each review that it may not include yet was found.
         self._departed_at: deque[datetime] = deque()  # When each was found to have moved to another rating.
-        self._readings: deque[_Reading] = deque()
+
         self._latest = 0  # The shortfall at the last full pull, which may be a passing one.
         self._latest_ends_at: datetime | None = None  # Set if lag could explain it.
         self._trusted: int | None = None  # A low shortfall that lag has failed to explain.
-        self._first_fresh: tuple[datetime, int] | None = None  # When the first full pull was, and its fresh reviews.
+        self._first_full_at: datetime | None = None
+        self._fresh_at_first = 0  # The reviews of the first full pull that were too new to be surely counted.
         self._rose_at: datetime | None = None  # When the usual shortfall was first learnt, or last rose.
         self._surfaced = 0  # Reviews just found that it may have been including then.
-        self._unknown: int | None = None
-        self._earlier_difference = 0
+
+        self._never_seen: int | None = None  # By how much it exceeded all the reviews that we ever saw.
+        self._earlier_difference = 0  # With which the last plan ended.
         self._differs_since: datetime | None = None
 
     @property
     def shortfall(self) -> int:
+        """The smaller of the two estimates, which leaves more room and so blames fewer reviews."""
         return 0 if self.usual is None else max(0, min(self.usual, self._latest))
 
     @property
@@ -91,23 +89,6 @@ class Count:
     def has_new_loss(self) -> bool:
         return self.difference < min(self._earlier_difference, 0)
 
-    def room_kept_since(self, moment: datetime) -> int:
-        """The room that there was then, less what has been gone for more runs than lag explains."""
-        then = next((room for at, room in reversed(self._rooms) if at <= moment), 0)
-        return max(0, min(then, max(self._rooms_over_lag(), default=then)))
-
-    def _rooms_over_lag(self) -> list[int]:
-        """Those of the latest plans, back to one that no lag can span; none if there is no such plan yet."""
-        rooms = []
-        for at, room in reversed(self._rooms):
-            rooms.append(room)
-            if self._rooms[-1][0] - at >= LAG:
-                return rooms
-        return []
-
-    def release_room(self, since: datetime) -> None:
-        self._rooms = deque((at, room - (at >= since)) for at, room in self._rooms)
-
     def note_move(self, moment: datetime, *, is_arrival: bool) -> None:
         """Remember a change in the list for as long as the count may take to follow it."""
         if self.usual is not None:
@@ -118,7 +99,7 @@ class Count:
 
     def note_unlisted(self, since: datetime) -> None:
         """A review has turned up that the count may have included since then, while we did not."""
-        self.reconsider(since, least=-1)
+        self.readings.reconsider(since, least=-1)
         self._surfaced += self.has_risen_since(since)
 
     def has_risen_since(self, moment: datetime) -> bool:
@@ -127,9 +108,6 @@ class Count:
 
     def has_recent_arrival(self, moment: datetime) -> bool:
         return bool(self._arrived_at) and moment - self._arrived_at[-1] < LAG
-
-    def _recent_arrivals(self, moment: datetime) -> int:
-        return sum(moment - each < LAG for each in self._arrived_at)
 
     def recent_departures(self, moment: datetime) -> int:
         return sum(moment - each < LAG for each in self._departed_at)
@@ -141,77 +119,16 @@ class Count:
             return False
         return self.difference >= min(self._earlier_difference, 0) - self.arrivals
 
-    def close_plan(self, moment: datetime) -> None:
-        if (room := self.room) is not None:
-            self.short_since = (self.short_since or moment) if room < 0 else None
-            self._rooms.append((moment, room))
-            while moment - self._rooms[0][0] > _RECENT:
-                self._rooms.popleft()
-        if self.difference * self._earlier_difference <= 0:
-            self._differs_since = moment
-        self._earlier_difference, self.arrivals = self.difference, 0
-        if self.reported is None or self.usual is None:
-            return
-        readings, most = self._readings, self.reported - self.tally.live
-        least = most - self.tally.missing - self.tally.dormant
-        # A loss that no full pull has checked may be a removal that we have yet to find.
-        loss = max(0, -self.difference)
-        if self._first_fresh and moment - self._first_fresh[0] < LAG:
-            most += self._first_fresh[1]  # The count may not have taken them in yet.
-        # Nor does a dip that lag could explain speak against the usual shortfall.
-        dip = _clamp(self.usual - most, 0, self._recent_arrivals(moment))
-        if not readings or moment - readings[-1].moment >= _READING_GAP:
-            readings.append(
-                _Reading(moment, None if self.tally.missing or loss else least, least, most + max(loss, dip))
-            )
-        while moment - readings[0].moment > _RECENT:
-            readings.popleft()
-        # A tie goes to the present value, and then to the smallest.
-        values = [self.usual, *sorted({reading.value for reading in readings if reading.value is not None})]
-        votes = {value: sum(each.least <= value <= each.most for each in readings) for value in values}
-        usual = max(values, key=votes.__getitem__)
-        if usual > self.usual >= least and 2 * votes[self.usual] > len(readings):
-            usual = self.usual  # A few odd runs must not take the room that a missing review has had all along.
-        if self._latest == self.usual and least <= usual <= most:
-            self._latest = usual
-        if usual > self.usual:
-            self._rose_at = moment
-        self.usual = usual
-
-    def add_up(self, parts: Sequence["Count"]) -> None:
-        """Take the shortfall from the counts per rating, in which fewer changes get mixed up."""
-        self.usual = sum(part.usual or 0 for part in parts)
-        self._latest = sum(part._latest for part in parts)
-
-    def reconsider(self, since: datetime, *, least: int = 0, most: int = 0) -> None:
-        """Shift the bounds of the readings after `since`, now that more is known of one review."""
-        for reading in reversed(self._readings):
-            if reading.moment <= since:
-                break
-            reading.least = min(reading.least + least, reading.most)
-            reading.most = max(reading.most + most, reading.least)
-
     def read(self, reported: int | None, moment: datetime) -> int:
         """Take in Google's count, and return how far it moved beyond the reviews that we found."""
         self.reported = reported
         if reported is None:
             return 0
-        if self._surfaced and self.usual is not None:
-            # They were part of the shortfall, unless the count has grown to take them in.
-            unlisted = max(0, reported - self.tally.known + self.tally.removed)
-            self._latest = self._trusted = _clamp(unlisted, self._latest - self._surfaced, self._latest)
-            # Missing reviews keep only room that outlasted lag, or too low a shortfall would hold them up for good.
-            uncounted = self.tally.missing - _clamp(min(self._rooms_over_lag(), default=0), 0, self.tally.missing)
-            self.usual = _clamp(unlisted + uncounted, self.usual - self._surfaced, self.usual)
-        self._surfaced = 0
-        unknown = reported - self.tally.known
-        change, self._unknown = 0 if self._unknown is None else unknown - self._unknown, unknown
-        if self.usual is not None:
-            # A passing shortfall is forgotten as the count moves back towards the usual one.
-            self._latest = _clamp(self._latest + change, *sorted((self._latest, self.usual)))
-            if self._latest_ends_at and moment >= self._latest_ends_at:
-                self._trusted = self._latest if self._latest < self.usual else None
-                self._latest, self._latest_ends_at = max(self._latest, self.usual), None
+        self._discount_surfaced(reported)
+        never_seen = reported - self.tally.known
+        change = 0 if self._never_seen is None else never_seen - self._never_seen
+        self._never_seen = never_seen
+        self._forget_passing_shortfall(change, moment)
         return change
 
     def calibrate(self, moment: datetime, fresh_count: int) -> None:
@@ -222,14 +139,74 @@ class Count:
         most = self.reported - self.tally.live - self.tally.dormant
         self._latest = _clamp(self._latest, most - self.tally.missing, most)
         if self.usual is None:
-            self.usual, self._rose_at, self._first_fresh = self._latest, moment, (moment, fresh_count)
-        uncounted = max(fresh_count, self._recent_arrivals(moment))
-        if not 0 < self.usual - self._latest <= uncounted or self._latest == self._trusted:
+            self.usual, self._rose_at = self._latest, moment
+            self._first_full_at, self._fresh_at_first = moment, fresh_count
+        may_be_lag = 0 < self.usual - self._latest <= max(fresh_count, self._recent_arrivals(moment))
+        if not may_be_lag or self._latest == self._trusted:
             self._latest_ends_at = None
         elif self._latest_ends_at is None:
             self._latest_ends_at = moment + LAG
         if self._latest >= self.usual:
             self._trusted = None
+
+    def add_up(self, parts: Sequence["Count"]) -> None:
+        """Take the shortfall from the counts per rating, in which fewer changes get mixed up."""
+        self.usual = sum(part.usual or 0 for part in parts)
+        self._latest = sum(part._latest for part in parts)
+
+    def close_plan(self, moment: datetime) -> None:
+        """Keep what the count showed once all of a plan's pages were in."""
+        if (room := self.room) is not None:
+            self.short_since = (self.short_since or moment) if room < 0 else None
+            self.rooms.add(moment, room)
+        if self.difference * self._earlier_difference <= 0:
+            self._differs_since = moment
+        self._earlier_difference, self.arrivals = self.difference, 0
+        if self.reported is not None and self.usual is not None:
+            self._learn_usual(self.reported, self.usual, moment)
+
+    def _learn_usual(self, reported: int, usual: int, moment: datetime) -> None:
+        # The shortfall is `most` if the count includes no absent review, and `least` if it includes them all.
+        most = reported - self.tally.live
+        least = most - self.tally.missing - self.tally.dormant
+        if self._first_full_at and moment - self._first_full_at < LAG:
+            most += self._fresh_at_first
+        # Neither speaks against the usual shortfall: a loss that we have yet to find, and a dip that lag explains.
+        loss = max(0, -self.difference)
+        dip = _clamp(usual - most, 0, self._recent_arrivals(moment))
+        self.readings.add(Reading(moment, None if self.tally.missing or loss else least, least, most + max(loss, dip)))
+
+        winner = self.readings.winner(usual)
+        if winner > usual >= least and self.readings.has_majority(usual):
+            winner = usual  # A few odd runs must not take the room that a missing review has had all along.
+        if self._latest == usual and least <= winner <= most:
+            self._latest = winner
+        if winner > usual:
+            self._rose_at = moment
+        self.usual = winner
+
+    def _discount_surfaced(self, reported: int) -> None:
+        """Reviews that turned up late were part of the shortfall, unless the count has grown to take them in."""
+        surfaced, self._surfaced = self._surfaced, 0
+        if not surfaced or self.usual is None:
+            return
+        unlisted = max(0, reported - self.tally.listed)
+        self._latest = self._trusted = _clamp(unlisted, self._latest - surfaced, self._latest)
+        # Missing reviews keep only room that outlasted lag, or too low a shortfall would hold them up for good.
+        uncounted = self.tally.missing - _clamp(self.rooms.lasting, 0, self.tally.missing)
+        self.usual = _clamp(unlisted + uncounted, self.usual - surfaced, self.usual)
+
+    def _forget_passing_shortfall(self, change: int, moment: datetime) -> None:
+        """As the count moves back towards the usual shortfall, or once lag has had its time."""
+        if self.usual is None:
+            return
+        self._latest = _clamp(self._latest + change, *sorted((self._latest, self.usual)))
+        if self._latest_ends_at and moment >= self._latest_ends_at:
+            self._trusted = self._latest if self._latest < self.usual else None
+            self._latest, self._latest_ends_at = max(self._latest, self.usual), None
+
+    def _recent_arrivals(self, moment: datetime) -> int:
+        return sum(moment - each < LAG for each in self._arrived_at)
 
 
 def _clamp(value: int, least: int, most: int) -> int:

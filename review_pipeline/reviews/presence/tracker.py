@@ -19,9 +19,9 @@ from review_pipeline.reviews.presence.withdrawals import close_agreements, withd
 
 # The other outcomes may have been billed in full, so they end the plan.
 _WORTH_RETRYING = (Outcome.OK, Outcome.EMPTY, Outcome.FAILED)
-_COSTLY_COUNT = 100
+_COSTLY_COUNT = 100  # Reviews billed for a page that got no further.
 _BAD_PARAMETERS = (400, 422)
-_RELOAD_TRIES = 3
+_RELOAD_TRIES = 3  # After which an emptied listing is taken to have come back smaller.
 
 
 class Tracker:
@@ -31,9 +31,10 @@ class Tracker:
         self.spell: Spell | None = None  # While there is one, our tallies cannot be set against Google's counts.
         self.ledger = Ledger()
         self.progress = Progress()
-        self._was_unbalanced = self._is_reloaded = False
+        self._was_unbalanced = False  # Whether the counts failed to add up when this plan began.
+        self._is_reloaded = False  # A sound full pull has just ended the spell.
         self._counted: Plan | None = None  # The plan whose counts the ledger holds, until it is closed.
-        self._last_unseen = 0
+        self._last_unseen = 0  # By how many reviews the last full pull fell short of the total.
 
     def note_refusal(self, pull: Pull) -> None:
         """A refused request is due again unchanged, unless its cursor may be what was refused."""
@@ -48,6 +49,7 @@ class Tracker:
             plan.is_abandoned = True
 
     def note_plain_import(self, answer: Answer, seen: set[Presence]) -> None:
+        """A file that nobody vouched for covers its own time, and shows no absence."""
         total = answer.facts.review_count if answer.facts else None
         if not seen:
             if states_no_reviews(answer) and not self.ledger.listed:
@@ -75,11 +77,7 @@ class Tracker:
         plan = progress.plan
         if plan is None or plan.plan_id != plan_id:
             plan = Plan(plan_id, moment, moment)
-            self._was_unbalanced = not self.ledger.is_balanced
-            if self._counted and self.spell is None:
-                close_agreements(self.ledger, self._counted)
-                self.ledger.close_plan(self._counted.began_at)
-            self._counted = None
+            self._close_last_plan()
         if plan.own_descent is None:
             plan.covers_until = dating.earliest
         if request:
@@ -96,9 +94,7 @@ class Tracker:
         if self.spell and seen:
             self.spell.is_over = True
         request = answer.pull.request
-        cursor = request.after if request else None
-        cursor_at = max((span.oldest for span in self._heads() if span.cursor == cursor), default=-inf)
-        page = read_page(answer, cursor_at)
+        page = read_page(answer, self._position_of(request.after if request else None))
         if page is None:
             verdict = Verdict(is_short=answer.outcome is Outcome.OK, is_at_end=self._judge_blank(answer, plan))
         else:
@@ -114,6 +110,14 @@ class Tracker:
         if self.progress.known.is_whole:
             self.progress.covered_until = self.progress.head_seen_at
         return verdict
+
+    def _close_last_plan(self) -> None:
+        """Only the next plan shows that one has had its last page."""
+        self._was_unbalanced = not self.ledger.is_balanced
+        if self._counted and self.spell is None:
+            close_agreements(self.ledger, self._counted)
+            self.ledger.close_plan(self._counted.began_at)
+        self._counted = None
 
     def _judge_bare_listing(self, pull: Pull, plan: Plan, *, is_outage: bool) -> Verdict:
         """Google shows no review, and says so: the place never had one, or its listing was emptied."""
@@ -145,7 +149,11 @@ class Tracker:
         self.progress.full_began_at, self.progress.is_off_turn = began_at, is_off_turn
         self.progress.routine_due_at = routine_due_at(self._place_id, began_at, is_off_turn=is_off_turn)
 
+    def _position_of(self, cursor: str | None) -> float:
+        return max((span.oldest for span in self._heads() if span.cursor == cursor), default=-inf)
+
     def _heads(self) -> list[Span]:
+        """The stretches that a next page could go on from."""
         descent = self.progress.descent
         return self.progress.known.spans[:1] + (descent.trail.spans[:1] if descent else [])
 
@@ -161,14 +169,15 @@ class Tracker:
             if presence.state == "missing" and presence not in plan.sought:
                 plan.sought.add(presence)
                 # Half of the attempts are kept for when the counts agree.
-                is_spent = presence.attempts < MAX_ATTEMPTS // 2 or self.ledger.room_for(presence) <= 0
-                presence.attempts += is_spent and not presence.went_missing_since(plan.began_at)
+                may_spend = presence.attempts < MAX_ATTEMPTS // 2 or self.ledger.room_for(presence) <= 0
+                if may_spend and not presence.went_missing_since(plan.began_at):
+                    presence.attempts += 1
 
     def _judge_blank(self, answer: Answer, plan: Plan) -> bool:
         """Take an answer that shows no stretch of the list. True if it is empty because nothing is left."""
         progress, request, moment = self.progress, answer.pull.request, answer.pull.observed_at
         descent, is_empty = progress.descent, answer.outcome is Outcome.EMPTY
-        if plan.own_descent is None:
+        if plan.own_descent is None:  # The head of the list is still to be seen, and only its check is worth a retry.
             plan.is_abandoned = request is None or request.reason not in HEAD_CHECKS
         elif request and descent and request.reason not in (Reason.RECHECK, *HEAD_CHECKS):
             is_all_there = not self._count_below(descent) and not self._lacks_many(descent)
@@ -202,6 +211,7 @@ class Tracker:
         return verdict
 
     def _descend(self, answer: Answer, page: Page, plan: Plan, seen: set[Presence]) -> tuple[Descent | None, bool]:
+        """Add the page to the descent that it belongs to. Returns that, and whether the page took it further."""
         progress, request, moment = self.progress, answer.pull.request, answer.pull.observed_at
         if page.top == inf:
             progress.head_seen_at = plan.covers_until or progress.head_seen_at
@@ -225,25 +235,39 @@ class Tracker:
     def _note_progress(
         self, answer: Answer, page: Page, plan: Plan, descent: Descent, *, has_advanced: bool, is_at_end: bool
     ) -> None:
-        progress, request = self.progress, answer.pull.request
-        has_all = page.cursor is None and page.total is not None and len(descent.seen) >= page.total
-        is_through = is_at_end and ((progress.is_loaded and self.spell is None) or not self._lacks_many(descent))
-        is_stuck = page.ran_out and (request is None or (descent.has_stalled and not has_advanced and page.top != inf))
-        if is_through or is_stuck or (has_all and not self._count_below(descent)):
+        """The descent ends, stalls or goes on."""
+        request = answer.pull.request
+        if self._has_ended(descent, page, request, has_advanced=has_advanced, is_at_end=is_at_end):
             self._finish(descent, plan, answer.pull.observed_at)
         elif page.ran_out:
-            descent.has_stalled = True
-            plan.setbacks += 1
-            if not progress.known.is_whole and request and request.reason == Reason.FIRST_LOAD:
-                # Falling short of the total is a warning, not a gap. A later plan tries to get further.
-                if not progress.known.has_gap:
-                    progress.known.finish()
-                plan.is_abandoned = True
+            self._note_stall(descent, plan, request)
         elif page.top != inf:
             if has_advanced:
                 descent.has_stalled = False
             else:
                 self._note_setback(answer, plan)
+
+    def _has_ended(
+        self, descent: Descent, page: Page, request: Request | None, *, has_advanced: bool, is_at_end: bool
+    ) -> bool:
+        knows_the_list = self.progress.is_loaded and self.spell is None
+        if is_at_end and (knows_the_list or not self._lacks_many(descent)):
+            return True
+        has_stalled_again = descent.has_stalled and not has_advanced and page.top != inf
+        if page.ran_out and (request is None or has_stalled_again):
+            return True
+        has_all = page.cursor is None and page.total is not None and len(descent.seen) >= page.total
+        return has_all and not self._count_below(descent)
+
+    def _note_stall(self, descent: Descent, plan: Plan, request: Request | None) -> None:
+        known = self.progress.known
+        descent.has_stalled = True
+        plan.setbacks += 1
+        if not known.is_whole and request and request.reason == Reason.FIRST_LOAD:
+            # Falling short of the total is a warning, not a gap. A later plan tries to get further.
+            if not known.has_gap:
+                known.finish()
+            plan.is_abandoned = True
 
     def _note_setback(self, answer: Answer, plan: Plan) -> None:
         plan.setbacks += 1
@@ -254,21 +278,22 @@ class Tracker:
             self.progress.strike(answer.pull.observed_at)
 
     def _count_below(self, descent: Descent) -> int:
+        """The live reviews that lie further down the list than the descent has got."""
         oldest = descent.trail.spans[0].oldest
         below = self.ledger.between(-inf, oldest + 1)
         return count_live(each for each in below if each.position < oldest or each not in descent.seen)
 
     def _lacks_many(self, descent: Descent) -> bool:
+        """Whether it has returned too few of Google's total to be the whole list."""
         total = self.ledger.total
         if total.reported is None:
             return False
         return total.reported - descent.returned_count - total.shortfall > tolerance(total.reported)
 
     def _finish(self, descent: Descent, plan: Plan, moment: datetime) -> None:
+        """The descent has run to what may be the end of the list."""
         progress, is_bought = self.progress, plan is self.progress.plan
-        is_sound = self._count_below(descent) == 0 and (plan.facts is None or self._is_shortfall_credible())
-        if self.spell and progress.strikes < _RELOAD_TRIES - 1:
-            is_sound &= not self._lacks_many(descent)
+        is_sound = self._is_sound(descent, plan)
         descent.trail.finish()
         # A list that ends too soon says nothing of a gap further down, where reviews may never have been seen.
         if is_sound or not (progress.is_loaded or progress.known.has_gap):
@@ -281,10 +306,19 @@ class Tracker:
         if is_sound or is_bought:
             is_off_turn = descent.is_prompted or (descent.is_routine and progress.is_off_turn)
             self._note_full_pull(descent.began_at, is_off_turn=is_off_turn)
-        if not is_sound:
-            if is_bought:
-                progress.strike(moment)
-            return
+        if is_sound:
+            self._accept_full_pull(descent, plan, moment)
+        elif is_bought:
+            progress.strike(moment)
+
+    def _is_sound(self, descent: Descent, plan: Plan) -> bool:
+        if self._count_below(descent) or (plan.facts and not self._is_shortfall_credible()):
+            return False
+        is_reload = self.spell is not None and self.progress.strikes < _RELOAD_TRIES - 1
+        return not (is_reload and self._lacks_many(descent))
+
+    def _accept_full_pull(self, descent: Descent, plan: Plan, moment: datetime) -> None:
+        progress = self.progress
         progress.is_loaded, progress.strikes, self._is_reloaded = True, 0, self.spell is not None
         if plan.covers_until:
             self.covered.add(-inf, plan.covers_until.timestamp())
@@ -298,7 +332,7 @@ class Tracker:
         """A wide shortfall is believed once two full pulls find about the same, unless it is over a fifth."""
         total = self.ledger.total
         reported = total.reported or 0
-        unseen = reported - total.tally.known + total.tally.removed
+        unseen = reported - total.tally.listed
         is_repeat = abs(unseen - self._last_unseen) <= 1 and unseen <= reported // 5 and not total.tally.missing
         self._last_unseen = unseen
         return is_repeat or unseen - total.shortfall <= tolerance(reported)

@@ -15,7 +15,10 @@ LAGPROOF_AGREEMENT = timedelta(weeks=5, days=-1)
 
 
 def has_lasted(ledger: Ledger, progress: Progress, presence: Presence, moment: datetime) -> bool:
-    """Whether the counts have agreed for long enough that one more absence confirms the removal."""
+    """Whether the counts have agreed for long enough that one more absence confirms the removal.
+
+    The cases are the rows of the table in docs/history.md.
+    """
     agreement = presence.agreement
     if agreement is None or (age := moment - agreement.since) < CONFIRMATION_GAP:
         return False
@@ -37,24 +40,28 @@ def confirm_removals(ledger: Ledger, progress: Progress, plan: Plan, pull: Pull,
     plan.absent = Counter({each: times for each, times in plan.absent.items() if each in ledger.unsettled})
     removed = []
     for presence in plan.absent:
-        agreement = presence.agreement
-        if not has_total or not ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end):
-            if agreement and agreement.since >= plan.began_at:
-                presence.agreement = None
-            continue
-        if agreement is None:
-            agreement = presence.agreement = Agreement(pull.observed_at)
-            presence.attempts = 0
-        agreement.is_backed |= plan.has_reached_end
-        if agreement.since < plan.began_at:
-            agreement.is_beyond_lag |= ledger.is_beyond_lag(presence, pull.observed_at)
-            if has_lasted(ledger, progress, presence, pull.observed_at) and not presence.needs_backing:
+        if has_total and ledger.leaves_no_room(presence, is_full_pull=plan.has_reached_end):
+            if _agree(ledger, progress, plan, presence, pull.observed_at):
                 removed.append(presence)
+        elif presence.agreement and presence.agreement.since >= plan.began_at:
+            presence.agreement = None  # An earlier page of this plan spoke too soon.
     if plan.requests and plan.requests[0].reason == Reason.WATCH:
         return []  # Looking daily gives two slips of the source more chances to meet, so the verdict is left to Friday.
     for presence in removed:
         ledger.mark_removed(presence, pull)
     return removed
+
+
+def _agree(ledger: Ledger, progress: Progress, plan: Plan, presence: Presence, moment: datetime) -> bool:
+    """Begin the review's agreement, or go on with it. True if that confirms the removal."""
+    if presence.agreement is None:
+        presence.agreement, presence.attempts = Agreement(moment), 0
+    agreement = presence.agreement
+    agreement.is_backed |= plan.has_reached_end
+    if agreement.since >= plan.began_at:
+        return False  # It takes two plans.
+    agreement.is_beyond_lag |= ledger.is_beyond_lag(presence, moment)
+    return has_lasted(ledger, progress, presence, moment) and not presence.needs_backing
 
 
 def is_in_doubt(ledger: Ledger, presence: Presence) -> bool:
@@ -71,4 +78,7 @@ def describe_doubt(ledger: Ledger, presence: Presence) -> str | None:
     count = ledger.count_for(presence)
     kind = "reviews" if count is ledger.total else f"{presence.stars}-star reviews"
     missing, lost = count.tally.missing, count.tally.missing - (count.room or 0)
-    return f"{missing} {kind} are missing and Google's count lost only {lost}, so it cannot tell which went."
+    return (
+        f"Google's count of {kind} fell by only {lost}, but {missing} are missing, "
+        "so we cannot tell yet whether this one is gone."
+    )

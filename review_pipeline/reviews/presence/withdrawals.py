@@ -1,7 +1,6 @@
 """Agreements that break, and verdicts that are taken back, when Google's counts have room for a review again."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from math import inf
 
@@ -22,7 +21,7 @@ class _Claims:
     def __init__(self, ledger: Ledger, plan: Plan, count: Count) -> None:
         missing = ledger.missing_in(count)
         fresh = {each for each in missing if each.went_missing_since(plan.began_at)}
-        self.slips = {each for each in missing if each.absences < 2}  # No second look has missed them yet.
+        self.slips = {each for each in missing if each.may_be_a_slip}
         self._fresh_seen_at = sorted(each.last_seen.observed_at for each in fresh - self.slips)
         self._seen_at = sorted(each.last_seen.observed_at for each in missing if each not in self.slips)
 
@@ -73,7 +72,7 @@ def withdraw_verdicts(ledger: Ledger, plan: Plan, pull: Pull) -> list[Presence]:
 
 def close_agreements(ledger: Ledger, plan: Plan) -> None:
     """Weigh the counts with which a plan ended: they break each agreement, or make it firmer."""
-    presences: Iterable[Presence] = [*ledger.unsettled, *ledger.provisional]
+    presences = [*ledger.unsettled, *ledger.provisional]
     claims_on = _claims_on_room(ledger, plan) if presences else {}
     for presence in presences:
         count, agreement = ledger.count_for(presence), presence.agreement
@@ -89,6 +88,7 @@ def close_agreements(ledger: Ledger, plan: Plan) -> None:
 
 
 def _weaken(ledger: Ledger, presence: Presence) -> None:
+    """A missing review loses its agreement. A removed one keeps its verdict until a page has looked for it again."""
     if presence.state == "missing":
         ledger.note_room(presence)
     elif presence.agreement and not presence.agreement.is_lagproof:
@@ -99,10 +99,11 @@ def _has_found_stand_in(ledger: Ledger, plan: Plan, presence: Presence, agreemen
     """Whether the plan found another loss, which may have kept the count down after a lag had ended."""
     until = agreement.lagproof_at or plan.began_at - LAG
     found = (each for each in ledger.missing_in(ledger.count_for(presence)) if each.went_missing_since(plan.began_at))
-    return any(each is not presence and each.absences >= 2 and each.last_seen.observed_at < until for each in found)
+    return any(each.last_seen.observed_at < until for each in found if each is not presence and not each.may_be_a_slip)
 
 
 def _strengthen(ledger: Ledger, plan: Plan, presence: Presence, agreement: Agreement) -> None:
+    """Steady counts rule out lag. A later full pull then makes the verdict final."""
     moment, is_full = plan.began_at, plan.has_reached_end
     is_beyond_lag = ledger.is_beyond_lag(presence, moment)
     agreement.is_beyond_lag |= is_beyond_lag
