@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
+from dagster._core.execution.context.metadata_logging import AssetMetadataHandle, OutputMetadataAccumulator
 
 from review_pipeline.archive.pulls import known_places
 from review_pipeline.archive.store import Archive
@@ -36,15 +38,42 @@ class WeeksByPlace(dg.MultiPartitionsDefinition):
         """No tag per dimension: a job's backfill copies its first partition's to each run, and they beat the range."""
         return {"dagster/partition": partition_key}
 
-    def get_partition_keys_in_range(self, *arguments: Any, **options: Any) -> Sequence[Any]:
-        known = _known_keys.get()
-        return super().get_partition_keys_in_range(*arguments, **options) if known is None else known
+    def _get_partition_keys(self, _current_time: datetime) -> Sequence[dg.MultiPartitionKey]:
+        return [*_keys_of(*(tuple(each.partitions_def.get_partition_keys()) for each in self.partitions_defs))]
+
+    def get_partition_keys_in_range(
+        self, partition_key_range: dg.PartitionKeyRange, dynamic_partitions_store: Any = None
+    ) -> Sequence[str]:
+        if (known := _known_keys.get()) is not None:
+            return known
+        ends = zip(self.partitions_defs, *(key.split("|") for key in partition_key_range), strict=True)
+        with dg.partition_loading_context(dynamic_partitions_store=dynamic_partitions_store):
+            weeks, place_ids = (
+                tuple(each.partitions_def.get_partition_keys_in_range(dg.PartitionKeyRange(start, end)))
+                for each, start, end in ends
+            )
+        return [*_keys_of(weeks, place_ids)]
+
+
+@lru_cache(maxsize=2)
+def _keys_of(weeks: tuple[str, ...], place_ids: tuple[str, ...]) -> list[dg.MultiPartitionKey]:
+    """Dagster lists a run's keys, or all of them, for each edge of the graph, and a key is slow to make."""
+    return [dg.MultiPartitionKey({WEEKS: week, PLACES: place_id}) for week in weeks for place_id in place_ids]
+
+
+def add_figures(context: dg.AssetExecutionContext, figures: Mapping[str, Mapping[str, Any]]) -> None:
+    """By partition key. The public `add_asset_metadata` copies and checks all the earlier ones for each."""
+    step = context.op_execution_context.get_step_execution_context()
+    added = {AssetMetadataHandle(asset_key=context.asset_key, partition_key=key): of for key, of in figures.items()}
+    step._metadata_accumulator = OutputMetadataAccumulator(
+        per_output_metadata={**step._metadata_accumulator.per_output_metadata, **added}
+    )
 
 
 def take_range_as(keys: Sequence[str] | None) -> None:
     """From when an asset has its figures until the IO manager has its output, which ends it with None.
 
-    Dagster would list the run's whole range again for each partition's figures.
+    Dagster then records the output under these keys alone.
     """
     _known_keys.set(keys)
 

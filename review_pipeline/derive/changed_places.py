@@ -1,35 +1,63 @@
-"""Which places' reviews have changed since a table that holds them whole was derived."""
+"""Deriving a table that holds each place whole, for only those places whose inputs have changed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from review_pipeline.derive.fingerprints import EMPTY_WEEK, WHOLE_PLACE, fingerprint
-from review_pipeline.queries.latest_reviews import read_by_place
+from review_pipeline.derive.contents import Part, read_contents
+from review_pipeline.derive.fingerprints import WHOLE_PLACE, code_version, fingerprint
+from review_pipeline.derive.windows import Derived, Window
+from review_pipeline.home import Home
+from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Slice, Table, to_rows
+from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
+
+# All that `read_latest_reviews` gives, but for the aspects and whether a review is only missing.
+REVIEWS = (
+    Part(tables.PLACES, ["place_name", "timezone"]),
+    Part(tables.PARSED_REVIEWS),
+    Part(tables.REVIEW_STATUS, ["review_id", "first_missing_at"], "status = 'removed'"),
+    Part(tables.REVIEW_SENTIMENT),
+)
 
 
-def versions_prints(warehouse: Warehouse, place_ids: Collection[str]) -> dict[str, str]:
-    """Changes with any version of any of the place's reviews, and is found without reading them."""
-    where = Slice({"place_id": list(place_ids), "table_name": [tables.PARSED_REVIEWS.name]})
-    weeks = read_by_place(warehouse, tables.SLICE_INPUTS, where, ["fingerprint"])
-    return {
-        place_id: fingerprint(sorted({week["fingerprint"] for week in weeks[place_id]} - {EMPTY_WEEK}))
-        for place_id in place_ids
-    }
+class ChangedPlaces:
+    """`method` is whatever decides all the table's rows besides `parts`, and `of_place` what decides one place's."""
+
+    def __init__(
+        self,
+        warehouse: Warehouse,
+        table: Table,
+        method: object,
+        parts: Sequence[Part] = (),
+        of_place: Mapping[str, object] | None = None,
+    ) -> None:
+        self._table = table
+        places, *contents = read_contents(warehouse, [*REVIEWS, *parts])
+        method = fingerprint(code_version(table), method)
+        self._wanted = {
+            key: fingerprint(method, place, [each.get(key) for each in contents], (of_place or {}).get(key))
+            for key, place in places.items()
+        }
+        inputs = to_rows(warehouse.read(tables.SLICE_INPUTS, Slice({"table_name": [table.name]})))
+        stored = {row["place_id"]: row["fingerprint"] for row in inputs}
+        # With those that are no longer there, whose rows must go.
+        self.ids = sorted(key for key in {*places, *stored} if self._wanted.get(key) != stored.get(key))
+
+    def derived(self, home: Home, rows: Iterable[Row], unfinished: Collection[str] = ()) -> Derived:
+        """The places in `unfinished` count as changed next time too."""
+        done = {
+            (key, WHOLE_PLACE): "unfinished" if key in unfinished else self._wanted[key]
+            for key in self.ids
+            if key in self._wanted
+        }
+        window = Window.whole(self.ids, home.settings.calendar, home.clock())
+        return Derived(self._table, window, self._table.frame(rows), done)
 
 
-def changed_places(warehouse: Warehouse, table: Table, method: object) -> dict[str, str | None]:
-    """Each place to derive again, with the fingerprint to store; None for one that is no longer there."""
-    places = to_rows(warehouse.read(tables.PLACES, columns=["place_id", "place_name"]))
-    versions = versions_prints(warehouse, [place["place_id"] for place in places])
-    removed = read_by_place(warehouse, tables.REVIEW_STATUS, Slice({"status": ["removed"]}), ["review_id"])
-    wanted = {
-        (key := place["place_id"]): fingerprint(
-            method, place["place_name"], versions[key], sorted(row["review_id"] for row in removed[key])
-        )
-        for place in places
-    }
-    inputs = to_rows(warehouse.read(tables.SLICE_INPUTS, Slice({"table_name": [table.name]})))
-    stored = {row["place_id"]: row["fingerprint"] for row in inputs if row["week_start"] == WHOLE_PLACE}
-    return {key: wanted.get(key) for key in sorted({*wanted, *stored}) if wanted.get(key) != stored.get(key)}
+def places_with_reviews(warehouse: Warehouse, place_ids: Collection[str]) -> Iterator[tuple[Row, list[LatestReview]]]:
+    """Each one's row of `places`, if it has one, and its reviews. Few are held at a time."""
+    rows = to_rows(warehouse.read(tables.PLACES, Slice.of_places(place_ids))) if place_ids else []
+    places = {row["place_id"]: row for row in rows}
+    for batch in sized_batches({place_id: place["place_review_count"] for place_id, place in sorted(places.items())}):
+        for place_id, reviews in read_latest_reviews(warehouse, batch).items():
+            yield places[place_id], reviews

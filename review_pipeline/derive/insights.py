@@ -1,22 +1,31 @@
-"""The rows of place_insights and key_phrases, from each place's current reviews."""
+"""The rows of place_insights and key_phrases, from the current reviews of the places that have changed."""
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, TypeVar
 
-import pandas as pd
-
+from review_pipeline.cache import code_digest
+from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
+from review_pipeline.derive.contents import Part
+from review_pipeline.derive.windows import Derived
+from review_pipeline.home import Home
 from review_pipeline.errors import UserError
-from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
+from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.text.insights import ReadReview, extractive_summary, find_insights
 from review_pipeline.text.keywords.matcher import KeywordMatcher
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.phrases import MAX_PHRASES, KeyPhrase, count_phrases, key_phrases
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, to_rows
-from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS, PLACES
+from review_pipeline.warehouse.schema import Row
+from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS, REVIEW_ASPECTS
 
+if TYPE_CHECKING:
+    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+
+Answer = TypeVar("Answer")
 _SUGGESTED_NAMES = 8
 _SUGGESTED_PHRASES = 8
 _SUGGEST_FROM_REVIEWS = 3
@@ -26,30 +35,36 @@ _TEXTS_TO_PROPOSE_FROM = 200
 logger = logging.getLogger(__name__)
 
 
-def all_insights(warehouse: Warehouse, reader: TextReader) -> pd.DataFrame:
+def place_insights(home: Home, warehouse: Warehouse, reader: TextReader) -> Derived:
+    changed, writer = ChangedPlaces(warehouse, PLACE_INSIGHTS, _method(home), [Part(REVIEW_ASPECTS)]), _Writer(home, reader)
     rows = [
         row | {"place_id": place["place_id"]}
-        for place, reviews in _current_reviews(warehouse)
+        for place, reviews in _current_reviews(warehouse, changed.ids)
         for row in insight_rows(reviews)
     ]
-    _Writer(reader).rewrite_summaries(rows)
-    return PLACE_INSIGHTS.frame(rows)
+    writer.rewrite_summaries(rows)
+    return changed.derived(home, rows, writer.unanswered)
 
 
-def all_phrases(warehouse: Warehouse, reader: TextReader) -> pd.DataFrame:
-    writer = _Writer(reader)
-    return KEY_PHRASES.frame(
+def place_phrases(home: Home, warehouse: Warehouse, reader: TextReader) -> Derived:
+    keywords = home.keywords_file.exists() and home.keywords_file.read_bytes()
+    changed, writer = ChangedPlaces(warehouse, KEY_PHRASES, (_method(home), keywords)), _Writer(home, reader)
+    rows = [
         row | {"place_id": place["place_id"]}
-        for place, reviews in _current_reviews(warehouse)
+        for place, reviews in _current_reviews(warehouse, changed.ids)
         for row in phrase_rows(reviews, place["place_name"], reader, writer.propose_phrases(reviews))
-    )
+    ]
+    return changed.derived(home, rows, writer.unanswered)
 
 
-def _current_reviews(warehouse: Warehouse) -> Iterator[tuple[Row, list[LatestReview]]]:
-    places = {row["place_id"]: row for row in to_rows(warehouse.read(PLACES).sort_values("place_id"))}
-    for batch in sized_batches({place_id: place["place_review_count"] for place_id, place in places.items()}):
-        for place_id, reviews in read_latest_reviews(warehouse, batch).items():
-            yield places[place_id], [review for review in reviews if review.is_current]
+def _method(home: Home) -> object:
+    """Where Cortex writes, its questions follow the settings."""
+    return code_digest(), home.settings.uses_cortex and home.settings.model_dump(exclude={"places"})
+
+
+def _current_reviews(warehouse: Warehouse, place_ids: Sequence[str]) -> Iterator[tuple[Row, list[LatestReview]]]:
+    for place, reviews in places_with_reviews(warehouse, place_ids):
+        yield place, [review for review in reviews if review.is_current]
 
 
 def insight_rows(reviews: Sequence[LatestReview]) -> list[Row]:
@@ -127,34 +142,34 @@ def _is_tracked(phrase: KeyPhrase, keywords: KeywordMatcher) -> bool:
 class _Writer:
     """Cortex, where it is the scorer, until it first fails."""
 
-    def __init__(self, reader: TextReader) -> None:
-        try:
-            self._cortex = reader.cortex
-        except UserError as error:
-            self._give_up(error)
+    def __init__(self, home: Home, reader: TextReader) -> None:
+        self._reader, self._is_wanted, self._has_failed = reader, home.settings.uses_cortex, False
+        self.unanswered: set[str] = set()  # The places to ask about again.
 
     def propose_phrases(self, reviews: Sequence[LatestReview]) -> list[str]:
         texts = [review.review_text for review in reviews if review.review_text][:_TEXTS_TO_PROPOSE_FROM]
-        try:
-            return self._cortex.propose_phrases(texts) if self._cortex and len(texts) > 1 else []
-        except UserError as error:
-            self._give_up(error)
+        if not self._is_wanted or len(texts) < 2:
             return []
+        if not (proposed := self._ask(lambda cortex: cortex.propose_phrases(texts))):
+            self.unanswered.add(reviews[0].place_id)
+        return proposed
 
     def rewrite_summaries(self, insights: Sequence[Row]) -> None:
         quoted = [(row, [quote["quote"] for quote in json.loads(row["quotes"])]) for row in insights]
         quoted = [(row, quotes) for row, quotes in quoted if quotes]
-        if not self._cortex or not quoted:
+        if not self._is_wanted or not quoted:
             return
-        try:
-            answers = self._cortex.summarise([(row["kind"], row["aspect"], quotes) for row, quotes in quoted])
-        except UserError as error:
-            self._give_up(error)
-            return
-        for (row, _), answer in zip(quoted, answers, strict=False):
+        asked = [(row["kind"], row["aspect"], quotes) for row, quotes in quoted]
+        for (row, _), answer in zip_longest(quoted, self._ask(lambda cortex: cortex.summarise(asked))):
             if answer:
                 row["summary"], row["remedy"] = answer
+            else:
+                self.unanswered.add(row["place_id"])
 
-    def _give_up(self, error: UserError) -> None:
-        logger.warning("Summaries and key phrases were made without Cortex: %s", error)
-        self._cortex = None
+    def _ask(self, question: Callable[["CortexScorer"], list[Answer]]) -> list[Answer]:
+        try:
+            return question(self._reader.cortex) if not self._has_failed and self._reader.cortex else []
+        except UserError as error:
+            logger.warning("Summaries and key phrases were made without Cortex: %s", error)
+            self._has_failed = True
+            return []

@@ -1,37 +1,47 @@
-"""The rows of place_months."""
+"""The rows of place_months, for the places that have changed."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import timedelta
 
-import pandas as pd
-
-from review_pipeline.queries.latest_reviews import read_by_place, read_latest_reviews, sized_batches
-from review_pipeline.queries.months import MonthFigures, PlaceMonths
-from review_pipeline.queries.places import list_places
-from review_pipeline.settings import Settings
+from review_pipeline.cache import code_digest
+from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
+from review_pipeline.derive.windows import Derived
+from review_pipeline.home import Home
+from review_pipeline.queries.latest_reviews import read_by_place
+from review_pipeline.queries.months import Month, MonthFigures, PlaceMonths
+from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice
+from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice
 from review_pipeline.warehouse.tables import PLACE_MONTHS, PLACE_SNAPSHOTS, PLACES, REVIEW_STATUS
 
 _OF_CHECKS = ("pull_id", "observed_at", "fault", "place_rating", "place_review_count")
 
 
-def all_months(settings: Settings, warehouse: Warehouse) -> pd.DataFrame:
-    return PLACE_MONTHS.frame(
-        _row(months.place.place_id, figures) for months in _read(settings, warehouse) for figures in months
-    )
-
-
-def _read(settings: Settings, warehouse: Warehouse) -> Iterator[PlaceMonths]:
+def place_months(home: Home, warehouse: Warehouse) -> Derived:
     place_ids = list(warehouse.read(PLACES, columns=["place_id"])["place_id"])
-    places = {place.place_id: place for place in list_places(settings, warehouse, place_ids)}
-    for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
-        removed = Slice({"place_id": batch, "status": ["removed"]})
-        absences = read_by_place(warehouse, REVIEW_STATUS, removed, ["review_id", "first_missing_at"])
-        checks = read_by_place(warehouse, PLACE_SNAPSHOTS, Slice.of_places(batch), _OF_CHECKS)
-        for place_id, reviews in read_latest_reviews(warehouse, batch).items():
-            yield PlaceMonths(places[place_id], reviews, absences[place_id], checks[place_id])
+    places = {place.place_id: place for place in list_places(home.settings, warehouse, place_ids)}
+    checks = read_by_place(warehouse, PLACE_SNAPSHOTS, EVERYTHING, _OF_CHECKS)
+    of_pulls = {place_id: _of_pulls(place, checks[place_id]) for place_id, place in places.items()}
+    changed = ChangedPlaces(warehouse, PLACE_MONTHS, code_digest(), of_place=of_pulls)
+    removed = Slice({"place_id": changed.ids, "status": ["removed"]})
+    absences = read_by_place(warehouse, REVIEW_STATUS, removed, ["review_id", "first_missing_at"])
+    rows: list[Row] = []
+    for place, reviews in places_with_reviews(warehouse, places.keys() & changed.ids):
+        key = place["place_id"]
+        rows += (_row(key, figures) for figures in PlaceMonths(places[key], reviews, absences[key], checks[key]))
+    return changed.derived(home, rows)
+
+
+def _of_pulls(place: ReportPlace, checks: Sequence[Row]) -> object:
+    """What the pulls add to the reviews. Most Fridays leave it as it was."""
+    figures = PlaceMonths(place, (), (), checks)
+    checked = map(figures.__getitem__, sorted({Month.of(place.local(check["observed_at"])) for check in checks}))
+    return (
+        [(each.month, each.removed, each.google_rating, each.google_total) for each in checked],
+        [end and Month.of(place.local(end)) for end in (place.last_pulled_at, place.covered_until)],
+        place.review_count,
+    )
 
 
 def _row(place_id: str, figures: MonthFigures) -> Row:

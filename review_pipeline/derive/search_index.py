@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock
 
-from review_pipeline.derive.changed_places import versions_prints
+from review_pipeline.derive.contents import Part, read_contents
 from review_pipeline.derive.fingerprints import fingerprint
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
@@ -18,27 +18,39 @@ from review_pipeline.text.meanings import DIMENSIONS, as_bytes
 from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.text.statements import Statement
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.tables import PARSED_REVIEWS
+
+_TEXTS = Part(PARSED_REVIEWS, ["review_id", "version_id", "version_number", "reviewed_at", "review_text"])
 
 
 def open_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> dict[str, pa.Table]:
     """Columns: review_id, version_id, quote and meaning. A place whose reviews have changed is written again first."""
-    folder, method = home.data / "search", reader.cache_key(PASSAGES)
+    folder, method = home.cache.folder / "search", reader.cache_key(PASSAGES)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
+        (texts,) = read_contents(warehouse, [_TEXTS], place_ids)
         files = {
-            place_id: folder / f"{fingerprint(place_id)}-{fingerprint(versions, method)}.arrow"
-            for place_id, versions in versions_prints(warehouse, place_ids).items()
+            place_id: folder / f"{fingerprint(place_id)}-{fingerprint(texts.get(place_id), method)}.arrow"
+            for place_id in place_ids
         }
-        if lacking := [place_id for place_id, file in files.items() if not file.exists()]:
+        index = {place_id: _read(file) for place_id, file in files.items()}
+        if lacking := [place_id for place_id, table in index.items() if table is None]:
             from review_pipeline.derive.statements import place_statements
 
             for place, statements in place_statements(warehouse, reader, lacking):
-                _write(files[place["place_id"]], statements)
-        return {
-            place_id: pa.ipc.open_file(pa.memory_map(str(file))).read_all()
-            for place_id, file in files.items()
-            if file.exists()
-        }
+                _write(file := files[place["place_id"]], statements)
+                index[place["place_id"]] = _read(file)
+        return {place_id: table for place_id, table in index.items() if table is not None}
+
+
+def _read(file: Path) -> pa.Table | None:
+    """None if it is absent or damaged."""
+    try:
+        table = pa.ipc.open_file(pa.memory_map(str(file))).read_all()
+        table.validate(full=True)
+    except (OSError, pa.ArrowException):
+        return None
+    return table
 
 
 def _write(file: Path, statements: Sequence[Statement]) -> None:

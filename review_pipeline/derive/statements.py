@@ -1,14 +1,12 @@
 """The rows of themes and person_mentions, for the places whose reviews have changed."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC
 
-from review_pipeline.derive.changed_places import changed_places
-from review_pipeline.derive.fingerprints import WHOLE_PLACE, code_version
-from review_pipeline.derive.windows import Derived, Window
+from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
+from review_pipeline.derive.windows import Derived
 from review_pipeline.home import Home
-from review_pipeline.queries.latest_reviews import read_latest_reviews, sized_batches
 from review_pipeline.text.lists.people import load_people
 from review_pipeline.text.people import find_people
 from review_pipeline.text.reader import PASSAGES, TextReader
@@ -16,7 +14,7 @@ from review_pipeline.text.statements import Statement, statements_of
 from review_pipeline.text.themes import find_themes, general_verdicts
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
+from review_pipeline.warehouse.schema import Row, Table
 
 # Raise when the same passages would give other themes or people.
 _RULES_VERSION = 1
@@ -51,25 +49,21 @@ def person_mentions(home: Home, warehouse: Warehouse, reader: TextReader) -> Der
 
 
 def place_statements(
-    warehouse: Warehouse, reader: TextReader, place_ids: Iterable[str]
+    warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]
 ) -> Iterator[tuple[Row, list[Statement]]]:
     """Of each review's latest version, removed ones included. None while the scorer is off."""
-    places = {row["place_id"]: row for row in to_rows(warehouse.read(tables.PLACES, Slice.of_places(place_ids)))}
-    for batch in sized_batches({place_id: place["place_review_count"] for place_id, place in sorted(places.items())}):
-        for place_id, reviews in read_latest_reviews(warehouse, batch).items():
-            yield places[place_id], statements_of(reviews, reader.passages)
+    for place, reviews in places_with_reviews(warehouse, place_ids):
+        yield place, statements_of(reviews, reader.passages)
 
 
 def _derive(
     table: Table, home: Home, warehouse: Warehouse, reader: TextReader, rows_of: _RowsOf, listed: object = None
 ) -> Derived:
-    method = code_version(table), _RULES_VERSION, reader.cache_key(PASSAGES), listed
-    changed = changed_places(warehouse, table, method)
+    changed = ChangedPlaces(warehouse, table, (_RULES_VERSION, reader.cache_key(PASSAGES), listed))
     rows = [
         row | {"place_id": place["place_id"]}
-        for place, statements in place_statements(warehouse, reader, changed if reader.is_scoring else ())
+        for place, statements in place_statements(warehouse, reader, changed.ids if reader.is_scoring else ())
         if statements
         for row in rows_of(place, statements)
     ]
-    done = {(place_id, WHOLE_PLACE): value for place_id, value in changed.items() if value}
-    return Derived(table, Window.whole(list(changed), home.settings.calendar, home.clock()), table.frame(rows), done)
+    return changed.derived(home, rows)

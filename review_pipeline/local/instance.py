@@ -27,7 +27,11 @@ def instance_folder(home: Home) -> Path:
         # A run takes about 300 MB before any model is loaded.
         "concurrency": {"runs": {"max_concurrent_runs": 4}},
         "run_monitoring": {"enabled": True, "start_timeout_seconds": 600},
-        "retention": {"sensor": {"purge_after_days": 7}},
+        # Each of the sensor's 2,880 ticks a day holds its cursor. Runs are pruned by `pruning.py`.
+        "retention": {
+            "sensor": {"purge_after_days": {"skipped": 1, "started": 7, "success": 7, "failure": 7}},
+            "schedule": {"purge_after_days": 90},
+        },
         # Capturing output would take over the terminal that the CLI draws on.
         "compute_logs": {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"},
     }

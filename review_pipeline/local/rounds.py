@@ -21,6 +21,7 @@ from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.local.instance import instance_folder, open_instance
+from review_pipeline.local.pruning import prune_history
 from review_pipeline.progress import show_progress
 from review_pipeline.queries.directory import label
 from review_pipeline.text.reader import TextReader
@@ -44,6 +45,7 @@ def run_round(home: Home, mirror: Mirror, only: Collection[str] | None = None) -
         request = catch_up.report_request(is_healthy=not troubles.errors)
         _execute(definitions.resolve_job_def(REPORT_JOB), instance, request, troubles)
         show_progress("Writing the report", 1, 1)
+    prune_history(home)
     return troubles
 
 

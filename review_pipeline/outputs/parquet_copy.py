@@ -1,29 +1,108 @@
-"""A copy of the public tables that notebooks and BI tools can hold open without blocking a run."""
+"""A copy of the public tables that notebooks and BI tools can hold open without blocking a run.
 
+Only what has changed is written again. `raw_pulls` is a folder, which gets one more file for the pulls that are new.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import TypeVar
 
-import pyarrow.parquet
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock
 
+from review_pipeline.derive.contents import Content, Part, read_contents
+from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.files import replacing
-from review_pipeline.queries.latest_reviews import sized_batches
-from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.schema import Slice, Table, to_rows
+from review_pipeline.warehouse.tables import PUBLIC, RAW_PULLS
+
+_ROWS_AT_ONCE, _PULLED_REVIEWS_AT_ONCE = 50_000, 15_000
+_MADE_FROM = b"review_pipeline/made_from"
+Key = TypeVar("Key")
 
 
 def write_parquet_copy(warehouse: Warehouse, folder: Path) -> dict[str, int]:
-    """Returns each table's number of rows. Places are read in batches, which bounds memory."""
-    sizes = {row["place_id"]: row["place_review_count"] for row in to_rows(warehouse.read(tables.PLACES))}
-    pulled = warehouse.read(tables.RAW_PULLS, columns=["place_id"])["place_id"].unique()
-    batches = list(sized_batches({place_id: sizes.get(place_id) for place_id in sorted({*sizes, *pulled})}))
-    counts = dict.fromkeys((table.name for table in tables.PUBLIC), 0)
-    for table in tables.PUBLIC:
-        with (
-            replacing(folder / f"{table.name}.parquet") as file,
-            pyarrow.parquet.ParquetWriter(file, table.arrow_schema()) as writer,
-        ):
-            for batch in batches:
-                rows = warehouse.read(table, Slice.of_places(batch))
-                writer.write_table(table.arrow(rows))
-                counts[table.name] += len(rows)
+    """Returns each table's number of rows."""
+    folder.mkdir(parents=True, exist_ok=True)
+    derived = [table for table in PUBLIC if table is not RAW_PULLS]
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        for left_by_a_kill in folder.rglob(".*.partial"):
+            left_by_a_kill.unlink()
+        counts = {RAW_PULLS.name: _add_pulls(warehouse, folder / f"{RAW_PULLS.name}.parquet")}
+        for table, contents in zip(derived, read_contents(warehouse, [*map(Part, derived)]), strict=True):
+            _replace(warehouse, table, contents, folder / f"{table.name}.parquet")
+            counts[table.name] = sum(content.row_count for content in contents.values())
     return counts
+
+
+def _replace(warehouse: Warehouse, table: Table, contents: Mapping[str, Content], path: Path) -> None:
+    made_from = fingerprint(code_version(table), sorted(contents.items())).encode()
+    if _made_from(path) != made_from:
+        sizes = {place_id: content.row_count for place_id, content in contents.items()}
+        _write(warehouse, table, map(Slice.of_places, _batches(sizes, _ROWS_AT_ONCE)), path, made_from)
+
+
+def _add_pulls(warehouse: Warehouse, folder: Path) -> int:
+    rows = to_rows(warehouse.read(RAW_PULLS, columns=[*RAW_PULLS.key, "review_count"]))
+    lacking = {(row["place_id"], row["pull_id"]): 1 + (row["review_count"] or 0) for row in rows}
+    if folder.is_file():
+        folder.unlink()
+    files = set(folder.glob("*.parquet"))
+    for file in sorted(files):
+        copied = _pulls_in(file)
+        if copied is not None and copied <= lacking.keys():
+            for key in copied:
+                del lacking[key]
+        else:
+            file.unlink()
+            files.remove(file)
+    if lacking or not files:
+        number = 1 + max((int(file.stem) for file in files if file.stem.isdecimal()), default=0)
+        slices = (
+            Slice({"place_id": list({place_id for place_id, _ in batch}), "pull_id": [pull_id for _, pull_id in batch]})
+            for batch in _batches(lacking, _PULLED_REVIEWS_AT_ONCE)
+        )
+        _write(warehouse, RAW_PULLS, slices, folder / f"{number:06}.parquet", code_version(RAW_PULLS).encode())
+    return len(rows)
+
+
+def _pulls_in(path: Path) -> set[tuple[str, str]] | None:
+    """None if it is damaged, or has other columns than the table."""
+    try:
+        with pq.ParquetFile(path) as file:
+            if (file.schema_arrow.metadata or {}).get(_MADE_FROM) != code_version(RAW_PULLS).encode():
+                return None
+            keys = file.read(list(RAW_PULLS.key), use_threads=False)
+    except (OSError, pa.ArrowException):
+        return None
+    return set(zip(keys["place_id"].to_pylist(), keys["pull_id"].to_pylist(), strict=True))
+
+
+def _made_from(path: Path) -> bytes | None:
+    try:
+        return (pq.read_schema(path).metadata or {}).get(_MADE_FROM)
+    except (OSError, pa.ArrowException):
+        return None
+
+
+def _write(warehouse: Warehouse, table: Table, slices: Iterable[Slice], path: Path, made_from: bytes) -> None:
+    schema = table.arrow_schema().with_metadata({_MADE_FROM: made_from})
+    with replacing(path) as file, pq.ParquetWriter(file, schema) as writer:
+        for where in slices:
+            writer.write_table(table.arrow(warehouse.read(table, where)))
+
+
+def _batches(sizes: Mapping[Key, int], limit: int) -> Iterator[list[Key]]:
+    """In order. They bound memory."""
+    batch: list[Key] = []
+    total = 0
+    for key, size in sorted(sizes.items()):
+        batch.append(key)
+        total += size
+        if total >= limit:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -80,7 +80,7 @@ def test_the_command(story):
 def test_no_text_is_embedded_again_and_the_index_is_only_a_cache(story):
     home = story.opened.home
     before = found(story, "sedation")
-    shutil.rmtree(home.data / "search")
+    shutil.rmtree(home.cache.folder / "search")
     home.aspects_file.write_text("aspect,description\nsleep,Sedation and anesthesia\n")
     home.people_file.write_text("person,spellings\nDr. Ann Lee,\n")
     with mock.patch.object(passages, "read_passages", side_effect=AssertionError):

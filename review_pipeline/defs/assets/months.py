@@ -19,9 +19,9 @@ def month_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         reviews_mirror: MirrorParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        from review_pipeline.derive.month_table import all_months
+        from review_pipeline.derive import month_table
 
-        rows = all_months(reviews_home.settings, reviews_mirror.warehouse)
-        yield from reviews_recorder.output(rows, tables.PLACE_MONTHS, rows)
+        found = month_table.place_months(reviews_home, reviews_mirror.warehouse)
+        yield from reviews_recorder.output(found, found.table, found.rows)
 
     return [place_months]

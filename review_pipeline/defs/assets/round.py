@@ -27,27 +27,29 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     @recorded
     def place_insights(
         context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
         reviews_mirror: MirrorParam,
         reviews_text: TextParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        from review_pipeline.derive.insights import all_insights
+        from review_pipeline.derive import insights
 
-        rows = all_insights(reviews_mirror.warehouse, reviews_text)
-        yield from reviews_recorder.output(rows, tables.PLACE_INSIGHTS, rows)
+        found = insights.place_insights(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
 
     @dg.asset(**layout.table(tables.KEY_PHRASES, "python"), deps=[*reviews, layout.key("keyword_list")])
     @recorded
     def key_phrases(
         context: dg.AssetExecutionContext,
+        reviews_home: HomeParam,
         reviews_mirror: MirrorParam,
         reviews_text: TextParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        from review_pipeline.derive.insights import all_phrases
+        from review_pipeline.derive import insights
 
-        rows = all_phrases(reviews_mirror.warehouse, reviews_text)
-        yield from reviews_recorder.output(rows, tables.KEY_PHRASES, rows)
+        found = insights.place_phrases(reviews_home, reviews_mirror.warehouse, reviews_text)
+        yield from reviews_recorder.output(found, found.table, found.rows)
 
     @dg.asset(**layout.table(tables.PLACE_GROUPS, "python"), deps=layout.keys("place_list"))
     @recorded
@@ -149,7 +151,7 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         reviews_mirror: MirrorParam,
         reviews_recorder: RecorderParam,
     ) -> Events:
-        """Every public table as a Parquet file, which notebooks and BI tools can read without blocking a run."""
+        """Every public table as Parquet, which notebooks and BI tools can read without blocking a run."""
         from review_pipeline.outputs.parquet_copy import write_parquet_copy
 
         folder = reviews_home.parquet_folder
@@ -169,7 +171,8 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         """The warehouse's copy of the archive's other files: orders, spending, imported files and Cortex's answers."""
         if damage := reviews_mirror.reconcile():
             raise damage[0]
-        copied = reviews_mirror.warehouse.read(tables.ARCHIVE_RECORDS, columns=["path"])["path"].nunique()
+        (row,) = reviews_mirror.warehouse.select("SELECT COUNT(*) AS files FROM archive_records WHERE part = 0")
+        copied = int(row["files"])
         yield reviews_recorder.done(f"The archive and its copy agree on {copied:,} files.", files=copied)
 
     of_tables = [place_insights, key_phrases, place_groups, place_competitors]

@@ -1,0 +1,43 @@
+"""What a table holds of each place, as a count and a hash. The warehouse works them out, so no row is fetched."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.schema import Table, to_rows
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some columns of some rows of a table: by default, all."""
+
+    table: Table
+    columns: Sequence[str] = ()
+    condition: str = "TRUE"
+
+
+class Content(NamedTuple):
+    row_count: int
+    hash: str  # The same for the same rows in any order, on the same version of the same engine.
+
+
+def read_contents(
+    warehouse: Warehouse, parts: Sequence[Part], only: Collection[str] | None = None
+) -> list[dict[str, Content]]:
+    """For each part, by place. A place with no rows is left out."""
+    found: list[dict[str, Content]] = [{} for _ in parts]
+    if only is not None and not only:
+        return found
+    places = "" if only is None else f" AND place_id IN ({', '.join('?' * len(only))})"
+    sql = " UNION ALL ".join(
+        # Hashed twice, or two rows that swap a value could leave the sum as it was.
+        f"SELECT {number} AS part, place_id, COUNT(*) AS row_count, "
+        f"CAST(SUM(HASH(HASH({', '.join(f't.{name}' for name in part.columns or part.table.names)}))) AS VARCHAR) AS total "
+        f"FROM {part.table.name} AS t WHERE {part.condition}{places} GROUP BY place_id"
+        for number, part in enumerate(parts)
+    )
+    warehouse.prepare()
+    for row in warehouse.select(sql) if only is None else to_rows(warehouse.query(sql, [*only] * len(parts))):
+        found[int(row["part"])][row["place_id"]] = Content(int(row["row_count"]), row["total"])
+    return found
