@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from review_pipeline.archive.locks import DATABASE_VARIABLE
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
 from review_pipeline.text.lists.presets import install_lists
@@ -23,7 +22,7 @@ def prepare_home(home: Home) -> Home:
 def open_archive(home: Home) -> Archive:
     url = home.settings.archive_url or "data/archive"
     location = url if "://" in url else str(home.root / Path(url).expanduser())
-    archive = Archive(location, home.data, home.environment.get(DATABASE_VARIABLE))
+    archive = Archive(location, home.data, home.environment)
     archive.check_format()
     return archive
 

@@ -10,6 +10,14 @@ from filelock import FileLock, Timeout
 from review_pipeline.errors import UserError
 
 DATABASE_VARIABLE = "REVIEW_PIPELINE_LOCK_DATABASE_URL"
+# A server's time limits must end neither a wait nor a holder's idle session. A holder whose machine vanishes is noticed
+# in minutes, not in the default two hours. Older servers lack some of the names.
+_SESSION_SETTINGS = """
+SELECT set_config(name, CASE name WHEN 'tcp_keepalives_idle' THEN '30' ELSE '0' END, false) FROM pg_settings
+WHERE name IN (
+    'statement_timeout', 'lock_timeout', 'transaction_timeout', 'idle_session_timeout', 'tcp_keepalives_idle'
+)
+"""
 
 
 class Locks:
@@ -51,14 +59,31 @@ class Locks:
             import psycopg2
         except ImportError:
             raise UserError(f"{DATABASE_VARIABLE} needs review-pipeline installed with its postgres extra.") from None
+
+        def ask(query: str, *values: object) -> bool:
+            try:
+                cursor = connection.cursor()
+                cursor.execute(query, values)
+                return bool(cursor.fetchone()[0])
+            except psycopg2.Error:
+                raise UserError(
+                    f"The connection to the database in {DATABASE_VARIABLE} broke, and with it a lock that keeps runs "
+                    "apart. Check the database, then run again."
+                ) from None
+
         try:
-            connection = psycopg2.connect(self._database_url, keepalives_idle=30)
+            connection = psycopg2.connect(self._database_url, connect_timeout=30, keepalives_idle=30)
         except psycopg2.Error:
             # The driver's message can quote the address, password included.
-            raise UserError(f"The database in {DATABASE_VARIABLE} cannot be reached. Check the address.") from None
+            raise UserError(
+                f"The database in {DATABASE_VARIABLE} cannot be reached. Check its address and password."
+            ) from None
         with closing(connection):
             connection.autocommit = True
-            cursor = connection.cursor()
-            function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
-            cursor.execute(f"SELECT {function}(%s)", [int.from_bytes(digest, signed=True)])
-            yield wait or cursor.fetchone()[0]
+            key = int.from_bytes(digest, signed=True)
+            ask(_SESSION_SETTINGS)
+            is_ours = ask("SELECT true, pg_advisory_lock(%s)" if wait else "SELECT pg_try_advisory_lock(%s)", key)
+            yield is_ours
+            if is_ours:
+                # Closing frees it too, but a moment later, and would not tell that it had been lost meanwhile.
+                ask("SELECT pg_advisory_unlock(%s)", key)

@@ -2,24 +2,20 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fsspec.core import url_to_fs
-from fsspec.implementations.local import LocalFileSystem
-
-from review_pipeline.archive.locks import Locks
+from review_pipeline.archive.locks import DATABASE_VARIABLE, Locks
+from review_pipeline.archive.s3 import S3_SCHEMES, Bucket
+from review_pipeline.archive.storage import Folder, Storage, open_with_fsspec
 from review_pipeline.cache import Cache
 from review_pipeline.errors import UserError
-from review_pipeline.files import write_atomically
 
 FORMAT_VERSION = 2  # The newest that can be read. A file states the oldest format that understands it.
 RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges", "acts")
 _FORMAT_FILE = "format.json"
-_STAMP_KEYS = ("size", "ETag", "etag", "mtime", "created")  # Each kind of store lists some of these.
 
 
 class DamagedRecord(UserError):
@@ -62,14 +58,12 @@ class Record:
 class Archive:
     """Paths are relative to the archive's root and use `/`."""
 
-    def __init__(self, url: str, local_folder: Path = Path(), lock_database_url: str | None = None) -> None:
-        try:
-            self._fs, self._root = url_to_fs(url, skip_instance_cache=True, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise UserError(f"archive_url cannot be used: {error}") from None
-        self.local_root = Path(self._root) if isinstance(self._fs, LocalFileSystem) else None
+    def __init__(self, url: str, local_folder: Path = Path(), environment: Mapping[str, str] | None = None) -> None:
+        environment = environment or {}
+        self._storage = _open_storage(url, environment)
+        self.local_root = self._storage.root if isinstance(self._storage, Folder) else None
         # Beside the archive where it is a folder, so that machines which share it share the locks.
-        self.locks = Locks((self.local_root or local_folder) / ".locks", lock_database_url)
+        self.locks = Locks((self.local_root or local_folder) / ".locks", environment.get(DATABASE_VARIABLE))
         self.url, self.cache = url, Cache(local_folder / "cache")
 
     def check_format(self) -> None:
@@ -79,7 +73,7 @@ class Archive:
     def mark_format(self) -> None:
         """Raises an older mark, so that an older version leaves alone what it would misread."""
         if self._marked_format() < FORMAT_VERSION:
-            self._put(_FORMAT_FILE, _line({"format": FORMAT_VERSION}))
+            self._storage.write(_FORMAT_FILE, _line({"format": FORMAT_VERSION}))
 
     def _marked_format(self) -> int:
         try:
@@ -89,36 +83,15 @@ class Archive:
 
     def names(self, folder: str) -> list[str]:
         """The files and folders directly inside, sorted."""
-        try:
-            if self.local_root:
-                names = os.listdir(self.local_root / folder)  # noqa: PTH208 - a Path for each is ten times the work
-            else:
-                entries = self._fs.ls(f"{self._root}/{folder}", detail=False)
-                names = [entry.rstrip("/").rpartition("/")[2] for entry in entries]
-        except FileNotFoundError:
-            return []
-        return sorted(name for name in names if _is_ours(name))
+        return sorted(filter(_is_ours, self._storage.names(folder)))
 
     def stamps(self, folder: str) -> dict[str, object]:
         """By name, for each file directly inside, something that changes when it is rewritten. It takes one listing."""
-        try:
-            if self.local_root:
-                with os.scandir(self.local_root / folder) as entries:
-                    stats = {entry.name: entry.stat() for entry in entries if _is_ours(entry.name)}
-                return {name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()}
-            listed = {each["name"].rpartition("/")[2]: each for each in self._fs.ls(f"{self._root}/{folder}")}
-        except FileNotFoundError:
-            return {}
-        return {name: [str(each.get(key)) for key in _STAMP_KEYS] for name, each in listed.items() if _is_ours(name)}
+        return {name: stamp for name, stamp in self._storage.stamps(folder).items() if _is_ours(name)}
 
     def paths(self, folder: str) -> list[str]:
         """Every file below the folder, at any depth, sorted."""
-        if self.local_root:
-            walk = os.walk(self.local_root / folder, followlinks=True)
-            inside = ((Path(parent).relative_to(self.local_root).as_posix(), names) for parent, _, names in walk)
-            return sorted(f"{parent}/{name}" for parent, names in inside for name in names if _is_ours(name))
-        found = (path.removeprefix(f"{self._root}/") for path in self._fs.find(f"{self._root}/{folder}"))
-        return sorted(path for path in found if _is_ours(path.rpartition("/")[2]))
+        return sorted(path for path in self._storage.paths(folder) if _is_ours(path.rpartition("/")[2]))
 
     def read(self, path: str) -> Record:
         return Record.decode(self.read_bytes(path), path)
@@ -127,33 +100,25 @@ class Archive:
         self.write_bytes(path, record.encode())
 
     def read_bytes(self, path: str) -> bytes:
-        content: bytes = self._fs.cat_file(f"{self._root}/{path}")
-        return content
+        return self._storage.read(path)
 
     def write_bytes(self, path: str, content: bytes) -> None:
         """A file that exists is left as it is."""
-        if not self._fs.exists(f"{self._root}/{path}"):
-            self._put(path, content)
+        if not self._storage.exists(path):
+            self._storage.write(path, content)
 
     def repair(self, path: str, content: bytes) -> None:
         """Put a sound copy in place of a damaged file, whose bytes are kept under `damaged/`."""
         damaged = self.read_bytes(path)
         self.write_bytes(f"damaged/{path}.{hashlib.sha256(damaged).hexdigest()[:8]}", damaged)
-        self._put(path, content)
+        self._storage.write(path, content)
 
-    def _put(self, path: str, content: bytes) -> None:
-        try:
-            if self.local_root:
-                write_atomically(self.local_root / path, content)
-            else:
-                # An object store shows an upload whole or not at all.
-                self._fs.makedirs(f"{self._root}/{path}".rpartition("/")[0], exist_ok=True)
-                self._fs.pipe_file(f"{self._root}/{path}", content)
-        except OSError as error:
-            raise UserError(
-                f"The archive file {path} could not be written: {error.strerror or error}. "
-                "Free some space or fix the permissions, then run again."
-            ) from error
+
+def _open_storage(url: str, environment: Mapping[str, str]) -> Storage:
+    scheme, is_address, _ = url.partition("://")
+    if not is_address:
+        return Folder(Path(url).absolute())
+    return Bucket(url, environment) if scheme.strip().lower() in S3_SCHEMES else open_with_fsspec(url)
 
 
 def _is_ours(name: str) -> bool:

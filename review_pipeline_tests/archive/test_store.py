@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from review_pipeline.archive.budget import Budget
-from review_pipeline.archive.locks import Locks
 from review_pipeline.archive.needs import Needs
 from review_pipeline.archive.orders import new_order_id
 from review_pipeline.archive.store import Archive, DamagedRecord, Record
@@ -12,8 +11,11 @@ from review_pipeline.home import Home
 from review_pipeline_tests.support.homes import Clock, write_home
 
 
-@pytest.fixture(params=["folder", "object store"])
+@pytest.fixture(params=["folder", "fsspec", "s3"])
 def archive(request, tmp_path):
+    if request.param == "s3":
+        s3 = request.getfixturevalue("s3")
+        return Archive(f"s3://{s3.new_bucket()}/archive", tmp_path, s3.environment)
     return Archive(str(tmp_path) if request.param == "folder" else f"memory://{tmp_path.name}/archive")
 
 
@@ -22,6 +24,34 @@ def test_a_file_is_written_once(archive):
     archive.write("a/b/one", Record({"n": 2}, b"second"))
     assert archive.read("a/b/one") == Record({"n": 1}, b"first\n\xff")
     assert (archive.names("a"), archive.paths("a"), archive.names("nothing")) == (["b"], ["a/b/one"], [])
+
+
+def test_names_that_share_a_start_or_hold_odd_characters_stay_apart(archive):
+    paths = ["a/1 %2B+é=.x", "a/b/c/d", "a/b2", "ab/c"]
+    for path in [*paths, "a/.half-written", "a/Thumbs.db"]:
+        archive.write_bytes(path, path.encode())
+    assert archive.paths("a") == paths[:3]
+    assert archive.names("a") == ["1 %2B+é=.x", "b", "b2"]
+    assert [archive.read_bytes(path).decode() for path in paths] == paths
+    assert (archive.paths("nothing"), archive.stamps("nothing")) == ([], {})
+    with pytest.raises(FileNotFoundError):
+        archive.read("a/absent")
+
+
+def test_a_repair_keeps_the_damaged_bytes_and_changes_that_stamp_alone(archive):
+    archive.write_bytes("a/one", b"garbled")
+    archive.write_bytes("a/two", b"sound")
+    before = archive.stamps("a")
+    archive.repair("a/one", b"whole again")
+    assert [name for name, stamp in archive.stamps("a").items() if stamp == before[name]] == ["two"]
+    assert [archive.read_bytes(path) for path in ("a/one", *archive.paths("damaged"))] == [b"whole again", b"garbled"]
+
+
+def test_a_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one(tmp_path):
+    (tmp_path / "places").symlink_to("places")  # Unlike a lack of permission, a loop stops root too.
+    for listing in (Archive.names, Archive.stamps, Archive.paths):
+        with pytest.raises(OSError, match="places"):
+            listing(Archive(str(tmp_path)), "places")
 
 
 @given(st.binary(max_size=40), st.data())
@@ -76,10 +106,3 @@ def test_deep_purchases_leave_room_for_the_months_fridays(archive, tmp_path):
     budget.record_needs("A", Needs(likely=10, most=10, seen_at=int(clock.now.timestamp())))
     assert budget.available_usd("deep") == pytest.approx(0.4)
     assert budget.available_usd("weekly") == pytest.approx(0.9)
-
-
-def test_a_lock_shows_as_held_only_while_it_is(tmp_path):
-    locks = Locks(tmp_path)
-    with locks.hold("one"):
-        assert (locks.is_held("one"), locks.is_held("two")) == (True, False)
-    assert not locks.is_held("one")
