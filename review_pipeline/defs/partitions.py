@@ -38,19 +38,23 @@ class WeeksByPlace(dg.MultiPartitionsDefinition):
         """No tag per dimension: a job's backfill copies its first partition's to each run, and they beat the range."""
         return {"dagster/partition": partition_key}
 
-    def _get_partition_keys(self, _current_time: datetime) -> Sequence[dg.MultiPartitionKey]:
-        return [*_keys_of(*(tuple(each.partitions_def.get_partition_keys()) for each in self.partitions_defs))]
+    def get_partition_keys(
+        self, current_time: datetime | None = None, dynamic_partitions_store: Any = None
+    ) -> Sequence[dg.MultiPartitionKey]:
+        with dg.partition_loading_context(current_time, dynamic_partitions_store):
+            weeks, place_ids = (tuple(each.partitions_def.get_partition_keys()) for each in self.partitions_defs)
+        return [*_keys_of(weeks, tuple(each for each in place_ids if "|" not in each))]
 
     def get_partition_keys_in_range(
         self, partition_key_range: dg.PartitionKeyRange, dynamic_partitions_store: Any = None
-    ) -> Sequence[str]:
+    ) -> Sequence[Any]:
         if (known := _known_keys.get()) is not None:
             return known
-        ends = zip(self.partitions_defs, *(key.split("|") for key in partition_key_range), strict=True)
         with dg.partition_loading_context(dynamic_partitions_store=dynamic_partitions_store):
+            start, end = (self.get_partition_key_from_str(key).keys_by_dimension for key in partition_key_range)
             weeks, place_ids = (
-                tuple(each.partitions_def.get_partition_keys_in_range(dg.PartitionKeyRange(start, end)))
-                for each, start, end in ends
+                tuple(of.partitions_def.get_partition_keys_in_range(dg.PartitionKeyRange(start[of.name], end[of.name])))
+                for of in self.partitions_defs
             )
         return [*_keys_of(weeks, place_ids)]
 
@@ -64,10 +68,10 @@ def _keys_of(weeks: tuple[str, ...], place_ids: tuple[str, ...]) -> list[dg.Mult
 def add_figures(context: dg.AssetExecutionContext, figures: Mapping[str, Mapping[str, Any]]) -> None:
     """By partition key. The public `add_asset_metadata` copies and checks all the earlier ones for each."""
     step = context.op_execution_context.get_step_execution_context()
-    added = {AssetMetadataHandle(asset_key=context.asset_key, partition_key=key): of for key, of in figures.items()}
-    step._metadata_accumulator = OutputMetadataAccumulator(
-        per_output_metadata={**step._metadata_accumulator.per_output_metadata, **added}
-    )
+    known = dict(step._metadata_accumulator.per_output_metadata)
+    for key, of_partition in figures.items():
+        known[AssetMetadataHandle(asset_key=context.asset_key, partition_key=key)] = of_partition
+    step._metadata_accumulator = OutputMetadataAccumulator(per_output_metadata=known)
 
 
 def take_range_as(keys: Sequence[str] | None) -> None:

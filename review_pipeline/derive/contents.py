@@ -16,6 +16,11 @@ class Part:
     columns: Sequence[str] = ()
     condition: str = "TRUE"
 
+    @property
+    def row_hash(self) -> str:
+        """Twice, or two rows that swap a value could leave the sum of their hashes as it was."""
+        return f"HASH(HASH({', '.join(f't.{name}' for name in self.columns or self.table.names)}))"
+
 
 class Content(NamedTuple):
     row_count: int
@@ -31,9 +36,7 @@ def read_contents(
         return found
     places = "" if only is None else f" AND place_id IN ({', '.join('?' * len(only))})"
     sql = " UNION ALL ".join(
-        # Hashed twice, or two rows that swap a value could leave the sum as it was.
-        f"SELECT {number} AS part, place_id, COUNT(*) AS row_count, "
-        f"CAST(SUM(HASH(HASH({', '.join(f't.{name}' for name in part.columns or part.table.names)}))) AS VARCHAR) AS total "
+        f"SELECT {number} AS part, place_id, COUNT(*) AS row_count, CAST(SUM({part.row_hash}) AS VARCHAR) AS total "
         f"FROM {part.table.name} AS t WHERE {part.condition}{places} GROUP BY place_id"
         for number, part in enumerate(parts)
     )

@@ -10,8 +10,8 @@ from review_pipeline.cache import code_digest
 from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
 from review_pipeline.derive.contents import Part
 from review_pipeline.derive.windows import Derived
-from review_pipeline.home import Home
 from review_pipeline.errors import UserError
+from review_pipeline.home import Home
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.text.insights import ReadReview, extractive_summary, find_insights
 from review_pipeline.text.keywords.matcher import KeywordMatcher
@@ -36,7 +36,10 @@ logger = logging.getLogger(__name__)
 
 
 def place_insights(home: Home, warehouse: Warehouse, reader: TextReader) -> Derived:
-    changed, writer = ChangedPlaces(warehouse, PLACE_INSIGHTS, _method(home), [Part(REVIEW_ASPECTS)]), _Writer(home, reader)
+    changed, writer = (
+        ChangedPlaces(warehouse, PLACE_INSIGHTS, _method(home), [Part(REVIEW_ASPECTS)]),
+        _Writer(home, reader),
+    )
     rows = [
         row | {"place_id": place["place_id"]}
         for place, reviews in _current_reviews(warehouse, changed.ids)

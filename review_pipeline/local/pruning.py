@@ -44,7 +44,8 @@ WHERE own.run_id = :run
 UNION SELECT id FROM event_logs WHERE run_id = :run AND dagster_event_type != {_MADE}"""
 _OLD_CHECKS = """
 DELETE FROM asset_check_executions WHERE evaluation_event_timestamp < :cutoff AND id NOT IN (
-    SELECT MAX(id) FROM asset_check_executions GROUP BY asset_key, check_name, partition, execution_status = 'PLANNED')"""
+    SELECT MAX(id) FROM asset_check_executions
+    GROUP BY asset_key, check_name, partition, execution_status = 'PLANNED')"""
 _OLD_RUNLESS_CHECKS = """
 DELETE FROM event_logs WHERE run_id = '' AND +dagster_event_type = 'ASSET_CHECK_EVALUATION' AND timestamp < :cutoff"""
 _OLD_BACKFILLS = f"""
@@ -74,7 +75,9 @@ def prune_history(home: Home) -> None:
 
 @contextmanager
 def _opened(file: Path) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", SQLITE_BUSY_TIMEOUT_SECONDS, uri=True)) as database:
+    with closing(
+        sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", SQLITE_BUSY_TIMEOUT_SECONDS, uri=True)
+    ) as database:
         database.execute("PRAGMA synchronous = NORMAL")
         yield database
 
@@ -85,7 +88,9 @@ def _thin_index(runs: sqlite3.Connection, index: sqlite3.Connection, cutoff: str
     latest_of_assets = {run_id for (run_id,) in index.execute("SELECT last_run_id FROM asset_keys")}
     for run_id, status in runs.execute(_OLD_RUNS, {"cutoff": cutoff}).fetchall():
         run = {"run": run_id}
-        if run_id in latest_of_assets or (status == "FAILURE" and index.execute(f"{_LEFT_UNDONE} LIMIT 1", run).fetchall()):
+        if run_id in latest_of_assets or (
+            status == "FAILURE" and index.execute(f"{_LEFT_UNDONE} LIMIT 1", run).fetchall()
+        ):
             continue
         spent = index.execute(_SPENT_EVENTS, run).fetchall()
         with index:
@@ -112,8 +117,14 @@ def _forget_runs(runs: sqlite3.Connection, run_ids: list[str], cutoff: str) -> N
 
 def _snapshots_in_use(runs: sqlite3.Connection) -> set[str]:
     """Of each run: its plan, its job, and the whole job if it ran only a part."""
-    plans = {each for (each,) in runs.execute("SELECT json_extract(run_body, '$.execution_plan_snapshot_id') FROM runs")}
-    jobs = dict(runs.execute("SELECT snapshot_id, snapshot_body FROM snapshots WHERE snapshot_id IN (SELECT snapshot_id FROM runs)"))
+    plans = {
+        each for (each,) in runs.execute("SELECT json_extract(run_body, '$.execution_plan_snapshot_id') FROM runs")
+    }
+    jobs = dict(
+        runs.execute(
+            "SELECT snapshot_id, snapshot_body FROM snapshots WHERE snapshot_id IN (SELECT snapshot_id FROM runs)"
+        )
+    )
     lineages = (json.loads(zlib.decompress(body)).get("lineage_snapshot") for body in jobs.values())
     return {*plans, *jobs, *(lineage["parent_snapshot_id"] for lineage in lineages if lineage)}
 

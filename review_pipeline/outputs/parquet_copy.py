@@ -77,7 +77,7 @@ def _pulls_in(path: Path) -> set[tuple[str, str]] | None:
             keys = file.read(list(RAW_PULLS.key), use_threads=False)
     except (OSError, pa.ArrowException):
         return None
-    return set(zip(keys["place_id"].to_pylist(), keys["pull_id"].to_pylist(), strict=True))
+    return {(row["place_id"], row["pull_id"]) for row in keys.to_pylist()}
 
 
 def _made_from(path: Path) -> bytes | None:
