@@ -3,10 +3,11 @@
 Only what has changed is written again. `raw_pulls` is a folder, which gets one more file for the pulls that are new.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
@@ -41,7 +42,8 @@ def _replace(warehouse: Warehouse, table: Table, contents: Mapping[str, Content]
     made_from = fingerprint(code_version(table), sorted(contents.items())).encode()
     if _made_from(path) != made_from:
         sizes = {place_id: content.row_count for place_id, content in contents.items()}
-        _write(warehouse, table, map(Slice.of_places, _batches(sizes, _ROWS_AT_ONCE)), path, made_from)
+        frames = (warehouse.read(table, Slice.of_places(batch)) for batch in _batches(sizes, _ROWS_AT_ONCE))
+        _write(table, frames, path, made_from)
 
 
 def _add_pulls(warehouse: Warehouse, folder: Path) -> int:
@@ -60,12 +62,15 @@ def _add_pulls(warehouse: Warehouse, folder: Path) -> int:
             files.remove(file)
     if lacking or not files:
         number = 1 + max((int(file.stem) for file in files if file.stem.isdecimal()), default=0)
-        slices = (
-            Slice({"place_id": list({place_id for place_id, _ in batch}), "pull_id": [pull_id for _, pull_id in batch]})
-            for batch in _batches(lacking, _PULLED_REVIEWS_AT_ONCE)
-        )
-        _write(warehouse, RAW_PULLS, slices, folder / f"{number:06}.parquet", code_version(RAW_PULLS).encode())
+        frames = (_read_pulls(warehouse, batch) for batch in _batches(lacking, _PULLED_REVIEWS_AT_ONCE))
+        _write(RAW_PULLS, frames, folder / f"{number:06}.parquet", code_version(RAW_PULLS).encode())
     return len(rows)
+
+
+def _read_pulls(warehouse: Warehouse, keys: Sequence[tuple[str, str]]) -> pd.DataFrame:
+    place_ids, pull_ids = zip(*keys, strict=True)
+    rows = warehouse.read(RAW_PULLS, Slice({"place_id": list(set(place_ids)), "pull_id": pull_ids}))
+    return rows[pd.MultiIndex.from_frame(rows[list(RAW_PULLS.key)]).isin(keys)]
 
 
 def _pulls_in(path: Path) -> set[tuple[str, str]] | None:
@@ -87,11 +92,11 @@ def _made_from(path: Path) -> bytes | None:
         return None
 
 
-def _write(warehouse: Warehouse, table: Table, slices: Iterable[Slice], path: Path, made_from: bytes) -> None:
+def _write(table: Table, frames: Iterable[pd.DataFrame], path: Path, made_from: bytes) -> None:
     schema = table.arrow_schema().with_metadata({_MADE_FROM: made_from})
     with replacing(path) as file, pq.ParquetWriter(file, schema) as writer:
-        for where in slices:
-            writer.write_table(table.arrow(warehouse.read(table, where)))
+        for rows in frames:
+            writer.write_table(table.arrow(rows))
 
 
 def _batches(sizes: Mapping[Key, int], limit: int) -> Iterator[list[Key]]:

@@ -1,5 +1,6 @@
 import json
 
+from review_pipeline.derive.insights import place_insights, place_phrases
 from review_pipeline.errors import ScorerUnavailable
 from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 from review_pipeline.warehouse.schema import to_rows
@@ -61,8 +62,12 @@ def test_cortex_writes_once_and_its_failure_stops_nothing(snowflake, tmp_path, m
 
         monkeypatch.setattr(CortexScorer, "propose_phrases", refuse)
         monkeypatch.setattr(CortexScorer, "summarise", refuse)
+        monkeypatch.setattr("review_pipeline.derive.insights.code_digest", lambda: b"another release")
         refresh_tables(opened, *INSIGHTS)
         (issue,) = to_rows(opened.warehouse.read(PLACE_INSIGHTS))
         assert issue["summary"].startswith("Complaints about staff: 2 of 2 reviews that mention it.")
         assert json.loads(issue["quotes"])[0]["quote"] in issue["summary"]
         assert "Worth trying" not in words_of(report_of(opened))
+        # What Cortex left unanswered is asked again, though nothing has changed.
+        for derive in (place_insights, place_phrases):
+            assert derive(opened.home, opened.warehouse, opened.reader).window.place_ids == ["own"]

@@ -1,14 +1,16 @@
 """Fridays on which something goes wrong around the message."""
 
 import os
+import shutil
 from datetime import timedelta
+from unittest import mock
 
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, parse_addresses
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline.outputs.messages.as_text import text_parts
 from review_pipeline.outputs.messages.message import Entry, Message, Section
 from review_pipeline_tests.outputs.stories import told_in
-from review_pipeline_tests.support.homes import health_of, pull, refresh_tables
+from review_pipeline_tests.support.homes import cli, health_of, open_home, pull, refresh_tables, write_home
 from review_pipeline_tests.support.mail_server import mail_server, part
 
 PLACES = [{"place_id": "Mine"}, {"place_id": "Rival", "competitor": True}]
@@ -62,3 +64,20 @@ def test_a_reviewer_cannot_dress_a_link_in_other_words():
     entry = Entry("Clinic | North", "Said:", "<https://elsewhere.example|Reply on Google>")
     ((_, body),) = text_parts(Message("Title", [Section("Heading", [entry])]), lambda *_: True)
     assert 'Clinic | North: Said: "<https://elsewhere.example¦Reply on Google>"' in body
+
+
+def test_the_message_goes_though_the_report_fails_and_what_was_told_is_read_once(tmp_path, outscraper, receiver):
+    outscraper.add_place("A", 5)
+    opened = open_home(write_home(tmp_path, "A", outscraper))
+    (opened.home.reports / "index.html").mkdir(parents=True)
+    cli(tmp_path, "run", fails=True)
+    assert (len(receiver.inbox), receiver.beats) == (1, [])
+
+    def records_read():
+        with mock.patch.object(opened.archive, "read", wraps=opened.archive.read) as read:
+            assert send_alerts(opened.home, opened.mirror, health_of(opened)) == 0
+        return [path for (path,), _ in read.call_args_list if path.startswith("alerts/") and "since" not in path]
+
+    assert records_read() and not records_read()
+    shutil.rmtree(opened.home.cache.folder)
+    assert records_read()

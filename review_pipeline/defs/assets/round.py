@@ -113,11 +113,11 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
         path = build_report(reviews_home, reviews_mirror.warehouse, reviews_text, reviews_recorder.health)
         yield reviews_recorder.done(f"Wrote {path}.", path=dg.MetadataValue.path(path))
 
+    # After the report, which it attaches, but not dependent on it: an alarm must go out though no page can be made.
     @dg.asset(
         **layout.plain("python"),
-        deps=layout.keys(
-            "raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots", "place_health", "report"
-        ),
+        deps=layout.keys("raw_pulls", "parsed_reviews", "places", "review_events", "place_snapshots", "place_health"),
+        op_tags={"dagster/priority": "-1"},
     )
     @recorded
     def alerts(
@@ -162,7 +162,7 @@ def round_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     @dg.asset(
         **layout.plain(layout.home.settings.warehouse),
         deps=layout.keys("outscraper", "imported_files"),
-        op_tags={"dagster/priority": "-1"},
+        op_tags={"dagster/priority": "-2"},
     )
     @recorded
     def archive_records(

@@ -7,8 +7,8 @@ from review_pipeline.defs.recorder import Events, recorded
 from review_pipeline.defs.resources import HomeParam, MirrorParam, RecorderParam, TextParam
 from review_pipeline.warehouse import tables
 
-# The report reads these tables but does not depend on them, or a missing model or a bad people.csv would stop it and
-# the messages. So they run first.
+# The report reads these tables but does not depend on them, or a missing model or a bad people.csv would stop it: under
+# any executor, a step that fails without output skips those that depend on it. So they run first.
 MAY_FAIL = (tables.THEMES.name, tables.PERSON_MENTIONS.name)
 _FIRST = {"dagster/priority": "1"}
 

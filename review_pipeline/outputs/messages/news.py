@@ -43,7 +43,15 @@ WHERE NOT p.is_competitor AND e.observed_at >= CAST(? AS TIMESTAMP)
     -- A removal that was doubted for a while has been told already.
     AND NOT (e.kind = 'removed' AND COALESCE(e.kind_before, '') = 'withdrawn')
 ORDER BY e.place_id, e.observed_at, e.review_id"""
-_PULL_COLUMNS = ("place_id", "pull_id", "observed_at", "fault", "place_rating", "place_review_count")
+# Of the older pulls, only each kind's last: it tells that there were some, and the rating that they left.
+_PULLS = """
+SELECT place_id, pull_id, observed_at, fault, place_rating, place_review_count FROM (
+    SELECT *, observed_at >= CAST(? AS TIMESTAMP) AS is_recent FROM place_snapshots
+) AS s
+QUALIFY is_recent OR ROW_NUMBER() OVER (
+    PARTITION BY place_id, is_recent, fault IS NULL, place_rating > 0 ORDER BY observed_at DESC, pull_id
+) = 1
+ORDER BY observed_at, pull_id"""
 
 
 class News:
@@ -53,10 +61,9 @@ class News:
         self.names = Directory.read(home.settings, self._warehouse).shown
         self.own = self.names.keys() - {place.place_id for place in home.settings.places if place.competitor}
         self._merges = list(Merges(mirror.archive).by_old_id.values())
-        pulls = self._warehouse.read(tables.PLACE_SNAPSHOTS, columns=_PULL_COLUMNS)
-        self.pulls = _by_place(to_rows(pulls.sort_values("observed_at")))
         # From further back, since a loss is grouped by the week in which it was first missed.
         starts = [as_stored(self.now - age).isoformat(" ") for age in (2 * RETRIED_FOR, GOOD_NEWS_FOR)]
+        self.pulls = _by_place(to_rows(self._warehouse.query(_PULLS, starts[:1])))
         events = to_rows(self._warehouse.query(_EVENTS, starts))
         self._events = _by_place(
             row
