@@ -3,6 +3,7 @@
 It is a cache of `text_results`: deleting it changes no result.
 """
 
+import zlib
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from review_pipeline.text.statements import Statement
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.tables import PARSED_REVIEWS
 
+_CHECKSUM_BYTES = 4
 _TEXTS = Part(PARSED_REVIEWS, ["review_id", "version_id", "version_number", "reviewed_at", "review_text"])
 
 
@@ -46,11 +48,15 @@ def open_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: 
 def _read(file: Path) -> pa.Table | None:
     """None if it is absent or damaged."""
     try:
-        table = pa.ipc.open_file(pa.memory_map(str(file))).read_all()
-        table.validate(full=True)
-    except (OSError, pa.ArrowException):
+        content = memoryview(pa.memory_map(str(file)).read_buffer())
+    except OSError:
         return None
-    return table
+    body, checksum = content[:-_CHECKSUM_BYTES], bytes(content[-_CHECKSUM_BYTES:])
+    return pa.ipc.open_file(pa.py_buffer(body)).read_all() if body and checksum == _checksum(body) else None
+
+
+def _checksum(content: bytes | memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 def _write(file: Path, statements: Sequence[Statement]) -> None:
@@ -69,4 +75,5 @@ def _write(file: Path, statements: Sequence[Statement]) -> None:
     for older in file.parent.glob(f"{file.name.split('-')[0]}-*.arrow"):
         with suppress(PermissionError):  # On Windows, while a search has it open. The next write removes it.
             older.unlink()
-    write_atomically(file, content.getvalue().to_pybytes())
+    body = content.getvalue().to_pybytes()
+    write_atomically(file, body + _checksum(body))

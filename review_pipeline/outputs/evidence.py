@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pandas as pd
@@ -18,7 +17,7 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
 from review_pipeline.outputs.covers import Listing, cover_text
-from review_pipeline.outputs.export import write_csv
+from review_pipeline.outputs.export import as_csv
 from review_pipeline.outputs.pages import environment
 from review_pipeline.queries.google import google
 from review_pipeline.reviews.cases.docket import Docket
@@ -102,7 +101,8 @@ def _rows(items: Sequence[Item], history: PlaceHistory) -> Iterator[Row]:
             "review_link": review.link,
             "reviewed_at": review.reviewed_at,
         }
-        row = row | dict.fromkeys([*REVIEW_STATUS.names, *_TOTALS]) | row | {"place_id": history.place_id}
+        row |= {name: None for name in (*REVIEW_STATUS.names, *_TOTALS) if name not in row}
+        row["place_id"] = history.place_id
         row |= asdict(item.held.status) if item.held else {"status": "entered" if item.entry else "unknown"}
         if gone_at := row["first_missing_at"]:
             row["google_total_before"] = totals.get(row["last_seen_pull_id"])
@@ -126,9 +126,7 @@ def _csv(rows: Sequence[Row], hashes: Mapping[str, str]) -> bytes:
         named = {f"{name}_utc" if name.endswith("_at") else name: _naive(value) for name, value in row.items()}
         return named | {name.replace("_id", "_sha256"): hashes.get(row[name]) for name in _CITED}
 
-    with TemporaryDirectory() as folder:
-        write_csv(pd.DataFrame(map(for_csv, rows)).convert_dtypes(), path := Path(folder) / "reviews.csv")
-        return path.read_bytes()
+    return as_csv(pd.DataFrame(map(for_csv, rows)).convert_dtypes())
 
 
 def _naive(value: object) -> object:

@@ -37,17 +37,16 @@ def export_tables(
     folder: Path,
     rows_of: Callable[[Warehouse, Table], pd.DataFrame] | None = None,
 ) -> list[Path]:
-    """One file for each table, whole or as `rows_of` gives it. With no names, those of PUBLIC but raw_pulls."""
-    write = _WRITERS.get(file_format)
-    if not write:
-        raise UserError(f"There is no format {file_format!r}. Choose from: {', '.join(_WRITERS)}.")
+    """One file for each table, whole or as `rows_of` gives it. With no names, those that a person would read."""
+    if not (encode := _FORMATS.get(file_format)):
+        raise UserError(f"There is no format {file_format!r}. Choose from: {', '.join(_FORMATS)}.")
     paths = []
     for table in _chosen(names):
         path = folder / f"{table.name}.{file_format}"
         rows = rows_of(warehouse, table) if rows_of else warehouse.read(table)
         frame = rows.sort_values(list(table.key), ignore_index=True)
         try:
-            write(frame, path)
+            write_atomically(path, encode(frame, path))
         except OSError as error:
             raise UserError(
                 f"Could not write {path}: {error.strerror}. Close any program that has it open, or name another folder."
@@ -56,13 +55,13 @@ def export_tables(
     return paths
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def as_csv(frame: pd.DataFrame) -> bytes:
     """Text that a spreadsheet would run or round gets a leading apostrophe. Numbers stay numbers."""
     table = pa.Table.from_pandas(frame, preserve_index=False)
     content = BytesIO()
     content.write("\N{BYTE ORDER MARK}".encode())  # Without it Excel does not read UTF-8.
     pyarrow.csv.write_csv(pa.table([_for_csv(column) for column in table.columns], names=table.column_names), content)
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
 def _for_csv(column: Any) -> Any:
@@ -73,13 +72,13 @@ def _for_csv(column: Any) -> Any:
     return column
 
 
-def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+def _as_parquet(frame: pd.DataFrame) -> bytes:
     content = BytesIO()
     pyarrow.parquet.write_table(pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata(), content)
-    write_atomically(path, content.getvalue())
+    return content.getvalue()
 
 
-def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
+def _as_xlsx(frame: pd.DataFrame, path: Path) -> bytes:
     table = pa.Table.from_pandas(frame, preserve_index=False)
     content, cut_count = BytesIO(), 0
     with xlsxwriter.Workbook(content, {"constant_memory": True, "use_zip64": True}) as book:
@@ -101,11 +100,11 @@ def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
                         cut_count += _write_text(sheet, line, position, value, styles[str])
                     elif value is not None:
                         sheet.write(line, position, value, styles.get(type(value)))
-    write_atomically(path, content.getvalue())
     if len(table) > XLSX_ROWS:
         logger.warning("%s has more rows than a sheet holds, so it continues on further sheets.", path.name)
     if cut_count:
         logger.warning("%s: cells cut to Excel's limit: %d. CSV and Parquet hold them whole.", path.name, cut_count)
+    return content.getvalue()
 
 
 def _write_text(sheet: Any, line: int, position: int, text: str, style: Any) -> bool:
@@ -128,8 +127,8 @@ def _chosen(names: Sequence[str]) -> list[Table]:
     return list(dict.fromkeys(map(tables.public_table, names)))
 
 
-_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
-    "csv": write_csv,
-    "xlsx": _write_xlsx,
-    "parquet": _write_parquet,
+_FORMATS: dict[str, Callable[[pd.DataFrame, Path], bytes]] = {
+    "csv": lambda frame, _: as_csv(frame),
+    "xlsx": _as_xlsx,
+    "parquet": lambda frame, _: _as_parquet(frame),
 }

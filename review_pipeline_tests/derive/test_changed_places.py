@@ -66,7 +66,8 @@ def test_only_what_changed_is_derived_and_copied_again(tmp_path):
         assert copy(opened) >= {"raw_pulls/000003", "place_months"} and not copy(opened)
 
     opened.home.keywords_file.write_text("keyword,category\npriya,staff\n")
-    assert derive(opened := story.opened) == ["", "ab", ""]
+    opened = story.opened
+    assert derive(opened) == ["", "ab", ""]
     stepwise = contents(tmp_path, DERIVED)
     opened.warehouse.replace(*(Write(table, EVERYTHING, table.frame()) for table in (*DERIVED, tables.SLICE_INPUTS)))
     assert derive(opened) == ["ab"] * 3

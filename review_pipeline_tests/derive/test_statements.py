@@ -80,6 +80,9 @@ def test_the_command(story):
 def test_no_text_is_embedded_again_and_the_index_is_only_a_cache(story):
     home = story.opened.home
     before = found(story, "sedation")
+    for file in (home.cache.folder / "search").glob("*.arrow"):
+        file.write_bytes(file.read_bytes().replace(b"sedation", b"xxxxxxxx"))
+    assert found(story, "sedation") == before
     shutil.rmtree(home.cache.folder / "search")
     home.aspects_file.write_text("aspect,description\nsleep,Sedation and anesthesia\n")
     home.people_file.write_text("person,spellings\nDr. Ann Lee,\n")

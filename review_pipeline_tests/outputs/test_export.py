@@ -11,7 +11,7 @@ from python_calamine import CalamineWorkbook
 
 from review_pipeline.errors import UserError
 from review_pipeline.outputs import export
-from review_pipeline.outputs.export import export_tables, write_csv
+from review_pipeline.outputs.export import as_csv, export_tables
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 
@@ -59,7 +59,7 @@ def test_csv_guards_formulas_and_long_ids_but_not_numbers(warehouse, tmp_path):
 @given(text=st.text("=+-@ \t\r\n\u00a0\ufeff'\",;a1😀", min_size=1))
 def test_no_csv_cell_starts_a_formula_and_no_text_is_lost(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.csv"
-    write_csv(pd.DataFrame({"number": [1], "text": [text]}), path)
+    path.write_bytes(as_csv(pd.DataFrame({"number": [1], "text": [text]})))
     cell = csv_rows(path)[0]["text"]
     assert cell in (text, "'" + text)
     assert not cell.lstrip().startswith(("=", "+", "-", "@"))

@@ -14,7 +14,7 @@ from review_pipeline.archive.hindrances import hindrances_folder
 from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import open_orders, orders_folder
-from review_pipeline.archive.pulls import pull_paths
+from review_pipeline.archive.pulls import pulls_folder
 from review_pipeline.archive.store import Archive
 from review_pipeline.defs.automation.schedule import is_stopped, pull_request
 from review_pipeline.defs.automation.watch import build_watch_job
@@ -39,6 +39,8 @@ _SCHEDULES_TURN, _AFTER_A_SILENT_TRY = timedelta(minutes=15), timedelta(hours=2)
 _OF_RUNS = {"reviews_recorder", "reviews_outscraper"}
 _BETWEEN_WATCHES = timedelta(hours=1)
 _TIME_TO_EDIT = timedelta(minutes=10)
+# The places whose files an idle tick lists. On an object store, each costs three requests.
+_TURNS_IN_A_FOLDER, _TURNS_IN_A_STORE = 25, 2
 
 
 class Backoff(BaseModel):
@@ -62,6 +64,8 @@ class Cursor(BaseModel):
     report: Backoff = Backoff()
     watch_at: float = 0  # When to look again for places that the daily watch has not checked.
     shared_inputs: str = ""  # As the last report had them.
+    all_listed_for: str = ""  # How things stood when every place's files were last listed.
+    next_turn: int = 0
 
 
 def build_sensor(
@@ -94,10 +98,11 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
     if runs.are_under_way(mirror.archive.locks):
         return dg.SkipReason("Runs are under way.")
     now, shared = home.clock().timestamp(), _shared_inputs(home, mirror)
-    due = _due_places(home, mirror, place_ids, shared, cursor)
+    of_report = fingerprint(shared, mirror.archive.names(ACTS_FOLDER))  # What an owner does makes no place due.
+    _note_changes(home, mirror.archive, _places_to_list(catch_up, place_ids, of_report, cursor), shared, cursor)
+    due = {place_id for place_id in place_ids if cursor.places[place_id].is_due(now)}
     requests = list(_catch_up_requests(catch_up, place_ids, due, cursor)) or list(_retries(catch_up, cursor))
     is_settled = not any(cursor.places[place_id].is_due(now) for place_id in due)
-    of_report = fingerprint(shared, mirror.archive.names(ACTS_FOLDER))  # What an owner does makes no place due.
     if not requests and is_settled and _report_is_due(runs.latest(), of_report, now, cursor):
         requests = [catch_up.report_request(is_healthy=all(cursor.places[each].is_settled for each in place_ids))]
     requests = requests or list(_watch_requests(catch_up, cursor))
@@ -128,19 +133,27 @@ def _tries(archive: Archive, place_id: str) -> tuple[list[str], list[str]]:
     return archive.names(orders_folder(place_id)), archive.names(hindrances_folder(place_id))
 
 
-def _due_places(home: Home, mirror: Mirror, place_ids: Sequence[str], shared: str, cursor: Cursor) -> set[str]:
+def _places_to_list(catch_up: CatchUp, place_ids: Sequence[str], inputs: str, cursor: Cursor) -> Sequence[str]:
+    """All after any run or change of settings. Else a few in turn, for files that came with no run on this instance."""
+    chosen = [catch_up.layout.home.settings.inputs_of(place_id) for place_id in place_ids]
+    state = fingerprint(inputs, place_ids, chosen, catch_up.instance.get_run_ids(limit=1))
+    if cursor.all_listed_for != state:
+        cursor.all_listed_for = state
+        return place_ids
+    first = cursor.next_turn if cursor.next_turn < len(place_ids) else 0
+    cursor.next_turn = first + (_TURNS_IN_A_FOLDER if catch_up.mirror.archive.local_root else _TURNS_IN_A_STORE)
+    return place_ids[first : cursor.next_turn]
+
+
+def _note_changes(home: Home, archive: Archive, place_ids: Sequence[str], shared: str, cursor: Cursor) -> None:
     """From file names and settings alone, so that an idle tick wakes no warehouse."""
-    merges = Merges(mirror.archive)
+    merges = Merges(archive)
     for place_id in place_ids:
-        files = [
-            *_tries(mirror.archive, place_id),
-            *(list(pull_paths(mirror.archive, p)) for p in merges.family(place_id)),
-        ]
+        files = [*_tries(archive, place_id), *(archive.names(pulls_folder(each)) for each in merges.family(place_id))]
         chosen, before = home.settings.tracked.get(place_id), cursor.places.get(place_id, Backoff())
         if before.inputs != (inputs := fingerprint(shared, home.settings.inputs_of(place_id), files)):
             tracked_since = (before.tracked_since or home.clock().timestamp()) if chosen else None
             cursor.places[place_id] = Backoff(inputs=inputs, tracked_since=tracked_since)
-    return {place_id for place_id in place_ids if cursor.places[place_id].is_due(home.clock().timestamp())}
 
 
 def _catch_up_requests(
