@@ -5,10 +5,10 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from difflib import get_close_matches
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from pydantic import (
     Field,
     PrivateAttr,
     ValidationError,
+    ValidationInfo,
     model_validator,
 )
 
@@ -26,25 +27,16 @@ from review_pipeline.reviews.groups import group_key, group_name, group_variable
 from review_pipeline.reviews.place_ids import to_place_id
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.tabular import decode_text
+from review_pipeline.zones import zone_name
 
 ENV_PREFIX = "REVIEW_PIPELINE_"
 MAX_SETTINGS_BYTES = 2_000_000
 _GROUPS_LISTED = 10
+_STORED = object()  # The context in which a file is read, as against a value that was just typed.
 
 
-@cache
-def _zones_by_lower_case() -> Mapping[str, str]:
-    return {name.lower(): name for name in available_timezones()}
-
-
-def zone_name(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        if spelt := _zones_by_lower_case().get("_".join(name.lower().split())):
-            return spelt
-        raise ValueError(f"{name!r} is not a time zone; use a name such as America/New_York") from None
-    return name
+def _zone(name: str, info: ValidationInfo) -> str:
+    return zone_name(name, is_stored=info.context is _STORED)
 
 
 def _day(value: object) -> object:
@@ -77,7 +69,7 @@ def default_start_date() -> date:
 
 
 Preset = Literal["general", "dental", "medical", "restaurant", "hotel", "home_services", "auto_services"]
-Zone = Annotated[str, AfterValidator(zone_name)]
+Zone = Annotated[str, AfterValidator(_zone)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
 PlaceId = Annotated[str, AfterValidator(to_place_id)]
@@ -135,7 +127,7 @@ class Settings(_Strict):
 
     usd_per_1000_reviews: Positive = 3
     usd_per_1000_places: Positive = 3
-    outscraper_path: str = Field(default="/maps/reviews-v3", pattern=r"^/[\w/.-]*$")
+    outscraper_path: str | None = Field(default=None, pattern=r"^/[\w/.-]*$")
     outscraper_language: str = "en"
     outscraper_timeout_seconds: Positive = 120
     poll_deadline_seconds: Positive = 3600
@@ -291,7 +283,7 @@ def parse_settings(text: str, environment: Mapping[str, str], path: Path, headin
         if name != "places" and (value := environment.get(ENV_PREFIX + name.upper()))
     }
     try:
-        return Settings.model_validate(values | overrides)
+        return Settings.model_validate(values | overrides, context=_STORED)
     except ValidationError as error:
         lines = [_explain(problem["loc"], problem["type"], problem["msg"], overrides) for problem in error.errors()]
         raise UserError("\n".join([heading or f"Fix the settings in {path}:", *lines])) from None

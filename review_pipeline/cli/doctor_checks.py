@@ -25,6 +25,7 @@ from review_pipeline.text.lists.presets import PRESETS
 from review_pipeline.text.reader import SENTIMENT, TextReader
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.tables import RAW_PULLS
+from review_pipeline.zones import is_fixed_offset
 
 _DAMAGE_SHOWN = 10
 _NO_DAEMON = (
@@ -71,7 +72,14 @@ def _settings(home: Home) -> Finding:
         return Finding("FAILED", f"{nearest} cannot be written. Fix its permissions, or choose another --home.")
     if not home.settings_file.exists():
         return Finding("ok", f"Defaults, since {home.settings_file} does not exist yet.")
-    return Finding("ok", f"{home.settings_file} tracks {counted(len(settings.places), 'place')}.")
+    message = f"{home.settings_file} tracks {counted(len(settings.places), 'place')}."
+    if any(is_fixed_offset(each.timezone or "") for each in (settings, *settings.places)):
+        return Finding(
+            "warning",
+            f"{message} A timezone such as EST never turns to summer time. If your clocks do, use a name such as "
+            "America/New_York.",
+        )
+    return Finding("ok", message)
 
 
 def _list_file(home: Home, file: Path) -> Path:
