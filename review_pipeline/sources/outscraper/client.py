@@ -18,7 +18,9 @@ from review_pipeline.home import Home
 from review_pipeline.reviews.models import Request
 from review_pipeline.settings import Settings
 
-DEFAULT_URL = "https://api.app.outscraper.com"
+DEFAULT_URL = "https://api.outscraper.cloud"
+# Outscraper's API reference names the one host and path. Its SDK calls other hosts by an older path.
+_REVIEWS_PATH, _SDK_REVIEWS_PATH = "/google-maps-reviews", "/maps/reviews-v3"
 SEARCH_PATH = "/google-maps-search"
 FIRST_PAUSE_SECONDS = 1.0
 _LONGEST_PAUSE_SECONDS = 60
@@ -67,6 +69,9 @@ class OutscraperClient:
         self._api_key = api_key
         self._url = url.rstrip("/")
         self._settings = settings
+        self._reviews_path = settings.outscraper_path or (
+            _REVIEWS_PATH if self._url == DEFAULT_URL else _SDK_REVIEWS_PATH
+        )
         self._stop = stop or Event()
 
     @classmethod
@@ -104,7 +109,7 @@ class OutscraperClient:
             "language": self._settings.outscraper_language,
             "async": "true",
         }
-        return self._get_with_backoff(self._settings.outscraper_path, parameters)
+        return self._get_with_backoff(self._reviews_path, parameters)
 
     def search(self, query: str, limit: int, near: tuple[float, float] | None = None) -> Reply:
         """Not async: that takes minutes, and a search that is lost costs a few cents."""
@@ -151,7 +156,7 @@ class OutscraperClient:
 
     def _get_with_backoff(self, path: str, parameters: dict[str, Any] | None = None) -> Reply:
         def may_resend(reply: Reply) -> bool:
-            may_be_billed = path in (self._settings.outscraper_path, SEARCH_PATH) and reply.is_gateway_error
+            may_be_billed = path in (self._reviews_path, SEARCH_PATH) and reply.is_gateway_error
             return reply.is_transient and not may_be_billed and not self._stop.is_set()
 
         retrying = Retrying(
