@@ -129,6 +129,7 @@ def test_retries_are_bounded_even_after_a_rebuild(runs, snowflake):
     [
         ("SQL access control error: Insufficient privileges to operate on account", "GRANT DATABASE ROLE"),
         ("AI function AI_SENTIMENT is not available for trial accounts.", "credit card"),
+        ("Due to model provider requirements, this account is not eligible for this model.", "another cortex_model"),
         ('unknown model "mistral-large"', "Set cortex_model"),
         ("The model you requested is unavailable in your region.", "CORTEX_ENABLED_CROSS_REGION"),
     ],

@@ -3,8 +3,11 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from decimal import Decimal
 
+import pyarrow as pa
 import pytest
+from snowflake.connector.result_set import ResultSet
 from sqlfluff.core import dialect_selector
 
 from review_pipeline.errors import UserError, WarehouseError
@@ -179,3 +182,14 @@ def test_the_dialect_check_catches_what_fakesnow_lets_through():
     assert problems("SELECT SNOWFLAKE.CORTEX.SENTIMENT('x')")
     assert problems("INSERT INTO places BY NAME FROM incoming")
     assert ddl_inside_transactions(["BEGIN", "CREATE TABLE t (a INT)", "COMMIT"])
+
+
+@pytest.mark.parametrize(("large", "widest"), [(70_000, pa.int32()), (Decimal(10**30), pa.decimal128(38))])
+def test_batches_whose_integers_differ_in_width_are_joined(warehouse, monkeypatch, large, widest):
+    batches = [
+        pa.table([pa.array([value], kind), pa.array([1], pa.int8())], names=["N", "N"])
+        for value, kind in ((5, pa.int8()), (None, pa.int16()), (large, widest))
+    ]
+    monkeypatch.setattr(ResultSet, "_fetch_arrow_batches", lambda *_, **__: iter(batches))
+    found = warehouse._session.run(lambda execute: results.fetch(execute, "SELECT 1 AS n, 1 AS n"), "")
+    assert [column.to_pylist() for column in found.columns] == [[5, None, large], [1, 1, 1]]

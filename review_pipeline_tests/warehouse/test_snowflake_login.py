@@ -1,3 +1,5 @@
+import base64
+
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -41,6 +43,15 @@ def test_a_key_pair_is_preferred_to_a_password(snowflake, tmp_path, encrypted_ke
     (login,) = snowflake.logins
     assert login["AUTHENTICATOR"] == "SNOWFLAKE_JWT"
     assert "PASSWORD" not in login
+
+
+def test_a_container_gets_its_key_as_one_line_of_base64(snowflake, tmp_path, encrypted_key):
+    key = {
+        "SNOWFLAKE_PRIVATE_KEY": base64.b64encode(encrypted_key).decode(),
+        "SNOWFLAKE_PRIVATE_KEY_PASSPHRASE": PASSPHRASE,
+    }
+    assert schema_in_use(tmp_path, snowflake.environment("KEYED") | key) == "KEYED"
+    assert snowflake.logins[0]["AUTHENTICATOR"] == "SNOWFLAKE_JWT"
 
 
 @pytest.mark.parametrize(

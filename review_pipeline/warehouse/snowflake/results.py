@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 from snowflake.connector.constants import FIELD_ID_TO_NAME
-from snowflake.connector.cursor import ResultMetadata
+from snowflake.connector.cursor import ResultMetadata, SnowflakeCursor
 from snowflake.connector.errors import NotSupportedError
 
 from review_pipeline.warehouse.snowflake.session import Execute
@@ -17,7 +17,7 @@ def fetch(execute: Execute, sql: str, parameters: Sequence[object] = ()) -> pa.T
     cursor = execute(sql, parameters)
     described = cursor.description
     try:
-        columns = cursor.fetch_arrow_all(force_return_table=True, force_microsecond_precision=True).columns
+        columns = _joined_batches(cursor).columns
     except NotSupportedError:  # SHOW and DESCRIBE do not answer in Arrow.
         rows = cursor.fetchall()
         columns = [pa.chunked_array([pa.array([row[n] for row in rows])]) for n in range(len(described))]
@@ -41,6 +41,16 @@ def with_null_times(result: pa.Table, execute: Execute) -> pa.Table:
         times = pc.if_else(pc.equal(column, pa.scalar(0, column.type)), pa.scalar(None, column.type), column)
         result = result.set_column(position, result.column_names[position], times)
     return result
+
+
+def _joined_batches(cursor: SnowflakeCursor) -> pa.Table:
+    """Each batch has the narrowest integers that hold its own values, and the connector refuses to join those."""
+    positions = [str(position) for position in range(len(cursor.description))]  # A query may repeat a name.
+    if batches := [
+        each.rename_columns(positions) for each in cursor.fetch_arrow_batches(force_microsecond_precision=True)
+    ]:
+        return pa.concat_tables(batches, promote_options="permissive")
+    return cursor.fetch_arrow_all(force_return_table=True, force_microsecond_precision=True)
 
 
 def _plain(column: "pa.ChunkedArray[Any]", about: ResultMetadata) -> "pa.ChunkedArray[Any]":

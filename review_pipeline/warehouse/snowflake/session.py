@@ -136,8 +136,8 @@ class Session:
         except (OSError, ValueError, TypeError) as error:
             raise WarehouseError(
                 f"The Snowflake key or connection cannot be used: {self._without_secrets(error)}. "
-                "SNOWFLAKE_PRIVATE_KEY_PATH must name a PEM file; set SNOWFLAKE_PRIVATE_KEY_PASSPHRASE if, and only "
-                "if, the key is encrypted."
+                "SNOWFLAKE_PRIVATE_KEY_PATH must name a PEM file; in a container, drop it and give the key itself in "
+                "SNOWFLAKE_PRIVATE_KEY. Set SNOWFLAKE_PRIVATE_KEY_PASSPHRASE if, and only if, the key is encrypted."
             ) from None
         self._connection = connection
         return connection

@@ -13,11 +13,13 @@ _REGION = (
 )
 _MODEL = (
     "The model is retired, misspelt or not allowed. Set cortex_model to one that SHOW CORTEX BASE MODELS IN SCHEMA "
-    "SNOWFLAKE.MODELS lists for the role, or grant it the model's application role; see docs/snowflake.md."
+    "SNOWFLAKE.MODELS lists for the role, or grant it the model's application role. AI_SENTIMENT needs one too; "
+    "see docs/snowflake.md."
 )
 # Snowflake does not document the wording, so these are broad. The first that matches wins.
 _FIXES = {
     r"\btrial\b|\b399258\b": "A trial account has Cortex switched off until you add a credit card in Snowsight.",
+    r"not eligible": "The model's provider does not admit this account. Choose another cortex_model.",
     r"\bregion|cross.?region": _REGION,
     r"(unknown|invalid|unsupported|legacy) model|\bmodel\b.{0,60}(unavailable|not (available|allowed|found|supported|"
     r"authorized)|does not exist|deprecated|retired|legacy|end.of.life)|access to (this|the) model": _MODEL,
