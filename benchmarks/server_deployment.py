@@ -1,9 +1,9 @@
 """Runs deploy/compose.yaml's services as plain processes, and checks that buying once and the budget hold.
 
-python -m benchmarks.server_deployment      (needs Debian's postgresql package)
+python -m benchmarks.server_deployment      (needs Debian's postgresql and python3-swift)
 
-The code server and a command line each have a home of their own. They share PostgreSQL, a fakesnow server and the
-archive's folder, and nothing else.
+The code server and a command line each have a home of their own. They share PostgreSQL, a fakesnow server and an S3
+bucket, and no folder.
 """
 
 import os
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
@@ -22,33 +22,11 @@ from review_pipeline_tests.support import daemon
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
 from review_pipeline_tests.support.homes import open_home, query, start_cli, write_home
+from review_pipeline_tests.support.servers import postgres, s3_server
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
 SMALL = [f"P{number}" for number in range(5)]
 BUDGET_USD = 2.4
-
-
-@contextmanager
-def postgres(folder):
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-    user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL will not run as root.
-    folder.mkdir()
-    if user:
-        folder.parent.chmod(0o755)
-        shutil.chown(folder, user)
-
-    def run(program, *arguments):
-        subprocess.run(
-            [programs / program, "-D", folder, *arguments], user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL
-        )
-
-    port = daemon.free_port()
-    run("initdb", "-U", "dagster", "-A", "trust")
-    run("pg_ctl", "start", "-l", folder / "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}")
-    try:
-        yield f"postgresql://dagster@127.0.0.1:{port}/postgres"
-    finally:
-        run("pg_ctl", "stop", "-m", "fast")
 
 
 def container(root, name):
@@ -68,7 +46,8 @@ def main():
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(postgres(root / "postgres"))
+        url = stack.enter_context(postgres())
+        s3 = stack.enter_context(s3_server())
         outscraper, snowflake = stack.enter_context(FakeOutscraper()), stack.enter_context(FakeSnowflake())
         outscraper.delay_seconds = 2
         for place_id in SMALL:
@@ -76,8 +55,11 @@ def main():
         outscraper.add_place("LARGE", 2000)
         ports = {"4000": str(daemon.free_port()), "3000": str(daemon.free_port())}
         os.environ |= {"DAGSTER_POSTGRES_URL": url, "CODE_SERVER_HOST": "127.0.0.1", "CODE_SERVER_PORT": ports["4000"]}
-        of_runs = outscraper.environment | snowflake.environment()
-        of_runs |= {"REVIEW_PIPELINE_LOCK_DATABASE_URL": url, "REVIEW_PIPELINE_ARCHIVE_URL": str(root / "archive")}
+        of_runs = outscraper.environment | snowflake.environment() | s3.environment
+        of_runs |= {
+            "REVIEW_PIPELINE_LOCK_DATABASE_URL": url,
+            "REVIEW_PIPELINE_ARCHIVE_URL": f"s3://{s3.new_bucket()}/reviews",
+        }
         command_line = container(root, "command-line")
         instance = stack.enter_context(dg.DagsterInstance.from_config(command_line["DAGSTER_HOME"]))
         daemon.sleep_through_friday(instance, "review_pipeline")
@@ -115,7 +97,7 @@ def main():
         assert all(count == distinct for _, count, distinct in rows)
         spent = outscraper.billed.total() * opened.settings.usd_per_review
         assert BUDGET_USD / 2 < spent <= BUDGET_USD
-        assert not (root / "archive" / ".locks").exists(), "the locks must have been PostgreSQL's"
+        assert not list(root.glob("*/home/data/.locks")), "the locks must have been PostgreSQL's"
         print(
             f"{len(instance.get_runs())} runs succeeded. Each of {outscraper.billed.total()} reviews was bought once,"
         )

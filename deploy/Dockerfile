@@ -3,7 +3,7 @@ FROM python:3.13-slim
 COPY pyproject.toml constraints.txt README.md /src/
 COPY review_pipeline /src/review_pipeline
 # Dagster's Helm chart starts runs with dagster-k8s, of the same release as dagster-postgres.
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[postgres]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[postgres,s3]" \
         "$(sed -n 's/^dagster-postgres==/dagster-k8s==/p' /src/constraints.txt)" \
     && useradd --create-home --uid 1000 reviews \
     && install -d -o reviews /srv/home /srv/home/reports /srv/dagster /srv/archive

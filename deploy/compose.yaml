@@ -1,4 +1,5 @@
-# Put POSTGRES_PASSWORD (letters and digits), OUTSCRAPER_API_KEY and SNOWFLAKE_* in deploy/.env, then:
+# Put POSTGRES_PASSWORD (letters and digits), OUTSCRAPER_API_KEY and SNOWFLAKE_* in deploy/.env. No key file reaches the
+# containers, so give the key itself in SNOWFLAKE_PRIVATE_KEY, as docs/running.md shows. Then:
 #   docker compose -f deploy/compose.yaml up --build --detach
 name: review-pipeline
 

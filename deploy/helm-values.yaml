@@ -14,6 +14,11 @@ dagster-user-deployments:
         enabled: true
       envSecrets:
         - name: review-pipeline
+      # The command line in a pod finds Dagster's database by this, through deploy/dagster.yaml.
+      env:
+        - name: DAGSTER_POSTGRES_URL
+          valueFrom:
+            secretKeyRef: { name: review-pipeline, key: REVIEW_PIPELINE_LOCK_DATABASE_URL }
       podSecurityContext:
         fsGroup: 1000
       volumes:

@@ -13,7 +13,7 @@ jobs:
     timeout-minutes: 45
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.14"]
     steps:
       - uses: actions/checkout@v4
       - run: bash .ci/run

@@ -1,0 +1,29 @@
+"""What the deployment's files need of each other, which no tool of theirs checks."""
+
+import re
+from pathlib import Path
+
+import yaml
+
+DEPLOY = Path(__file__).parents[1] / "deploy"
+
+
+def read(name):
+    return yaml.safe_load((DEPLOY / name).read_text(encoding="utf-8"))
+
+
+def variables_of(name):
+    found = set(re.findall(r"\benv: (\w+)", (DEPLOY / name).read_text(encoding="utf-8")))
+    assert found
+    return found
+
+
+def test_compose_sets_each_variable_that_dagsters_files_read():
+    services = read("compose.yaml")["services"]
+    for name in ("code", "daemon", "webserver"):
+        assert variables_of("dagster.yaml") | variables_of("workspace.yaml") <= set(services[name]["environment"])
+
+
+def test_a_pod_has_each_variable_that_the_command_line_needs():
+    (deployment,) = read("helm-values.yaml")["dagster-user-deployments"]["deployments"]
+    assert variables_of("dagster.yaml") <= {variable["name"] for variable in deployment["env"]}
