@@ -44,16 +44,21 @@ def examine(home: Home) -> Iterator[tuple[str, Finding]]:
     yield "Settings", settings
     if settings.verdict == "FAILED":
         return  # Every other check depends on them.
-    failed: set[str] = set()
+    failed: dict[str, Finding] = {}
     scorer_needs = {"Aspects", "Archive", "Warehouse"} if home.settings.uses_cortex else {"Aspects"}
     for subject, check in _CHECKS.items():
-        if check is _scorer and failed & scorer_needs:
-            finding = Finding("skipped", f"Put this right first: {', '.join(sorted(failed & scorer_needs))}.")
+        if check is _scorer and (causes := sorted(failed.keys() & scorer_needs)):
+            yield subject, _waits_for(causes)
+        elif (finding := _attempt(partial(check, home))) in failed.values():
+            yield subject, _waits_for([earlier for earlier, same in failed.items() if same == finding])
         else:
-            finding = _attempt(partial(check, home))
-        if finding.verdict == "FAILED":
-            failed.add(subject)
-        yield subject, finding
+            if finding.verdict == "FAILED":
+                failed[subject] = finding
+            yield subject, finding
+
+
+def _waits_for(subjects: list[str]) -> Finding:
+    return Finding("skipped", f"Put this right first: {', '.join(subjects)}.")
 
 
 def _attempt(check: Callable[[], Finding]) -> Finding:
@@ -73,7 +78,7 @@ def _settings(home: Home) -> Finding:
     if not home.settings_file.exists():
         return Finding("ok", f"Defaults, since {home.settings_file} does not exist yet.")
     message = f"{home.settings_file} tracks {counted(len(settings.places), 'place')}."
-    if any(is_fixed_offset(each.timezone or "") for each in (settings, *settings.places)):
+    if any(is_fixed_offset(zone or "") for zone in (settings.timezone, *(place.timezone for place in settings.places))):
         return Finding(
             "warning",
             f"{message} A timezone such as EST never turns to summer time. If your clocks do, use a name such as "

@@ -82,6 +82,12 @@ def test_a_bucket_that_goes_during_a_run_is_not_an_empty_archive(s3):
     assert bucket not in s3.buckets()
 
 
+def test_doctor_tells_of_a_missing_bucket_once(s3, outscraper, tmp_path):
+    output = cli(home_on("s3://misspelt", tmp_path, outscraper, s3.environment), "doctor", fails=True).output
+    assert (output.count("FAILED"), output.count('There is no bucket "misspelt"')) == (1, 1)
+    assert "Warehouse: Put this right first: Archive." in output
+
+
 def test_the_missing_extra_is_named(outscraper, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "s3fs", None)
     assert '".[s3]"' in cli(home_on("s3://bucket", tmp_path, outscraper, {}), "run", fails=True).output
