@@ -38,9 +38,11 @@ def open_case(
         same = docket.case_of(wanted[0], kind)
         is_same = same and same.is_waiting and same.kind is kind and reason in (None, same.reason)
         if same and is_same and {item.review.review_id for item in same.items} == set(wanted):
-            return same
-        reviews = [_fit_for(docket, kind, review_id).review.to_json() for review_id in wanted]
-        case_id = acts.add(place_id, ActKind.CASE, home.clock(), {"kind": kind, "reason": reason, "reviews": reviews})
+            case_id = same.case_id  # The table may still lack it, if the command was cut off.
+        else:
+            reviews = [_fit_for(docket, kind, review_id).review.to_json() for review_id in wanted]
+            facts = {"kind": kind, "reason": reason, "reviews": reviews}
+            case_id = acts.add(place_id, ActKind.CASE, home.clock(), facts)
     show_in_table(mirror, place_id)
     return find_case(mirror.archive, case_id)[1]
 

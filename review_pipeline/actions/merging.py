@@ -38,6 +38,8 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
 def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
     """The two ids get back the settings and competitors that they had. Those added since stay with the old one."""
     merges = Merges(archive)
+    if old_id not in merges.by_old_id and (old_id, new_id) in merges.undone:
+        return home  # A command that was cut off after this step is finished by giving it again.
     if not (merge := merges.by_old_id.get(old_id)) or merge.new_id != new_id:
         raise UserError(f"{old_id} is not merged into {new_id}, so there is nothing to undo.")
     if new_id in merges.by_old_id:
