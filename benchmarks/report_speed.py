@@ -22,14 +22,14 @@ from statistics import median
 
 from playwright.sync_api import sync_playwright
 
-from review_pipeline.derive.insights import all_insights, all_phrases
-from review_pipeline.derive.month_table import all_months
+from review_pipeline.derive.insights import place_insights, place_phrases
+from review_pipeline.derive.month_table import place_months
 from review_pipeline.home import utc_now
 from review_pipeline.outputs.report.build import build_month, build_report
 from review_pipeline.queries.months import Month
 from review_pipeline.reviews.health import Health, State
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import EVERYTHING, Row, Table, Write
+from review_pipeline.warehouse.schema import Row, Table
 from review_pipeline_tests.support.homes import Opened, open_home, write_home
 
 TOPICS = ("staff", "price", "waiting", "cleanliness", "comfort", "parking", "billing", "scheduling")
@@ -111,8 +111,8 @@ def build(folder: Path, place_count: int) -> tuple[float, float, float]:
     """CPU seconds for the insights and for the pages, and peak memory in MB."""
     opened = track(folder, place_count)
     start = time.process_time()
-    for table, derive in ((tables.PLACE_INSIGHTS, all_insights), (tables.KEY_PHRASES, all_phrases)):
-        opened.warehouse.replace(Write(table, EVERYTHING, derive(opened.warehouse, opened.reader)))
+    for derive in (place_insights, place_phrases):
+        opened.warehouse.replace(*derive(opened.home, opened.warehouse, opened.reader).writes())
     insights, pages = time.process_time() - start, seconds_for_pages(opened)
     return insights, pages, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
@@ -145,7 +145,7 @@ def measure_groups(small: Path, large: Path, place_count: int) -> None:
 def measure_month(folder: Path, place_count: int) -> None:
     opened = track(folder, place_count)
     health, start = dict.fromkeys(opened.settings.tracked, Health(State.FINE)), time.process_time()
-    all_months(opened.settings, opened.warehouse)
+    place_months(opened.home, opened.warehouse)
     middle = time.process_time()
     path = build_month(opened.home, opened.warehouse, opened.reader, health, Month.of(utc_now()) - 1)
     print(

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 
 from review_pipeline.actions.list_editing import EditedList
@@ -13,7 +14,7 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
-from review_pipeline.queries import inbox
+from review_pipeline.queries import answering, inbox
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.replies.drafts import privacy_fault
 from review_pipeline.replies.privacy import is_private
@@ -34,7 +35,7 @@ def dismiss(
         if is_dismissed and version_id not in ("", review.version_id):
             raise UserError("That review was edited since you looked, so it stays. Read it again.")
         if review.is_dismissed != is_dismissed:
-            facts = {"reviews": [inbox.cite(review).to_json()], "is_dismissed": is_dismissed}
+            facts = {"reviews": [answering.cite(review).to_json()], "is_dismissed": is_dismissed}
             acts.add(place_id, ActKind.DISMISSAL, home.clock(), facts)
     return review
 
@@ -45,22 +46,24 @@ def clear_reply(home: Home, mirror: Mirror, place_id: str, review_id: str, *, is
         review = inbox.read_review(mirror, place_id, review_id, acts)
         if not review.owner_answer:
             raise UserError("That review has no reply.")
-        if is_cleared != inbox.is_cleared(review, inbox.clearances(acts, place_id)):
-            facts = {"key": inbox.reply_key(review), "is_cleared": is_cleared, "was_shown": review.is_current}
+        if is_cleared != answering.is_cleared(review, answering.clearances(acts, place_id)):
+            facts = {"key": answering.reply_key(review), "is_cleared": is_cleared, "was_shown": review.is_current}
             acts.add(place_id, ActKind.CLEARANCE, home.clock(), facts)
     return review
 
 
-def search_inbox(home: Home, mirror: Mirror, of: inbox.Inbox, words: str) -> tuple[list[LatestReview], str | None]:
+def search_inbox(
+    home: Home, mirror: Mirror, of: inbox.Inbox, words: str
+) -> tuple[inbox.Queue[LatestReview], str | None]:
     """Unanswered reviews with these very words, then any that means them; and why meanings were not searched."""
-    literal = [review for review in (*of.waiting, *of.dismissed) if inbox.holds_words(review, words)]
+    holding, problem = inbox.holding_words(mirror, of.places, words), None
+    keys = [*of.waiting.among(holding).keys(), *of.dismissed.among(holding).keys()]
     try:
-        found = search_reviews(home, words, of.places, _MOST_FOUND)
+        keys += ((each.place_id, each.review_id) for each in search_reviews(home, words, of.places, _MOST_FOUND))
     except UserError as error:
-        return literal, str(error)
-    known = {(review.place_id, review.review_id) for review in literal}
-    keys = [(each.place_id, each.review_id) for each in found]
-    return literal + inbox.read_reviews(mirror, [key for key in keys if key not in known]), None
+        problem = str(error)
+    ranked = [(position, *key) for position, key in enumerate(dict.fromkeys(keys))]
+    return inbox.Queue(ranked, itemgetter(0), of.waiting.read), problem
 
 
 def template_list(home: Home) -> EditedList:

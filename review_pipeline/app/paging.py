@@ -24,9 +24,14 @@ class Page(Generic[Item]):
         return "?" + urlencode({"q": self.words, "page": number})
 
 
+def asked_page(visit: Visit, count: int, size: int) -> tuple[int, int]:
+    """The nearest page that there is, and the last one."""
+    asked, last = visit.query.get("page", "")[:9], max(ceil(count / size), 1)
+    return min(max(int(asked) if asked.isdecimal() else 1, 1), last), last
+
+
 def paged(visit: Visit, items: Sequence[Item], text_of: Callable[[Item], str]) -> Page[Item]:
-    words, asked = visit.query.get("q", "").strip(), visit.query.get("page", "")[:9]
+    words = visit.query.get("q", "").strip()
     found = [item for item in items if all(word in text_of(item).casefold() for word in words.casefold().split())]
-    last = max(ceil(len(found) / _SIZE), 1)
-    number = min(max(int(asked) if asked.isdecimal() else 1, 1), last)
+    number, last = asked_page(visit, len(found), _SIZE)
     return Page(found[(number - 1) * _SIZE : number * _SIZE], words, number, last, len(items))

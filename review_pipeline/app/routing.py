@@ -28,7 +28,7 @@ _FORMS_REMEMBERED = 1000
 
 
 def get(path: str, screen: Screen) -> Route:
-    """It must change nothing."""
+    """It must change nothing but caches."""
 
     async def endpoint(request: Request) -> Response:
         return await run_in_threadpool(answer, screen, request)
@@ -47,9 +47,7 @@ def post(path: str, action: Screen, form_page: Screen | None = None, *, max_byte
         if visit.text("_home") not in ("", "demo" if visit.is_demo else "own"):
             raise UserError("Another tab has opened or left the demo since this page was shown. Nothing was changed.")
         try:
-            response = action(visit)
-            visit.site.action_count += response.status_code == 303
-            return response
+            return action(visit)
         except UserError as error:
             if not form_page or isinstance(error, NotFound):
                 raise

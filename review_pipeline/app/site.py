@@ -3,20 +3,18 @@
 import os
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Lock
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 
 from review_pipeline.app.jobs import Jobs
 from review_pipeline.home import Home
 from review_pipeline.services import open_warehouse
 from review_pipeline.settings import ENV_PREFIX
 from review_pipeline.warehouse.base import Warehouse
-
-_PAGES_KEPT, _PAGE_SECONDS = 8, 3600
 
 
 @dataclass(frozen=True)
@@ -35,8 +33,6 @@ class Site:
         self.demo_home = _demo_of(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
-        self.action_count = 0
-        self._pages: TTLCache[Hashable, str | None] = TTLCache(_PAGES_KEPT, _PAGE_SECONDS)
         self._lock = Lock()
         self._said: LRUCache[str, Said] = LRUCache(100)
         self._idle: dict[object, list[Warehouse]] = defaultdict(list)
@@ -54,15 +50,6 @@ class Site:
         if (zone := self.home.reread().settings.timezone) != self._dagsters_zone:
             self._dagsters_zone = zone
             self._reload_dagster()
-
-    def kept_page(self, key: Hashable, build: Callable[[], str | None]) -> str | None:
-        with self._lock:
-            page = self._pages.get(key)
-        if page is None:
-            page = build()
-            with self._lock:
-                self._pages[key] = page
-        return page
 
     @contextmanager
     def borrowed_warehouse(self, home: Home) -> Iterator[Warehouse]:

@@ -60,7 +60,8 @@ def draft(home: "Home", place: str, review_id: str) -> None:
     from review_pipeline.actions.recording import refuse_competitor
     from review_pipeline.cli.acting import open_records
     from review_pipeline.cli.terminal import printable, say, warn
-    from review_pipeline.queries.inbox import read_review, subject_of
+    from review_pipeline.queries.answering import subject_of
+    from review_pipeline.queries.inbox import read_review
     from review_pipeline.replies.drafts import Drafter
     from review_pipeline.text.reader import TextReader
 
@@ -131,7 +132,7 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
         mirror, directory = open_records(home)
         clear_reply(home, mirror, directory.find(place), cleared, is_cleared=not undo)
     inbox = _read(home, place)
-    listed = [each for each in inbox.exposures if not each.is_cleared]
+    listed = inbox.exposed[:]
     if listed:
         print_table(
             ["Place", "Review", "Status", "Reply", "Words"],

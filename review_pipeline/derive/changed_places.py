@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from review_pipeline.derive.contents import Part, read_contents
 from review_pipeline.derive.fingerprints import WHOLE_PLACE, code_version, fingerprint
 from review_pipeline.derive.windows import Derived, Window
 from review_pipeline.home import Home
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.contents import Part, read_contents
 from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
 
 # All that `read_latest_reviews` gives, but for the aspects and whether a review is only missing.

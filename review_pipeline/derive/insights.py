@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from review_pipeline.cache import code_digest
 from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
-from review_pipeline.derive.contents import Part
 from review_pipeline.derive.windows import Derived
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -19,6 +18,7 @@ from review_pipeline.text.language import detect_language
 from review_pipeline.text.phrases import MAX_PHRASES, KeyPhrase, count_phrases, key_phrases
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.contents import Part
 from review_pipeline.warehouse.schema import Row
 from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS, REVIEW_ASPECTS
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import pyarrow as pa
 from filelock import FileLock
 
-from review_pipeline.derive.contents import Part, read_contents
 from review_pipeline.derive.fingerprints import fingerprint
 from review_pipeline.files import write_atomically
 from review_pipeline.home import Home
@@ -19,6 +18,7 @@ from review_pipeline.text.meanings import DIMENSIONS, as_bytes
 from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.text.statements import Statement
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.contents import Part, read_contents
 from review_pipeline.warehouse.tables import PARSED_REVIEWS
 
 _CHECKSUM_BYTES = 4

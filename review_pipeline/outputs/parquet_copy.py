@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from review_pipeline.derive.contents import Content, Part, read_contents
 from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.files import replacing
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.contents import Content, Part, read_contents
 from review_pipeline.warehouse.schema import Slice, Table, to_rows
 from review_pipeline.warehouse.tables import PUBLIC, RAW_PULLS
 

@@ -1,23 +1,26 @@
 """The alarms of the owner's places, worked out from the tables."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from review_pipeline.reviews.alarms.falls import LOOKS_BACK
 from review_pipeline.reviews.alarms.models import Alarm, Grave, Reading, SeenReview
 from review_pipeline.reviews.alarms.ratings import find_rating_alarms
 from review_pipeline.reviews.alarms.sweeps import find_sweeps
+from review_pipeline.reviews.influx import HELD_BACK
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.text.grave.reading import read_grave
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, to_rows
+from review_pipeline.warehouse.schema import to_rows
 
+T = TypeVar("T")
 STANDS_FOR = 2 * WEEK
 _PLACES_AT_ONCE = 50
 
-_REVIEWS = """
+_LATEST = """
 SELECT * FROM (
     SELECT v.place_id, v.review_id, v.reviewed_at, v.review_rating, v.review_text, v.review_text_translated,
         v.review_link, v.author_title, v.author_reviews_count, s.first_missing_at AS missing_at, s.removed_at,
@@ -30,7 +33,13 @@ SELECT * FROM (
         AND (v.reviewed_at >= CAST(? AS TIMESTAMP)
             OR COALESCE(s.removed_at, s.first_missing_at) >= CAST(? AS TIMESTAMP))
     QUALIFY ROW_NUMBER() OVER (PARTITION BY v.place_id, v.review_id ORDER BY v.version_number DESC, e.observed_at) = 1
-) AS latest ORDER BY reviewed_at, review_id"""
+) AS latest"""
+_REVIEWS = _LATEST + " ORDER BY reviewed_at, review_id"
+_NEWS = (
+    _LATEST
+    + " WHERE seen_at >= CAST(? AS TIMESTAMP) OR COALESCE(removed_at, missing_at) >= CAST(? AS TIMESTAMP)"
+    + " ORDER BY reviewed_at, review_id"
+)
 _READINGS = """
 SELECT place_id, observed_at, place_rating AS rating, place_review_count AS review_count FROM place_snapshots
 WHERE place_id IN ({places}) AND observed_at >= CAST(? AS TIMESTAMP)
@@ -42,24 +51,36 @@ def read_alarms(
     warehouse: Warehouse, reader: TextReader, place_ids: Collection[str], since: datetime
 ) -> dict[str, list[Alarm]]:
     """Of those places that have any raised from `since` on, which is UTC without a zone. The gravest come first."""
+    if not (ordered := sorted(place_ids)):
+        return {}
     warehouse.prepare()
-    found, ordered = {}, sorted(place_ids)
-    for start in range(0, len(ordered), _PLACES_AT_ONCE):
-        batch = ordered[start : start + _PLACES_AT_ONCE]
-        rows = _by_place(warehouse, _REVIEWS, batch, since - LOOKS_BACK, since - STANDS_FOR)
-        totals = _by_place(warehouse, _READINGS, batch, since - 13 * WEEK)
-        reviews = {place_id: [SeenReview(**row) for row in rows[place_id]] for place_id in batch}
-        fresh = {
-            place_id: [each for each in of_place if each.is_news and each.seen_at >= since and not each.removed_at]
-            for place_id, of_place in reviews.items()
-        }
-        grave = read_grave(reader, [review for of_place in fresh.values() for review in of_place])
+    news = _by_place(warehouse, _NEWS, SeenReview, ordered, since - HELD_BACK, since, since, since)
+    readings = _by_place(warehouse, _READINGS, Reading, ordered, since - 13 * WEEK)
+    fresh = {
+        place_id: [each for each in news[place_id] if each.is_news and each.seen_at >= since and not each.removed_at]
+        for place_id in ordered
+    }
+    grave = read_grave(reader, [review for of_place in fresh.values() for review in of_place])
+    found: dict[str, list[Alarm]] = {
+        place_id: [Grave(each, *grave[each]) for each in reversed(of_place) if each in grave]
+        for place_id, of_place in fresh.items()
+    }
+    # The year before is read only for these, so that a quiet place costs next to nothing.
+    stirred = [place_id for place_id in ordered if _may_raise_one(news[place_id], readings[place_id], since)]
+    for start in range(0, len(stirred), _PLACES_AT_ONCE):
+        batch = stirred[start : start + _PLACES_AT_ONCE]
+        reviews = _by_place(warehouse, _REVIEWS, SeenReview, batch, since - LOOKS_BACK, since - STANDS_FOR)
         for place_id in batch:
-            alarms: list[Alarm] = [Grave(each, *grave[each]) for each in reversed(fresh[place_id]) if each in grave]
-            alarms += _of_numbers(reviews[place_id], [Reading(**row) for row in totals[place_id]], since)
-            if alarms:
-                found[place_id] = alarms
-    return found
+            found[place_id] += _of_numbers(reviews[place_id], readings[place_id], since)
+    return {place_id: alarms for place_id, alarms in found.items() if alarms}
+
+
+def _may_raise_one(news: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> bool:
+    """A sweep takes a loss, a burst or a fall a new review of few stars, or else a drop in Google's rating."""
+    highest = max((reading.rating for reading in readings), default=0)
+    return any(
+        each.missing_at or each.removed_at or (each.is_news and each.review_rating <= 3) for each in news
+    ) or any(reading.observed_at >= since and reading.rating < highest for reading in readings)
 
 
 def _of_numbers(reviews: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> Iterator[Alarm]:
@@ -71,9 +92,11 @@ def _of_numbers(reviews: Sequence[SeenReview], readings: Sequence[Reading], sinc
     yield from find_sweeps(reviews, readings, since)
 
 
-def _by_place(warehouse: Warehouse, sql: str, place_ids: Sequence[str], *times: datetime) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = defaultdict(list)
+def _by_place(
+    warehouse: Warehouse, sql: str, kind: Callable[..., T], place_ids: Sequence[str], *times: datetime
+) -> dict[str, list[T]]:
+    found: dict[str, list[T]] = defaultdict(list)
     statement = sql.format(places=", ".join("?" * len(place_ids)))
     for row in to_rows(warehouse.query(statement, [*place_ids, *(each.isoformat(" ") for each in times)])):
-        rows[row.pop("place_id")].append(row)
-    return rows
+        found[row.pop("place_id")].append(kind(**row))
+    return found

@@ -26,7 +26,7 @@ def read_docket(archive: Archive, place_id: str, acts: Acts | None = None) -> Do
 def read_cases(archive: Archive, place_ids: Collection[str] | None = None, acts: Acts | None = None) -> list[Case]:
     """Newest first. Only the places that have a case are replayed."""
     acts = acts or Acts(archive)
-    wanted = (each for each in acts.places_with(ActKind.CASE) if place_ids is None or each in place_ids)
+    wanted = acts.places_with(ActKind.CASE) if place_ids is None else [p for p in place_ids if acts.of(p, ActKind.CASE)]
     cases = [case for place_id in wanted for case in read_docket(archive, place_id, acts).cases]
     return sorted(cases, key=lambda case: case.opened_at, reverse=True)
 

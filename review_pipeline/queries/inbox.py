@@ -1,34 +1,32 @@
-"""Which reviews wait for the owner's reply, and which the owner has set aside."""
+"""The reviews that wait for a reply, those that the owner has set aside, and the replies that may say too much."""
 
-import hashlib
+import heapq
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from review_pipeline.archive.acts import Acts
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
+from review_pipeline.queries.answering import mark_dismissed
 from review_pipeline.queries.health import read_health
-from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, sized_batches
+from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews, read_tuples, sized_batches
 from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.queries.trays import read_trays, urgency
 from review_pipeline.replies.checking import PublicReply, check_public, store_verdicts
-from review_pipeline.replies.drafts import Subject
-from review_pipeline.replies.privacy import Disclosure, is_private
-from review_pipeline.replies.templates import KIND_WORDS, NO_TEXT
-from review_pipeline.reviews.acts import Act, ActKind
-from review_pipeline.reviews.cited import Cited
-from review_pipeline.reviews.models import Review
-from review_pipeline.reviews.versions import Wording, plain_words
+from review_pipeline.replies.privacy import Disclosure
 from review_pipeline.text.reader import TextReader
-from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.schema import Slice
 from review_pipeline.warehouse.tables import REVIEWS_LOCAL
 
+T = TypeVar("T")
+Key = tuple[str, str]  # A place's id, and a review's.
 _WORD = re.compile(r"\w+")
-_FRESH, _OLD = timedelta(days=30), timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,6 @@ class Exposure:
 
     review: LatestReview
     disclosures: Sequence[Disclosure]
-    is_cleared: bool  # The owner has dealt with it.
 
     @property
     def reasons(self) -> list[str]:
@@ -46,15 +43,36 @@ class Exposure:
         return list(dict.fromkeys(plain or [self.disclosures[0].why]))
 
 
-@dataclass
-class Inbox:
-    """Each list has the most pressing first."""
+@dataclass(frozen=True)
+class Queue(Generic[T]):
+    """The most pressing first. Only the slice that is asked for is ordered and read."""
 
+    entries: Sequence[tuple[Any, ...]]  # Each ends with its key.
+    order: Callable[[Any], Any]
+    read: Callable[[list[Key]], list[T]]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, part: slice) -> list[T]:
+        return self.read(self.keys(part))
+
+    def keys(self, part: slice = slice(None)) -> list[Key]:
+        first = heapq.nsmallest(part.indices(len(self))[1], self.entries, key=self.order)
+        return [entry[-2:] for entry in first[part]]
+
+    def among(self, keys: Collection[Key]) -> "Queue[T]":
+        return replace(self, entries=[entry for entry in self.entries if entry[-2:] in keys])
+
+
+@dataclass(frozen=True)
+class Inbox:
     places: Mapping[str, ReportPlace]
-    waiting: list[LatestReview] = field(default_factory=list)
-    dismissed: list[LatestReview] = field(default_factory=list)
-    exposures: list[Exposure] = field(default_factory=list)  # Under the dental and medical presets.
-    unread_count: int = 0  # Of the replies that only the patterns have checked.
+    waiting: Queue[LatestReview]
+    dismissed: Queue[LatestReview]
+    exposed: Queue[Exposure]  # Under the dental and medical presets.
+    cleared: Queue[Exposure]  # Those that the owner has dealt with.
+    unread_count: int  # Of the replies that only the patterns have checked.
 
 
 def own_places(home: Home, mirror: Mirror) -> dict[str, ReportPlace]:
@@ -62,21 +80,41 @@ def own_places(home: Home, mirror: Mirror) -> dict[str, ReportPlace]:
 
 
 def read_inbox(home: Home, mirror: Mirror, places: Mapping[str, ReportPlace]) -> Inbox:
-    inbox, acts, now = Inbox(places), Acts(mirror.archive), home.clock()
-    for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
-        by_place = read_latest_reviews(mirror.warehouse, batch)
-        for place_id, reviews in by_place.items():
-            mark_dismissed(mirror.archive, place_id, reviews, acts)
-            for review in filter(lacks_reply, reviews):
-                (inbox.dismissed if review.is_dismissed else inbox.waiting).append(review)
-        if is_private(home.settings.preset):
-            _add_exposures(inbox, TextReader(home, mirror.archive, mirror.warehouse), by_place, acts)
-    inbox.waiting.sort(key=lambda review: urgency(review, now))
-    inbox.dismissed.sort(key=lambda review: urgency(review, now))
-    inbox.exposures.sort(
-        key=lambda e: (any(d.kind == "care" for d in e.disclosures), e.review.reviewed_at), reverse=True
+    reader = TextReader(home, mirror.archive, mirror.warehouse)
+    trays = read_trays(home, mirror, reader, places).values()
+
+    def exposures(keys: list[Key]) -> list[Exposure]:
+        reviews = read_reviews(mirror, keys)
+        replies = [PublicReply(review.owner_answer or "", places[review.place_id].name) for review in reviews]
+        checked = check_public(reader, replies)
+        found = (Exposure(review, checked[reply].disclosures) for review, reply in zip(reviews, replies, strict=True))
+        return [each for each in found if each.disclosures]
+
+    now = home.clock().timestamp()
+    of_reviews = partial(Queue, order=lambda entry: urgency(entry, now), read=partial(read_reviews, mirror))
+    of_replies = partial(Queue, order=lambda entry: (not entry[0], -entry[1]), read=exposures)
+    return Inbox(
+        places,
+        waiting=of_reviews([entry for tray in trays for entry in tray.waiting]),
+        dismissed=of_reviews([entry for tray in trays for entry in tray.dismissed]),
+        exposed=of_replies([entry for tray in trays for entry in tray.exposed]),
+        cleared=of_replies([entry for tray in trays for entry in tray.cleared]),
+        unread_count=sum(tray.unread_count for tray in trays),
     )
-    return inbox
+
+
+def read_public_replies(home: Home, mirror: Mirror, reader: TextReader) -> int:
+    """Has the language model read those that are new to it, and leaves the inbox ready. Returns how many in all."""
+    places = own_places(home, mirror)
+    trays = read_trays(home, mirror, reader, places)
+    if not reader.is_scoring:
+        return 0
+    unread = {place_id: places[place_id] for place_id, tray in trays.items() if tray.unread_count}
+    for batch in sized_batches({place_id: place.review_count for place_id, place in unread.items()}):
+        rows = read_tuples(mirror.warehouse, REVIEWS_LOCAL, Slice.of_places(batch), ["place_id", "owner_answer"])
+        store_verdicts(reader, [PublicReply(answer, places[place_id].name) for place_id, answer in rows if answer])
+    read_trays(home, mirror, reader, unread)
+    return sum(tray.reply_count for tray in trays.values())
 
 
 def reasons_for_doubt(home: Home, archive: Archive, places: Mapping[str, ReportPlace]) -> list[tuple[str, str]]:
@@ -91,14 +129,13 @@ def reasons_for_doubt(home: Home, archive: Archive, places: Mapping[str, ReportP
     return reasons
 
 
-def read_reviews(mirror: Mirror, wanted: Sequence[tuple[str, str]], acts: Acts | None = None) -> list[LatestReview]:
-    """By place and id, in that order. Those that the tables lack are left out."""
-    found: dict[tuple[str, str], LatestReview] = {}
-    acts, keys = acts or Acts(mirror.archive), set(wanted)
-    for place_id in {place_id for place_id, _ in wanted}:
-        reviews = read_latest_reviews(mirror.warehouse, [place_id])[place_id]
-        reviews = [review for review in reviews if (place_id, review.review_id) in keys]
-        mark_dismissed(mirror.archive, place_id, reviews, acts)
+def read_reviews(mirror: Mirror, wanted: Sequence[Key], acts: Acts | None = None) -> list[LatestReview]:
+    """In that order. Those that the tables lack are left out."""
+    place_ids, review_ids = list({place_id for place_id, _ in wanted}), {review_id for _, review_id in wanted}
+    found: dict[Key, LatestReview] = {}
+    acts = acts or Acts(mirror.archive)
+    for place_id, reviews in read_latest_reviews(mirror.warehouse, place_ids, review_ids=review_ids).items():
+        mark_dismissed(acts, place_id, reviews)
         found |= {(place_id, review.review_id): review for review in reviews}
     return [found[key] for key in wanted if key in found]
 
@@ -109,125 +146,14 @@ def read_review(mirror: Mirror, place_id: str, review_id: str, acts: Acts | None
     return found[0]
 
 
-def _add_exposures(
-    inbox: Inbox, reader: TextReader, by_place: Mapping[str, Sequence[LatestReview]], acts: Acts
-) -> None:
-    """Also under a vanished review, since its reply would come back with it."""
-    answered = [
-        (review, PublicReply(review.owner_answer, inbox.places[place_id].name))
-        for place_id, reviews in by_place.items()
-        for review in reviews
-        if review.owner_answer
-    ]
-    checked = check_public(reader, {reply for _, reply in answered})
-    said = {place_id: clearances(acts, place_id) for place_id in by_place}
-    for review, reply in answered:
-        inbox.unread_count += bool(checked[reply].shortfall)
-        if found := checked[reply].disclosures:
-            inbox.exposures.append(Exposure(review, found, is_cleared(review, said[review.place_id])))
-
-
-def read_public_replies(home: Home, mirror: Mirror, reader: TextReader) -> int:
-    """Has the language model read those that are new to it, for `read_inbox`. Returns how many there are in all."""
-    places = own_places(home, mirror) if is_private(home.settings.preset) and reader.is_scoring else {}
-    count = 0
-    for batch in sized_batches({place_id: place.review_count for place_id, place in places.items()}):
-        rows = to_rows(mirror.warehouse.read(REVIEWS_LOCAL, Slice.of_places(batch), ["place_id", "owner_answer"]))
-        replies = [
-            PublicReply(row["owner_answer"], places[row["place_id"]].name) for row in rows if row["owner_answer"]
-        ]
-        store_verdicts(reader, replies)
-        count += len(replies)
-    return count
-
-
-def clearances(acts: Acts, place_id: str) -> dict[str, Act]:
-    return {act.facts["key"]: act for act in acts.of(place_id, ActKind.CLEARANCE)}
-
-
-def is_cleared(review: LatestReview, said: Mapping[str, Act]) -> bool:
-    """A reply under a vanished review cannot be edited, so it is listed again when the review is back."""
-    act = said.get(reply_key(review))
-    return bool(act and act.facts["is_cleared"] and (act.facts["was_shown"] or not review.is_current))
-
-
-def reply_key(review: LatestReview) -> str:
-    """Changes with the reply, and not with the review's id."""
-    return hashlib.sha256(
-        ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()
-    ).hexdigest()[:24]
-
-
-def subject_of(review: LatestReview) -> Subject:
-    """Low stars are answered on what was criticised, and high ones on what was praised, most words first."""
-    labels = ("negative", "mixed") if review.review_rating <= 3 else ("positive",)
-    opinions = sorted(
-        (each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or "")
-    )
-    topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
-    topics += [KIND_WORDS] if review.review_rating <= 2 and review.label == "positive" else []
-    return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
-
-
-def is_edited_since_reply(review: LatestReview) -> bool:
-    return bool(review.owner_answer and review.owner_answered_at and review.owner_answered_at < review.reviewed_at)
-
-
-def lacks_reply(review: LatestReview) -> bool:
-    return review.is_current and (not review.owner_answer or is_edited_since_reply(review))
-
-
-def needs_reply(review: LatestReview) -> bool:
-    """Call `mark_dismissed` first."""
-    return lacks_reply(review) and not review.is_dismissed
-
-
-def holds_words(review: LatestReview, words: str) -> bool:
-    """In its author's name or its text, whatever the case and the punctuation."""
-    wanted, held = (
-        set(_WORD.findall(text.casefold()))
-        for text in (words, f"{review.author_title or ''} {review.review_text or ''}")
-    )
-    return bool(wanted) and wanted <= held
-
-
-def is_critical(review: LatestReview) -> bool:
-    return review.review_rating <= 3 or review.label == "negative"
-
-
-def urgency(review: LatestReview, now: datetime) -> tuple[object, ...]:
-    """Sorts the last year before older ones; within each, complaints, then the last month, then the fewest stars."""
-    age = now - review.reviewed_at.replace(tzinfo=UTC)
-    return age > _OLD, not is_critical(review), age > _FRESH, review.review_rating, not review.review_text, age
-
-
-def cite(review: LatestReview) -> Cited:
-    at = review.reviewed_at.replace(tzinfo=UTC)
-    return Cited(review.review_id, at, review.review_rating, review.author_title, review.review_text)
-
-
-def mark_dismissed(archive: Archive, place_id: str, reviews: Iterable[LatestReview], acts: Acts | None = None) -> None:
-    """A dismissal is of the stars and words that the owner saw, so an edit brings the review back."""
-    said: defaultdict[object, list[tuple[int, Cited, bool]]] = defaultdict(list)
-    for number, act in enumerate((acts or Acts(archive)).of(place_id, ActKind.DISMISSAL)):
-        for seen in map(Cited.from_json, act.facts["reviews"]):
-            for key in _keys(seen):
-                said[key].append((number, seen, act.facts["is_dismissed"]))
-    for review in reviews if said else ():
-        now = cite(review)
-        about = [each for key in _keys(now) for each in said.get(key, ()) if _is_unchanged(each[1], review)]
-        review.is_dismissed = bool(about) and max(about, key=lambda each: each[0])[2]
-
-
-def _keys(review: Cited) -> list[object]:
-    """A better source or a merge can give a review another id."""
-    return [review.review_id, (review.reviewed_at, review.author, plain_words(review.text))]
-
-
-def _is_unchanged(seen: Cited, review: LatestReview) -> bool:
-    at, stars, text = review.reviewed_at.replace(tzinfo=UTC), review.review_rating, review.review_text
-    # Sources switch between a review's first and last time, which is no edit.
-    if (seen.stars, seen.text) == (stars, text):
-        return True
-    now = Review(at, stars, review_text=text, review_text_translated=review.review_text_translated)
-    return Wording("", seen.reviewed_at, seen.stars, seen.text, None).matches(now)
+def holding_words(mirror: Mirror, place_ids: Collection[str], words: str) -> set[Key]:
+    """The reviews with all of them in the author's name or the text, whatever the case and the punctuation."""
+    if not (wanted := set(_WORD.findall(words.casefold()))):
+        return set()
+    columns, longest = ["place_id", "review_id", "author_title", "review_text"], max(wanted, key=len)
+    rows = read_tuples(mirror.warehouse, REVIEWS_LOCAL, Slice.of_places(place_ids), columns)
+    return {
+        (place_id, review_id)
+        for place_id, review_id, author, text in rows
+        if longest in (held := f"{author or ''} {text or ''}".casefold()) and wanted <= set(_WORD.findall(held))
+    }

@@ -1,14 +1,19 @@
 """Each place's reviews in their latest version, with what the scorer read in them, a batch of places at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from itertools import starmap
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import pyarrow as pa
 
 from review_pipeline.text.scoring.models import AspectOpinion, Label
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
+from review_pipeline.warehouse.schema import Row, Slice, Table
 
 _BATCH_REVIEWS = 15_000
 _ASSUMED_REVIEWS = 300  # For a place whose total is smaller or unknown.
@@ -46,8 +51,11 @@ class LatestReview:
 
     @property
     def is_left_out(self) -> bool:
-        """Scored, but in a language whose aspects cannot be read."""
+        """Scored by a release that read the aspects of English alone, and not yet scored again."""
         return self.label is not None and not self.aspects_read
+
+
+_OF_THE_VIEW = [each.name for each in fields(LatestReview) if each.name in tables.REVIEWS_LOCAL.names]
 
 
 def sized_batches(review_counts: Mapping[str, int | None]) -> Iterator[list[str]]:
@@ -64,32 +72,49 @@ def sized_batches(review_counts: Mapping[str, int | None]) -> Iterator[list[str]
         yield batch
 
 
+def read_tuples(warehouse: Warehouse, table: Table, where: Slice, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    """For many rows, of which a dict each would take most of the time."""
+    found = pa.Table.from_pandas(warehouse.read(table, where, columns), preserve_index=False)
+    return zip(*(column.to_pylist() for column in found.columns), strict=True)
+
+
 def read_by_place(warehouse: Warehouse, table: Table, where: Slice, columns: Sequence[str]) -> dict[str, list[Row]]:
     """A place with no rows gives an empty list."""
     rows: dict[str, list[Row]] = defaultdict(list)
-    for row in to_rows(warehouse.read(table, where, ["place_id", *columns])):
-        rows[row.pop("place_id")].append(row)
+    for values in read_tuples(warehouse, table, where, [*columns, "place_id"]):
+        rows[values[-1]].append(dict(zip(columns, values, strict=False)))
     return rows
 
 
-def read_latest_reviews(warehouse: Warehouse, place_ids: Sequence[str]) -> dict[str, list[LatestReview]]:
-    """Newest first, removed ones included."""
-    where = Slice.of_places(place_ids)
-    columns = [column.name for column in fields(LatestReview)[1:] if column.name in tables.REVIEWS_LOCAL.names]
-    reviews = read_by_place(warehouse, tables.REVIEWS_LOCAL, where, columns)
-    scores = read_by_place(
-        warehouse, tables.REVIEW_SENTIMENT, where, ["version_id", "label", "score", "language", "aspects_read"]
-    )
-    aspects = read_by_place(warehouse, tables.REVIEW_ASPECTS, where, ["version_id", "aspect", "label", "quote"])
-    return {
-        place_id: _joined(place_id, reviews[place_id], scores[place_id], aspects[place_id]) for place_id in place_ids
-    }
+def read_latest_reviews(
+    warehouse: Warehouse,
+    place_ids: Sequence[str],
+    *,
+    since: datetime | None = None,
+    review_ids: Collection[str] | None = None,
+) -> dict[str, list[LatestReview]]:
+    """Newest first, removed ones included: all, or those dated from `since` on (UTC), or those with these ids."""
+    by_place: dict[str, list[LatestReview]] = {place_id: [] for place_id in place_ids}
+    if not place_ids or (review_ids is not None and not review_ids):
+        return by_place
+    named = {} if review_ids is None else {"review_id": list(review_ids)}
+    rows = read_tuples(warehouse, tables.REVIEWS_LOCAL, Slice({"place_id": place_ids, **named}, since), _OF_THE_VIEW)
+    reviews = sorted(starmap(LatestReview, rows), key=attrgetter("reviewed_at", "review_id"), reverse=True)
+    if written := {(review.place_id, review.version_id): review for review in reviews if review.review_text}:
+        versions = {"version_id": [version_id for _, version_id in written]} if since or named else {}
+        _add_readings(warehouse, Slice({"place_id": place_ids, **versions}), written)
+    for review in reviews:
+        by_place[review.place_id].append(review)
+    return by_place
 
 
-def _joined(place_id: str, reviews: list[Row], scores: list[Row], aspects: list[Row]) -> list[LatestReview]:
-    score_of = {row["version_id"]: row for row in scores}
-    latest = {row["version_id"]: LatestReview(place_id, **row | score_of.get(row["version_id"], {})) for row in reviews}
-    for row in sorted(aspects, key=lambda row: row["aspect"]):
-        if (review := latest.get(row.pop("version_id"))) and review.aspects_read:
-            review.opinions.append(AspectOpinion(**row))
-    return sorted(latest.values(), key=lambda review: (review.reviewed_at, review.review_id), reverse=True)
+def _add_readings(warehouse: Warehouse, where: Slice, by_version: Mapping[tuple[str, str], LatestReview]) -> None:
+    columns = ["place_id", "version_id", "label", "score", "language", "aspects_read"]
+    for row in read_tuples(warehouse, tables.REVIEW_SENTIMENT, where, columns):
+        if review := by_version.get(row[:2]):
+            review.label, review.score, review.language, review.aspects_read = row[2:]
+    if any(review.aspects_read for review in by_version.values()):
+        columns = ["place_id", "version_id", "aspect", "label", "quote"]
+        for row in sorted(read_tuples(warehouse, tables.REVIEW_ASPECTS, where, columns), key=itemgetter(2)):
+            if (review := by_version.get(row[:2])) and review.aspects_read:
+                review.opinions.append(AspectOpinion(*row[2:]))

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from operator import itemgetter
 from statistics import fmean, median
 from typing import Self
 
-from review_pipeline.queries.inbox import is_edited_since_reply
+from review_pipeline.queries.answering import is_edited_since_reply
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse.schema import Row
@@ -95,10 +96,18 @@ class MonthFigures:
 
 
 class PlaceMonths:
-    """`absences` are rows of review_status, and `checks` of place_snapshots."""
+    """`absences` are rows of review_status, and `checks` of place_snapshots.
+
+    `held_count` is the number of current reviews, where `reviews` are only some of them.
+    """
 
     def __init__(
-        self, place: ReportPlace, reviews: Sequence[LatestReview], absences: Sequence[Row], checks: Sequence[Row]
+        self,
+        place: ReportPlace,
+        reviews: Sequence[LatestReview],
+        absences: Sequence[Row],
+        checks: Sequence[Row],
+        held_count: int | None = None,
     ) -> None:
         self.place = place
         went_at = {row["review_id"]: row["first_missing_at"] for row in absences}
@@ -120,9 +129,9 @@ class PlaceMonths:
         self._watched = {*map(self._month_of, later), *self._removed}
         ends = [self._month_of(place.last_pulled_at)] if place.last_pulled_at else []
         self._last = max([*self._written, *self._watched, *ends], default=None)
-        self.held_count = sum(map(len, self._written.values()))
+        self.held_count = sum(map(len, self._written.values())) if held_count is None else held_count
 
-    @property
+    @cached_property
     def whole_until(self) -> datetime | None:
         """On the place's clock. None if reviews of any date may be lacking."""
         place = self.place

@@ -52,6 +52,11 @@ def store_verdicts(reader: TextReader, replies: Collection[PublicReply]) -> None
         raise ScorerUnavailable(error)
 
 
+def verdicts_key(reader: TextReader) -> str | None:
+    """Changes whenever the same sentence could get another verdict."""
+    return reader.cache_key(_VERDICTS)
+
+
 def check_public(reader: TextReader, replies: Collection[PublicReply]) -> dict[PublicReply, Checked]:
     """With the stored verdicts, so it loads no model and writes nothing."""
     verdicts = reader.recall(_VERDICTS, _sentences(replies))

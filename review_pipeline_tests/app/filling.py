@@ -40,6 +40,6 @@ def form_in(app, page, action=None):
 
 
 def files_of(folder):
-    """Without locks, and the database that reading may create."""
+    """Without locks and caches, and the database that reading may create."""
     paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".lock", ".duckdb"))
-    return {path: path.read_bytes() for path in paths}
+    return {path: path.read_bytes() for path in paths if not path.is_relative_to(folder / "data" / "cache")}

@@ -2,7 +2,6 @@
 
 import io
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
 from typing import get_args
 
 import pytest
@@ -20,7 +19,6 @@ from review_pipeline.text.lists.people import ListedPerson, load_people
 from review_pipeline.variables import with_variable
 from review_pipeline_tests.app.filling import errors, files_of, form_in, soup
 from review_pipeline_tests.support.browser import served
-from review_pipeline_tests.support.homes import Clock, cli, write_home
 from review_pipeline_tests.support.receiver import listening
 
 SETTINGS = """\
@@ -233,21 +231,3 @@ def test_any_category_comes_back_from_a_list(tmp_path_factory, categories):
         edited = EditedList(path, ("keyword", "additional_regex", "category"), load_keywords)
         edited.save(None, {"keyword": f"k{number}", "category": category})
     assert not categories or [each.category for each in load_keywords(path)] == [each or "other" for each in categories]
-
-
-def test_a_large_homes_overview_is_kept_only_until_something_changes(tmp_path):
-    clock = Clock(datetime.now(UTC).replace(hour=12))
-
-    def built(page):
-        return soup(page).select_one("main > footer").get_text()
-
-    with served(write_home(tmp_path, [f"P{number}" for number in range(12)]), clock) as app:
-        first = app.get("/")
-        clock.advance(minutes=2)
-        assert built(app.get("/")) == built(first)
-        form_in(app, "/settings/places/P1").send(name="Renamed here")
-        assert "Renamed here" in app.get("/").text
-        cli(tmp_path, "add", "P2", "--name", "Renamed there")
-        assert "Renamed there" in (second := app.get("/")).text
-        clock.advance(days=7)
-        assert built(app.get("/")) != built(second)

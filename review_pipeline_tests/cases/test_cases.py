@@ -191,7 +191,7 @@ def test_every_record_outlives_a_merge_and_the_loss_of_the_archive(practice, tmp
     refresh_tables(opened := practice.opened, "cases")
     assert contents(tmp_path, [tables.CASES, tables.REVIEW_STATUS]) == before
     inbox = read_inbox(opened.home, opened.mirror, own_places(opened.home, opened.mirror))
-    assert [review.author_title for review in inbox.dismissed] == ["Fay Fake"]
+    assert [review.author_title for review in inbox.dismissed[:]] == ["Fay Fake"]
 
 
 def test_a_case_follows_a_review_that_had_no_id_when_it_was_opened(practice, tmp_path):

@@ -68,7 +68,7 @@ def test_missing_then_removed_then_restored(story):
     assert seen == [("missing", "12 reviews", "0"), ("removed", "11 reviews", "1"), ("restored", "12 reviews", "0")]
 
 
-def test_unscored_and_left_out_reviews_are_counted(story):
+def test_unscored_reviews_are_counted(story):
     assert "Text analysis is switched off" in words_of(story.report())
     opened = story.opened
     versions = opened.warehouse.read(tables.PARSED_REVIEWS)["version_id"][:5]
@@ -80,7 +80,7 @@ def test_unscored_and_left_out_reviews_are_counted(story):
     opened.reader.is_scoring = True
     words = words_of(report_of(opened))
     assert "7 written reviews are not yet scored" in words
-    assert "3 reviews are left out of the topics" in words
+    assert "read the topics of 2 written reviews" in words
 
 
 def test_a_filtered_report_says_so_and_leaves_the_full_one_alone(story):

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review_pipeline.outputs.report.sections.comparison import compare, share_estimate, stars_estimate
+from review_pipeline.outputs.report.estimates import share_estimate, stars_estimate
+from review_pipeline.outputs.report.sections.comparison import compare
 from review_pipeline.queries.places import list_places
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.fake_outscraper import make_reviews, place_element

@@ -3,6 +3,7 @@
 import json
 import random
 from datetime import UTC, date, datetime, timedelta
+from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -14,9 +15,8 @@ from review_pipeline.cli.periods import chosen_days, chosen_month
 from review_pipeline.errors import UserError
 from review_pipeline.outputs.report.links import Links
 from review_pipeline.outputs.report.month.shifts import find_shifts
-from review_pipeline.outputs.report.month.summary import MonthSummary
-from review_pipeline.outputs.report.period import ALL_TIME
-from review_pipeline.outputs.report.records import PlaceRecords
+from review_pipeline.outputs.report.month.summary import MonthSummary, PlaceMonth
+from review_pipeline.outputs.report.month.voices import people_of, themes_of
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.outputs.report.templating import render, report_templates
 from review_pipeline.outputs.scope import WHOLE_HOME
@@ -217,18 +217,18 @@ def crowded(place, people_count=9):
             for at, review in enumerate(reviews[1::2])
         ],
     }
-    return PlaceRecords(place, ALL_TIME, reviews, *[()] * 7, lambda table: {name: rows[table]})
+    row = PlaceMonth.of(PlaceMonths(place, reviews, [], []), FEBRUARY)
+    now, before, _ = row.months
+    return row, [*themes_of(place, rows[THEMES], now, before)], [*people_of(place, rows[PERSON_MENTIONS], now)]
 
 
 @pytest.mark.parametrize(("location_count", "people_count"), [(1, 9), (8, 9), (1, 6), (1, 4)])
 def test_the_fullest_month_is_one_sheet_and_names_what_it_leaves_off(browser, tmp_path, location_count, people_count):
-    summary = MonthSummary(FEBRUARY)
     own = [place_named(LONG * 2 + letter, total=900) for letter in "abcdefgh"[:location_count]]
     rivals = [place_named(LONG * 2 + letter, is_competitor=True) for letter in "stuvwxy"]
-    for place in own:
-        summary.add_own(crowded(place, people_count), Health(State.HELD_BACK))
-    for place in rivals:
-        summary.add_competitor(crowded(place))
+    rows, themes, people = zip(*(crowded(place, people_count) for place in own), strict=True)
+    unwell, theirs = [(place, Health(State.HELD_BACK)) for place in own], [crowded(place)[0] for place in rivals]
+    summary = MonthSummary(FEBRUARY, rows, theirs, unwell, [*chain(*themes)], [*chain(*people)])
     values = {
         "summary": summary,
         "group": LONG * 3,

@@ -8,8 +8,9 @@ from review_pipeline.actions.replies import remove_template, save_template, stat
 from review_pipeline.archive.acts import Acts
 from review_pipeline.errors import FieldErrors
 from review_pipeline.home import Home
-from review_pipeline.queries.inbox import cite, mark_dismissed, subject_of, urgency
+from review_pipeline.queries.answering import cite, mark_dismissed, subject_of
 from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.trays import unanswered, urgency
 from review_pipeline.replies.drafts import Drafter, Subject
 from review_pipeline.replies.privacy import find_disclosures
 from review_pipeline.replies.templates import load_templates, shipped_file
@@ -115,7 +116,8 @@ def test_the_most_pressing_come_first():
         review(5),
         review(1, days_ago=900),
     ]
-    assert all(urgency(first, NOW) < urgency(second, NOW) for first, second in pairwise(ordered))
+    ranks = [urgency(unanswered(each), NOW.timestamp()) for each in ordered]
+    assert all(first < second for first, second in pairwise(ranks))
 
 
 def test_a_dismissal_ends_with_an_edit_and_with_nothing_else(tmp_path):
@@ -125,5 +127,5 @@ def test_a_dismissal_ends_with_an_edit_and_with_nothing_else(tmp_path):
     same = [{}, {"review_id": "better id"}, {"reviewed_at": later}, {"review_text": "Slow, and rather dear."}]
     edited = [{"review_rating": 1}, {"review_text": "Rude too.", "reviewed_at": later}, {"review_text": "Rude too."}]
     reviews = [replace(seen, **change) for change in (*same, *edited, {"review_id": "x", "author_title": "Bo"})]
-    mark_dismissed(archive, "A", reviews)
+    mark_dismissed(Acts(archive), "A", reviews)
     assert [each.is_dismissed for each in reviews] == [True] * 4 + [False] * 4

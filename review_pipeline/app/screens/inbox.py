@@ -1,7 +1,6 @@
 """The reviews that wait for a reply, each with a draft, and the privacy check."""
 
-from collections.abc import Sequence
-from math import ceil
+from collections.abc import Sized
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -9,18 +8,12 @@ from starlette.responses import JSONResponse, Response
 
 from review_pipeline.actions.replies import clear_reply, dismiss, search_inbox
 from review_pipeline.app.asking import chosen_place, own_names, required_place
+from review_pipeline.app.paging import asked_page
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
+from review_pipeline.queries.answering import lacks_reply, subject_of
 from review_pipeline.queries.google import google
-from review_pipeline.queries.inbox import (
-    Inbox,
-    lacks_reply,
-    own_places,
-    read_inbox,
-    read_reviews,
-    reasons_for_doubt,
-    subject_of,
-)
+from review_pipeline.queries.inbox import Inbox, Queue, own_places, read_inbox, read_reviews, reasons_for_doubt
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.replies.checking import check_reply
 from review_pipeline.replies.drafts import Drafter
@@ -32,7 +25,7 @@ T = TypeVar("T")
 
 def waiting(visit: Visit) -> Response:
     inbox, words, problem = _inbox(visit), visit.query.get("q", "").strip(), None
-    reviews = inbox.waiting
+    reviews: Queue[LatestReview] | list[LatestReview] = inbox.waiting
     if review_id := visit.query.get("review"):
         if not (reviews := read_reviews(visit.mirror, [(required_place(visit), review_id)])):
             raise NotFound("This place has no such review.")
@@ -48,7 +41,7 @@ def dismissed(visit: Visit) -> Response:
 
 def privacy(visit: Visit) -> Response:
     inbox, wants_cleared = _inbox(visit), "cleared" in visit.query
-    listed = [each for each in inbox.exposures if each.is_cleared == wants_cleared]
+    listed = inbox.cleared if wants_cleared else inbox.exposed
     values = _common(visit, inbox) | _paged(visit, listed)
     return visit.page("inbox/privacy.html", **values, wants_cleared=wants_cleared, unwell=_unwell(visit, inbox, listed))
 
@@ -88,7 +81,7 @@ def _inbox(visit: Visit) -> Inbox:
 
 
 def _reviews_page(
-    visit: Visit, inbox: Inbox, reviews: Sequence[LatestReview], view: str, problem: str | None = None
+    visit: Visit, inbox: Inbox, reviews: Queue[LatestReview] | list[LatestReview], view: str, problem: str | None = None
 ) -> Response:
     drafter, paged = Drafter(visit.home, visit.reader), _paged(visit, reviews)
     return visit.page(
@@ -113,18 +106,17 @@ def _common(visit: Visit, inbox: Inbox) -> dict[str, Any]:
     }
 
 
-def _paged(visit: Visit, items: Sequence[T]) -> dict[str, Any]:
-    last, wanted = max(ceil(len(items) / _PER_PAGE), 1), visit.query.get("page", "")[:9]
-    number = min(max(int(wanted), 1), last) if wanted.isdecimal() else 1
+def _paged(visit: Visit, items: Queue[T] | list[T]) -> dict[str, Any]:
+    number, last = asked_page(visit, len(items), _PER_PAGE)
 
     def address(page: int) -> str:
         return f"{visit.request.url.path}?{urlencode({**visit.query, 'page': page})}"
 
     shown = items[(number - 1) * _PER_PAGE : number * _PER_PAGE]
-    return {"shown": shown, "total": len(items), "page": number, "last_page": last, "page_address": address}
+    return {"shown": shown, "page": number, "last_page": last, "page_address": address}
 
 
-def _unwell(visit: Visit, inbox: Inbox, listed: Sequence[object]) -> list[tuple[str, str]]:
+def _unwell(visit: Visit, inbox: Inbox, listed: Sized) -> list[tuple[str, str]]:
     return [] if listed else reasons_for_doubt(visit.home, visit.archive, inbox.places)
 
 

@@ -6,16 +6,14 @@ They are named before the page is drawn, so that they get the very titles that t
 from collections.abc import Sequence
 
 from review_pipeline.outputs.report.links import Links
-from review_pipeline.outputs.report.overview import TITLES, counted_on_overview
+from review_pipeline.outputs.report.news import TITLES, News
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.comparison import Comparison, compared_reviews
-from review_pipeline.outputs.report.sections.replies import Replies
-from review_pipeline.outputs.report.sections.week import Week
 from review_pipeline.queries.latest_reviews import LatestReview
 
 
-def hold_for_overview(links: Links, records: PlaceRecords, week: Week | None, replies: Replies) -> None:
-    for key, reviews in counted_on_overview(records, week, replies).items():
+def hold_for_overview(links: Links, news: News) -> None:
+    for key, reviews in news.counted.items():
         links.to(reviews, TITLES[key])
 
 

@@ -1,15 +1,20 @@
 """Trouble that several places shared, told once."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+
+import pandas as pd
 
 from review_pipeline.outputs.formats import counted, day
 from review_pipeline.outputs.report.charts import Behind
 from review_pipeline.outputs.report.notices import Notice
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
+from review_pipeline.queries.latest_reviews import read_tuples
 from review_pipeline.queries.places import ReportPlace
-from review_pipeline.reviews.incidents import Incident, find_incidents
+from review_pipeline.reviews.incidents import MIN_PLACES, Incident, SnapshotRow, find_incidents
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Slice, to_rows
@@ -22,14 +27,22 @@ def read_incidents(warehouse: Warehouse, places: Sequence[ReportPlace], calendar
     """Among these places, newest first. Losses are the owner's alone; an outage shows in competitors' pulls too."""
     own = [place.place_id for place in places if not place.is_competitor]
     absences = Slice({"place_id": own, "kind": ("missing", "removed")})
-    events = to_rows(warehouse.read(REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"]))
+    events = read_tuples(warehouse, REVIEW_EVENTS, absences, ["place_id", "review_id", "observed_at", "kind"])
     everyone = Slice.of_places(place.place_id for place in places)
-    checks = to_rows(warehouse.read(PLACE_SNAPSHOTS, everyone, ["place_id", "observed_at", "fault"]))
-    return find_incidents(
-        ((row["place_id"], row["review_id"], row["observed_at"], row["kind"]) for row in events),
-        ((row["place_id"], row["observed_at"], row["fault"]) for row in checks),
-        calendar,
-    )[::-1]
+    checks = _around_faults(warehouse.read(PLACE_SNAPSHOTS, everyone, ["place_id", "observed_at", "fault"]), calendar)
+    return find_incidents(events, checks, calendar)[::-1]
+
+
+def _around_faults(checks: pd.DataFrame, calendar: Calendar) -> list[SnapshotRow]:
+    """Those of the weeks in which enough were faulty for an outage, which spares years of sound ones."""
+    faulty = to_rows(checks[checks["fault"].notna()])
+    weeks = Counter(calendar.week_of(row["observed_at"].replace(tzinfo=UTC)) for row in faulty)
+    found: list[SnapshotRow] = []
+    for week in (week for week, count in weeks.items() if count >= MIN_PLACES):
+        start, end = (at.replace(tzinfo=None) for at in (calendar.start_of(week), calendar.close_of(week)))
+        of_week = to_rows(checks[checks["observed_at"].between(start, end, inclusive="left")])
+        found += ((row["place_id"], row["observed_at"], row["fault"]) for row in of_week)
+    return found
 
 
 def recent(incidents: Iterable[Incident], last_pulled_at: datetime | None) -> list[Incident]:
@@ -43,9 +56,11 @@ def recent(incidents: Iterable[Incident], last_pulled_at: datetime | None) -> li
 
 
 def incident_notices(incidents: Sequence[Incident], records: PlaceRecords) -> list[Notice]:
-    notices = []
+    notices, place_id = [], records.place.place_id
     for incident in incidents:
-        here = [records.by_id[r] for p, r in incident.reviews if p == records.place.place_id and r in records.by_id]
+        first = bisect_left(incident.reviews, (place_id, ""))
+        lost = incident.reviews[first : first + incident.counts[place_id]]
+        here = [records.by_id[review_id] for _, review_id in lost if review_id in records.by_id]
         notices.append(_notice(incident, f"Here, {counted(len(here), 'review')} went", here))
     return notices
 

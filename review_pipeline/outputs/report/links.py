@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlencode
 
@@ -25,6 +24,7 @@ class Marking(NamedTuple):
 Highlight = str | Marking | Mapping[str, str] | None  # Also words to mark, or a quote for each review id.
 
 
+@lru_cache(maxsize=4096)
 def page_of(place: ReportPlace) -> str:
     """In a report of several places."""
     return f"{'competitors' if place.is_competitor else 'locations'}/{place.slug}.html"
@@ -99,7 +99,7 @@ class Links:
 
     def to_place(self, place: ReportPlace, title: str, total: int) -> Link:
         """Reviews that the place's own page holds under this title."""
-        return Link(list_address(self._root + page_of(place), show=title), total, title)
+        return Link(self._root + page_of(place) + list_address(show=title), total, title)
 
     def to_locations(self, counts: Mapping[ReportPlace, int], title: str, group: str = "") -> Link:
         """Too many for the overview to hold: it lists the locations, whose pages hold theirs under the title."""
@@ -164,6 +164,7 @@ class Links:
     def _named(self, found: dict[str, Any], title: str, total: int) -> Link:
         if not total:
             return Link("", 0, title)
-        names = (str(title) if number == 1 else f"{title} ({number})" for number in count(1))
-        name = next(name for name in names if self._sets.setdefault(name, found) == found)
+        name, number = str(title), 1
+        while self._sets.setdefault(name, found) != found:
+            name = f"{title} ({(number := number + 1)})"
         return Link(list_address(show=name), total, name)

@@ -10,6 +10,7 @@ from review_pipeline.outputs.formats import counted, day
 from review_pipeline.outputs.report.charts import Behind
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.week import NEWS_SPAN
+from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.health import Health, State
 
 _MESSAGE_LENGTH = 400
@@ -30,26 +31,26 @@ class Notice:
     title: str
     text: str
     summary: str = ""  # The same for every place with this trouble, so that the overview can group them.
-    links: Sequence[
-        tuple[str, str, Behind]
-    ] = ()  # Further sentences, each with a title and the reviews that it counts.
+    # Further sentences, each with a title and the reviews that it counts.
+    links: Sequence[tuple[str, str, Behind]] = ()
 
 
-def place_notices(records: PlaceRecords, health: Health, *, is_scorer_on: bool) -> list[Notice]:
-    return [*_ill_health(records, health), *_faults(records, health), *_gaps(records, is_scorer_on)]
-
-
-def _ill_health(records: PlaceRecords, health: Health) -> Iterator[Notice]:
+def health_notices(place: ReportPlace, health: Health) -> Iterator[Notice]:
     if not health.is_fine:
         tone, title = _OF_STATE[health.state]
-        since = f" since {day(health.since.astimezone(records.place.zone))}" if health.since else ""
+        since = f" since {day(health.since.astimezone(place.zone))}" if health.since else ""
         text = re.sub(r"`([^`]*)`", r"“\1”", health.text)
         yield Notice(tone, title + since, text, title)
     if health.misdated:
         yield Notice("warning", "The clock was wrong", health.notes[-1], "A check is dated in the future")
 
 
-def _faults(records: PlaceRecords, health: Health) -> Iterator[Notice]:
+def data_notices(records: PlaceRecords, told_fault: str, *, is_scorer_on: bool) -> list[Notice]:
+    """`told_fault` is the one that the place's health speaks of."""
+    return [*_faults(records, told_fault), *_gaps(records, is_scorer_on)]
+
+
+def _faults(records: PlaceRecords, told_fault: str) -> Iterator[Notice]:
     """The latest of each kind of fault, from the week up to the last good check onwards."""
     place = records.place
     start = place.last_pulled_at - NEWS_SPAN if place.last_pulled_at else datetime.min
@@ -57,7 +58,7 @@ def _faults(records: PlaceRecords, health: Health) -> Iterator[Notice]:
     for fault, check in recent.items():
         when = f"The {'check' if check['source'] == 'api' else 'import'} of {day(place.local(check['observed_at']))}"
         message = (check["message"] or "").partition("\n")[0][:_MESSAGE_LENGTH]
-        if fault == health.cause:
+        if fault == told_fault:
             continue
         if fault == "short":
             cause = f"It held {counted(check['returned_count'], 'review')}, fewer than it should have."

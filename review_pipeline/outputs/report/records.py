@@ -1,20 +1,32 @@
 """Everything that a place's page is made from, read a batch of places at a time."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from operator import itemgetter
 
 from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.scope import Scope
-from review_pipeline.queries.latest_reviews import LatestReview, read_by_place, read_latest_reviews, sized_batches
+from review_pipeline.queries.latest_reviews import (
+    LatestReview,
+    read_by_place,
+    read_latest_reviews,
+    read_tuples,
+    sized_batches,
+)
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice, Table, to_rows
+from review_pipeline.warehouse.schema import Row, Slice, Table
 
-_SNAPSHOT_COLUMNS = [name for name in tables.PLACE_SNAPSHOTS.names if name not in ("place_id", "details")]
+_OF_VERSIONS = ("review_id", "version_number", "reviewed_at", "review_rating", "review_text")
+_OF_MENTIONS = ("version_id", "keyword", "category", "start_offset", "end_offset", "label")
+_OF_CHECKS = (
+    *("pull_id", "observed_at", "fault", "returned_count", "live_count"),
+    *("place_rating", "place_review_count", "category", "full_address"),
+)
 
 
 @dataclass(frozen=True)
@@ -26,9 +38,6 @@ class PlaceRecords:
     events: Sequence[Row]
     absences: Sequence[Row]  # The statuses that are not live.
     edited_versions: Sequence[Row]
-    mentions: Sequence[Row]
-    insights: Sequence[Row]
-    phrases: Sequence[Row]
     of_batch: Callable[[Table], dict[str, list[Row]]]
 
     def rows(self, table: Table) -> list[Row]:
@@ -53,7 +62,9 @@ class PlaceRecords:
 
     @cached_property
     def mentions_by_version(self) -> dict[str, list[Row]]:
-        return grouped(self.mentions, "version_id")
+        return grouped(
+            sorted(self.rows(tables.KEYWORD_MENTIONS), key=itemgetter("start_offset", "keyword")), "version_id"
+        )
 
     def latest_fact(self, name: str) -> object:
         return next((check[name] for check in reversed(self.checks) if check[name]), None)
@@ -87,44 +98,48 @@ def _read_batch(
 
     reviews = read_latest_reviews(warehouse, list(places))
     edited_ids = [review.review_id for group in reviews.values() for review in group if review.is_edited]
-    versions = read(
-        tables.PARSED_REVIEWS,
-        ["review_id", "version_number", "reviewed_at", "review_rating", "review_text"],
-        review_id=edited_ids,
-    )
-    snapshots = read(tables.PLACE_SNAPSHOTS, _SNAPSHOT_COLUMNS)
-    # By id, since a merged place's older pulls stand under its old id.
-    of_checks = Slice({"pull_id": [row["pull_id"] for rows in snapshots.values() for row in rows]})
-    pulls = to_rows(warehouse.read(tables.RAW_PULLS, of_checks, ["pull_id", "source", "message", "header"]))
-    pull_of = {
-        pull["pull_id"]: pull | {"message": pull["message"] and scope.screened(pull["message"])} for pull in pulls
-    }
+    versions = read(tables.PARSED_REVIEWS, _OF_VERSIONS, review_id=edited_ids) if edited_ids else defaultdict(list)
+    checks = _with_pulls(warehouse, read(tables.PLACE_SNAPSHOTS, _OF_CHECKS), scope)
     events = read(tables.REVIEW_EVENTS, ["review_id", "observed_at", "kind", "is_backlog"])
     absences = read(
         tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at", "doubt"], status=["missing", "removed"]
     )
-    mentions = read(
-        tables.KEYWORD_MENTIONS, ["version_id", "keyword", "category", "start_offset", "end_offset", "label"]
-    )
-    insights = read(tables.PLACE_INSIGHTS, tables.PLACE_INSIGHTS.names[1:])
-    phrases = read(tables.KEY_PHRASES, tables.KEY_PHRASES.names[1:])
 
     @cache
     def read_whole(table: Table) -> dict[str, list[Row]]:
-        return read(table, [name for name in table.names if name != "place_id"])
+        return read(table, _OF_MENTIONS if table is tables.KEYWORD_MENTIONS else table.names[1:])
 
     for place_id, place in places.items():
-        checks = [row | pull_of[row["pull_id"]] for row in snapshots[place_id] if row["pull_id"] in pull_of]
         yield PlaceRecords(
             place=place,
             period=period,
             reviews=reviews[place_id],
-            checks=sorted(checks, key=lambda row: (row["observed_at"], json.loads(row["header"])["sequence"])),
+            checks=checks.get(place_id, []),
             events=events[place_id],
             absences=absences[place_id],
             edited_versions=versions[place_id],
-            mentions=sorted(mentions[place_id], key=lambda row: (row["start_offset"], row["keyword"])),
-            insights=insights[place_id],
-            phrases=phrases[place_id],
             of_batch=read_whole,
         )
+
+
+def _with_pulls(warehouse: Warehouse, snapshots: dict[str, list[Row]], scope: Scope) -> dict[str, list[Row]]:
+    # By id, since a merged place's older pulls stand under its old id.
+    wanted = Slice({"pull_id": [row["pull_id"] for rows in snapshots.values() for row in rows]})
+    found = read_tuples(warehouse, tables.RAW_PULLS, wanted, ["pull_id", "source", "message", "header"])
+    pulls = {
+        pull_id: {"source": source, "message": message and scope.screened(message), "header": header}
+        for pull_id, source, message, header in found
+    }
+    return {
+        place_id: _oldest_first([row | pulls[row["pull_id"]] for row in rows if row["pull_id"] in pulls])
+        for place_id, rows in snapshots.items()
+    }
+
+
+def _oldest_first(checks: Sequence[Row]) -> list[Row]:
+    """A header is parsed only to order the checks of one second."""
+    at_once = Counter(check["observed_at"] for check in checks)
+    return sorted(
+        checks,
+        key=lambda row: (row["observed_at"], at_once[row["observed_at"]] > 1 and json.loads(row["header"])["sequence"]),
+    )

@@ -1,8 +1,8 @@
 """One report's pages: a single one for one place, or an overview with a page for each location."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jinja2
@@ -21,9 +21,10 @@ from review_pipeline.outputs.report.incident_notices import (
 )
 from review_pipeline.outputs.report.links import Links, page_of
 from review_pipeline.outputs.report.month.paths import read_month_path
-from review_pipeline.outputs.report.month.summary import MonthSummary
+from review_pipeline.outputs.report.month.reading import summarise_month
 from review_pipeline.outputs.report.neighbours import Neighbours
-from review_pipeline.outputs.report.notices import place_notices
+from review_pipeline.outputs.report.news import Circumstances, Glance, News
+from review_pipeline.outputs.report.notices import health_notices
 from review_pipeline.outputs.report.overview import Overview
 from review_pipeline.outputs.report.period import ALL_TIME, Period
 from review_pipeline.outputs.report.records import PlaceRecords, place_batches, read_records
@@ -32,23 +33,26 @@ from review_pipeline.outputs.report.sections.groups import compare_groups
 from review_pipeline.outputs.report.sections.keywords import summarise_keywords
 from review_pipeline.outputs.report.sections.opinions import summarise_opinions
 from review_pipeline.outputs.report.sections.people import summarise_people
-from review_pipeline.outputs.report.sections.replies import summarise_replies
 from review_pipeline.outputs.report.sections.themes import summarise_themes
 from review_pipeline.outputs.report.sections.vanished import find_vanished
 from review_pipeline.outputs.report.sections.volume import summarise_volume
-from review_pipeline.outputs.report.sections.week import this_week
 from review_pipeline.outputs.report.selection import Selection
 from review_pipeline.outputs.report.templating import render, report_templates
 from review_pipeline.outputs.scope import Scope
+from review_pipeline.queries.answering import mark_dismissed
 from review_pipeline.queries.cases import read_cases
-from review_pipeline.queries.inbox import mark_dismissed
 from review_pipeline.queries.months import Month
+from review_pipeline.queries.place_cache import REVIEWS_AND_CHECKS, PlaceCache
 from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.reviews.acts import ActKind
 from review_pipeline.reviews.health import Health, State
 from review_pipeline.reviews.incidents import Incident
 from review_pipeline.services import open_archive
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS
+
+Alarms = Mapping[str, Headline]  # By place, gravest first.
 
 
 class Report:
@@ -87,21 +91,22 @@ class Report:
 
     def files(self) -> Iterator[tuple[str, str]]:
         """The first page comes last, so that it never links to a page that is not there yet."""
+        subjects = self.selection.subjects
         if self._is_one_file:
             yield "index.html", self._first_page()
             return
-        subjects = self.selection.subjects
-        overview, neighbours = Overview(self._period), Neighbours(self.selection, self._comparison)
-        alarms = self._alarms(subjects)
-        if subjects or self._comparison:
+        kept, comparison, alarms = self._cache, self._comparison, self._alarms(subjects)
+        neighbours, glances = Neighbours(self.selection, comparison), {}
+        if subjects or comparison:
             yield "locations/report.css", bundle.style_sheet()
             yield "locations/report.js", bundle.script()
         for records in self._records(subjects):
-            news = self._news(records, alarms)
-            overview.add(records, **news)
-            yield page_of(records.place), self._location_page(records, news, neighbours)
+            news = self._news(records)
+            glances[records.place.place_id] = news.glance()
+            yield page_of(records.place), self._location_page(records, news, alarms, neighbours)
+        kept.keep(self._glance_name, self._glance_inputs, glances)
         yield from self._competitor_pages(self.selection.competitors)
-        yield "index.html", self._overview_page(overview, alarms)
+        yield "index.html", self._overview_page(glances, alarms)
 
     def page(self, path: str) -> str | None:
         """One of the pages of `files`, or a month's, alone. None if there is no such page."""
@@ -115,8 +120,8 @@ class Report:
             # Its rank takes every location's reviews, which in a large chain is too slow for one page.
             is_large = len(list(place_batches(self._compared))) > 1
             only = [records.place, *self.selection.competitors_of(records.place)] if is_large else []
-            neighbours = Neighbours(self.selection, compare(self._warehouse, self._compared, self._period, only))
-            return self._location_page(records, self._news(records, self._alarms([records.place])), neighbours)
+            neighbours = Neighbours(self.selection, self._compare(only))
+            return self._location_page(records, self._news(records), self._alarms([records.place]), neighbours)
         rivals = [place for place in self.selection.competitors if path == page_of(place)]
         return next((page for _, page in self._competitor_pages(rivals)), None)
 
@@ -130,11 +135,7 @@ class Report:
         own = [location] if location else self.selection.subjects
         rivals = self.selection.competitors_of(own[0]) if len(own) == 1 else self.selection.on_overview
         rivals = [place for place in rivals if place not in own]
-        summary = MonthSummary(month)
-        for records in self._records(own):
-            summary.add_own(records, self._health_of(records.place))
-        for records in read_records(self._warehouse, rivals, ALL_TIME, self._scope):
-            summary.add_competitor(records)
+        summary = summarise_month(self._warehouse, self._acts, month, own, rivals, self._health_of)
         values = {
             "summary": summary,
             "location": location,
@@ -144,17 +145,47 @@ class Report:
         return self._render("month.html", values, Links(places=[*own, *rivals], own=own[0] if len(own) == 1 else None))
 
     @cached_property
+    def _cache(self) -> PlaceCache:
+        return self._cache_for([*self._compared, *self.selection.subjects])
+
+    def _cache_for(self, places: Sequence[ReportPlace]) -> PlaceCache:
+        place_ids = {place.place_id for place in places}
+        return PlaceCache(self._home.cache, self._warehouse, place_ids, REVIEWS_AND_CHECKS)
+
+    @cached_property
     def _comparison(self) -> Comparison | None:
         if self._compared == self.selection.subjects[:1]:
             return None
-        return compare(self._warehouse, self._compared, self._period, keeps_reviews=self._is_one_file)
+        return compare(self._warehouse, self._compared, self._period) if self._is_one_file else self._compare()
+
+    def _compare(self, only: Sequence[ReportPlace] = ()) -> Comparison | None:
+        # Each report has a compared period of its own, which the others must not push out.
+        name = (
+            "filtered comparison" if self._period or self.selection.chosen else f"comparison in {self._scope.group!r}"
+        )
+        remember = partial((self._cache_for(only) if only else self._cache).remember, name)
+        return compare(self._warehouse, self._compared, self._period, only, remember=remember)
+
+    @property
+    def _glance_name(self) -> str:
+        return "filtered glance" if self._period else "glance"
+
+    @cached_property
+    def _glance_inputs(self) -> dict[str, object]:
+        return {
+            place.place_id: (
+                (place, self._period, self._circumstances(place)),
+                [act.act_id for act in self._acts.of(place.place_id, ActKind.DISMISSAL)],
+            )
+            for place in self.selection.subjects
+        }
 
     @cached_property
     def _incidents(self) -> list[Incident]:
         return read_incidents(self._warehouse, self._places, self._home.settings.calendar)
 
-    def _alarms(self, places: Sequence[ReportPlace]) -> dict[str, Headline]:
-        """Gravest first. They are about now, so a report of a period has none."""
+    def _alarms(self, places: Sequence[ReportPlace]) -> Alarms:
+        """They are about now, so a report of a period has none."""
         if self._period or not places:
             return {}
         found = read_headlines(self._home, self._warehouse, self._reader, [place.place_id for place in places])
@@ -162,53 +193,59 @@ class Report:
 
     def _records(self, places: Sequence[ReportPlace]) -> Iterator[PlaceRecords]:
         for records in read_records(self._warehouse, places, self._period, self._scope):
-            mark_dismissed(self._archive, records.place.place_id, records.reviews, self._acts)
+            mark_dismissed(self._acts, records.place.place_id, records.reviews)
             yield records
 
     def _health_of(self, place: ReportPlace) -> Health:
         """The tables may hold a place that the archive has lost."""
         return self._scope.screened_health(self._health.get(place.place_id, Health(State.NEVER_PULLED)))
 
-    def _news(self, records: PlaceRecords, alarms: Mapping[str, Headline]) -> dict[str, Any]:
-        """The sections that the overview draws on too."""
-        health = self._health_of(records.place)
-        return {
-            "health": health,
-            "headlines": [alarms[records.place.place_id]] if records.place.place_id in alarms else [],
-            "notices": place_notices(records, health, is_scorer_on=self._reader.is_scoring),
-            "week": this_week(records, health),
-            "replies": summarise_replies(records.current),
-        }
+    def _circumstances(self, place: ReportPlace) -> Circumstances:
+        health = self._health_of(place)
+        return Circumstances(health.is_stale, health.cause, self._reader.is_scoring)
+
+    def _news(self, records: PlaceRecords) -> News:
+        return News(records, self._circumstances(records.place))
 
     def _first_page(self) -> str:
-        overview, alarms = Overview(self._period), self._alarms(self.selection.subjects)
-        for records in self._records(self.selection.subjects):
-            news = self._news(records, alarms)
-            if self._is_one_file:
-                links = Links(records, self._compared)
-                return self._place_page(records, news, links, comparison=self._comparison, location=None)
-            overview.add(records, **news)
-        return self._overview_page(overview, alarms)
+        subjects, alarms = self.selection.subjects, self._alarms(self.selection.subjects)
+        if self._is_one_file:
+            (records,) = self._records(subjects)
+            links, news = Links(records, self._compared), self._news(records)
+            return self._place_page(records, news, alarms, links, comparison=self._comparison, location=None)
 
-    def _location_page(self, records: PlaceRecords, news: Mapping[str, Any], neighbours: Neighbours) -> str:
+        def read_glances(place_ids: Collection[str]) -> Iterator[tuple[str, Glance]]:
+            wanted = set(place_ids)
+            for records in self._records([place for place in subjects if place.place_id in wanted]):
+                yield records.place.place_id, self._news(records).glance()
+
+        return self._overview_page(self._cache.remember(self._glance_name, self._glance_inputs, read_glances), alarms)
+
+    def _location_page(self, records: PlaceRecords, news: News, alarms: Alarms, neighbours: Neighbours) -> str:
         (comparison, location), links = neighbours.beside(records.place), Links(records, root="../")
-        hold_for_overview(links, records, news["week"], news["replies"])
+        hold_for_overview(links, news)
         if comparison:
             standing = replace(comparison.own[0], reviews=hold_compared(links, records, comparison))
             comparison = replace(comparison, own=[standing])
-        return self._place_page(records, news, links, comparison=comparison, location=location, assets=".")
+        return self._place_page(records, news, alarms, links, comparison=comparison, location=location, assets=".")
 
-    def _place_page(self, records: PlaceRecords, news: Mapping[str, Any], links: Links, **more: Any) -> str:
-        place, insights, phrases = records.place, records.insights, records.phrases
+    def _place_page(self, records: PlaceRecords, news: News, alarms: Alarms, links: Links, **more: Any) -> str:
+        place, health = records.place, self._health_of(records.place)
         if self._period:
-            insights = insight_rows(records.current)
-            phrases = phrase_rows(records.current, place.name, self._reader)
+            insights, phrases = insight_rows(records.current), phrase_rows(records.current, place.name, self._reader)
+        else:
+            insights, phrases = records.rows(PLACE_INSIGHTS), records.rows(KEY_PHRASES)
         incidents = [incident for incident in self._incidents if place.place_id in incident.counts]
         latest = recent(incidents, place.last_pulled_at)
         last_day = self._period.ending(place.local(place.last_pulled_at)) if place.last_pulled_at else None
         sections = {
             "place": place,
             "records": records,
+            "health": health,
+            "headlines": [alarms[place.place_id]] if place.place_id in alarms else [],
+            "notices": [*health_notices(place, health), *news.notices],
+            "week": news.week,
+            "replies": news.replies,
             "incidents": incident_notices(latest, records),
             "past_incidents": incident_notices([one for one in incidents if one not in latest], records),
             "themes": summarise_themes(records),
@@ -219,7 +256,7 @@ class Report:
             "volume": summarise_volume(records.current, last_day),
             "listing": records.listed,
         }
-        return self._render("place.html", {**news, **sections, **more}, links)
+        return self._render("place.html", sections | more, links)
 
     def _competitor_pages(self, places: Sequence[ReportPlace]) -> Iterator[tuple[str, str]]:
         """Only lists, for the comparisons' figures to lead to."""
@@ -230,7 +267,10 @@ class Report:
                 values = {"place": records.place, "comparison": comparison, "assets": "../locations"}
                 yield page_of(records.place), self._render("competitor.html", values, links)
 
-    def _overview_page(self, overview: Overview, alarms: Mapping[str, Headline]) -> str:
+    def _overview_page(self, glances: Mapping[str, Glance], alarms: Alarms) -> str:
+        overview = Overview(self._period)
+        for place in self.selection.subjects:
+            overview.add(place, self._health_of(place), glances[place.place_id])
         ours = [one for one in self._incidents if not overview.counts.keys().isdisjoint(one.counts)]
         comparison, shown, links = self._comparison, set(self.selection.on_overview), Links(places=overview.places)
         if comparison:

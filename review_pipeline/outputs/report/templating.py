@@ -1,7 +1,6 @@
 """The report's templates, and what each can reach while one page is drawn."""
 
 from collections.abc import Mapping
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
@@ -9,23 +8,21 @@ import jinja2
 
 from review_pipeline.outputs.formats import FILTERS
 from review_pipeline.outputs.pages import environment
-from review_pipeline.outputs.report import bundle
+from review_pipeline.outputs.report import anchors, bundle
+from review_pipeline.outputs.report.anchors import current_links
 from review_pipeline.outputs.report.links import Links, Marking, list_address, page_of
 from review_pipeline.outputs.report.month.paths import month_path
-from review_pipeline.outputs.report.overview import TITLES
+from review_pipeline.outputs.report.news import TITLES
 from review_pipeline.outputs.report.sections.alarms import title_pieces
 from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects, compared_title
-from review_pipeline.outputs.report.sections.replies import is_edited_since_reply
+from review_pipeline.queries.answering import is_edited_since_reply
 
-_links: ContextVar[Links] = ContextVar("links")
 _DEFAULTS = {"place": None, "assets": None, "built_at": None, "period": None, "chosen_count": 0}
 
 
 class _CurrentLinks:
-    """Imported macros see only globals, and the app draws several pages at once."""
-
     def __getattr__(self, name: str) -> Any:
-        return getattr(_links.get(), name)
+        return getattr(current_links.get(), name)
 
 
 @cache
@@ -39,6 +36,7 @@ def configure(pages: jinja2.Environment) -> jinja2.Environment:
     pages.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     pages.globals.update(
         links=_CurrentLinks(),
+        anchors=anchors,
         in_app=False,
         page_of=page_of,
         month_path=month_path,
@@ -58,8 +56,8 @@ def configure(pages: jinja2.Environment) -> jinja2.Environment:
 
 def render(template: jinja2.Template, values: Mapping[str, Any], links: Links | None = None) -> str:
     """For any template that extends report_base.html or makes links with parts.html."""
-    token = _links.set(links or Links())
+    token = current_links.set(links or Links())
     try:
         return template.render({**_DEFAULTS, **values})
     finally:
-        _links.reset(token)
+        current_links.reset(token)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from review_pipeline.outputs.report.labelled import Labelled, by_aspect
-from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.outputs.report.records import grouped
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.months import Month, MonthFigures
 from review_pipeline.queries.places import ReportPlace
-from review_pipeline.warehouse.tables import PERSON_MENTIONS, THEMES
+from review_pipeline.warehouse.schema import Row
 
 _READABLE_LENGTHS = range(20, 91)
 
@@ -50,13 +50,15 @@ class MonthPerson:
         return len(self.quotes[review.review_id]) in _READABLE_LENGTHS, review.reviewed_at
 
 
-def themes_of(records: PlaceRecords, now: MonthFigures, before: MonthFigures) -> Iterator[MonthTheme]:
-    for row in records.rows(THEMES):
+def themes_of(
+    place: ReportPlace, themes: Sequence[Row], now: MonthFigures, before: MonthFigures
+) -> Iterator[MonthTheme]:
+    for row in themes:
         quotes = {said["review_id"]: said["quote"] for said in json.loads(row["reviews"])}
         in_now, in_before = ([r for r in month.reviews if r.review_id in quotes] for month in (now, before))
         if in_now:
-            is_first_said = Month.of(records.place.local(row["first_said_at"])) == now.month
-            yield MonthTheme(records.place, row["kind"], row["label"], in_now, in_before, quotes, is_first_said)
+            is_first_said = Month.of(place.local(row["first_said_at"])) == now.month
+            yield MonthTheme(place, row["kind"], row["label"], in_now, in_before, quotes, is_first_said)
 
 
 def topics_of(now: MonthFigures, before: MonthFigures, label: str, quoted: set[str]) -> list[MonthTopic]:
@@ -78,11 +80,11 @@ def topics_of(now: MonthFigures, before: MonthFigures, label: str, quoted: set[s
     return sorted(topics, key=lambda topic: -len(topic.now))
 
 
-def people_of(records: PlaceRecords, now: MonthFigures) -> Iterator[MonthPerson]:
+def people_of(place: ReportPlace, mentions: Sequence[Row], now: MonthFigures) -> Iterator[MonthPerson]:
     reviews = {review.version_id: review for review in now.reviews}
-    mentions = [row for row in records.rows(PERSON_MENTIONS) if row["version_id"] in reviews]
+    mentions = [row for row in mentions if row["version_id"] in reviews]
     for name, rows in grouped(mentions, "person").items():
         said = Labelled()
         for row in sorted(rows, key=lambda row: row["review_id"]):
             said.add(reviews[row["version_id"]], row["label"] or "unscored")
-        yield MonthPerson(records.place, name, said, {row["review_id"]: row["quote"] or name for row in rows})
+        yield MonthPerson(place, name, said, {row["review_id"]: row["quote"] or name for row in rows})

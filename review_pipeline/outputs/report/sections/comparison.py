@@ -1,13 +1,14 @@
 """Places side by side over one period, with sample sizes and 95% intervals."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple
+from functools import cached_property
+from typing import TypeVar
 
 from review_pipeline.outputs.formats import day
+from review_pipeline.outputs.report.estimates import Estimate, pace_estimate, share_estimate, stars_estimate
 from review_pipeline.outputs.report.labelled import by_aspect
 from review_pipeline.outputs.report.period import ALL_TIME, Period
 from review_pipeline.outputs.report.records import place_batches
@@ -20,35 +21,10 @@ RANKED_FROM_REVIEWS = 5
 _YEAR = timedelta(days=365)
 _MONTH = timedelta(days=30.44)
 _ONE_MISSED_CHECK = timedelta(days=8)
-_Z = 1.96
+_ANY_ZONE = timedelta(days=2)
 
+Key = TypeVar("Key")
 LabelCounts = Counter[str]
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
-
-
-def share_estimate(hits: int, total: int) -> Estimate | None:
-    """With Wilson's interval."""
-    if not total:
-        return None
-    centre = (hits + _Z**2 / 2) / (total + _Z**2)
-    margin = _Z / (total + _Z**2) * math.sqrt(hits * (total - hits) / total + _Z**2 / 4)
-    return Estimate(hits / total, max(centre - margin, 0) if hits else 0, centre + margin if hits < total else 1)
-
-
-def stars_estimate(stars: Counter[int]) -> Estimate | None:
-    """The spread counts one more review at each end of the scale, so that three five-star reviews prove little."""
-    total = stars.total()
-    if not total:
-        return None
-    mean = sum(value * count for value, count in stars.items()) / total
-    squares = sum(count * (value - mean) ** 2 for value, count in (stars + Counter((1, 5))).items())
-    margin = _Z * math.sqrt(squares / (total + 1) / total)
-    return Estimate(mean, max(mean - margin, 1), min(mean + margin, 5))
 
 
 @dataclass(frozen=True)
@@ -70,7 +46,7 @@ class Standing:
     def review_count(self) -> int:
         return self.stars.total()
 
-    @property
+    @cached_property
     def rating(self) -> Estimate | None:
         return stars_estimate(self.stars)
 
@@ -85,6 +61,12 @@ class Standing:
     def praise(self, aspect: str) -> Estimate | None:
         labels = self.aspects.get(aspect, Counter())
         return share_estimate(labels["positive"], labels.total())
+
+
+# `PlaceCache.remember`, with its name given.
+Remember = Callable[
+    [Mapping[str, object], Callable[[list[str]], Iterable[tuple[str, Standing]]]], Mapping[str, Standing]
+]
 
 
 def compared_title(what: str = "", aspect: str = "") -> str:
@@ -135,9 +117,12 @@ def compare(
     period: Period = ALL_TIME,
     only: Sequence[ReportPlace] = (),
     *,
-    keeps_reviews: bool = False,
+    remember: Remember | None = None,
 ) -> Comparison | None:
-    """None where no place has data for the period. With `only`, the others set the period and are not read."""
+    """None where no place has data for the period. With `only`, the others set the period and are not read.
+
+    Standings that go through `remember` hold their counts and not their reviews.
+    """
     pulled = [(place.last_pulled_at, place) for place in places if place.last_pulled_at]
     if not pulled:
         return None
@@ -154,16 +139,32 @@ def compare(
         return None
     first_day = since or (until - _YEAR + timedelta(days=1) if until else None)
     span = Span(start, end, Period(first_day, until))
-    standings = []
-    for batch in place_batches(only or places):
-        for place_id, reviews in read_latest_reviews(warehouse, list(batch)).items():
-            standing = _standing(batch[place_id], reviews, span)
-            standings.append(standing if keeps_reviews else replace(standing, reviews=None))
-    standings.sort(key=best_first)
+    standings = sorted(_standings(warehouse, only or places, span, remember), key=best_first)
     own = [standing for standing in standings if standing.place and not standing.place.is_competitor]
     competitors = [standing for standing in standings if standing.place and standing.place.is_competitor]
     days, months = (first_day or anchor.local(start).date(), anchor.local(end).date()), (end - start) / _MONTH
     return Comparison(span, *days, own, competitors, together(own, months), months)
+
+
+def _standings(
+    warehouse: Warehouse, places: Sequence[ReportPlace], span: Span, remember: Remember | None
+) -> list[Standing]:
+    by_id = {place.place_id: place for place in places}
+
+    def read(place_ids: Iterable[str]) -> Iterator[tuple[str, Standing]]:
+        for batch in place_batches([by_id[place_id] for place_id in place_ids]):
+            # Older reviews matter only where they must be counted against Google's total.
+            since = span.start - _ANY_ZONE if all(place.covered_until for place in batch.values()) else None
+            for place_id, reviews in read_latest_reviews(warehouse, list(batch), since=since).items():
+                yield place_id, _standing(batch[place_id], reviews, span)
+
+    def read_counts(place_ids: list[str]) -> Iterator[tuple[str, Standing]]:
+        return ((place_id, replace(standing, place=None, reviews=None)) for place_id, standing in read(place_ids))
+
+    if not remember:
+        return [standing for _, standing in read(by_id)]
+    kept = remember({place_id: (place, span) for place_id, place in by_id.items()}, read_counts)
+    return [replace(standing, place=by_id[place_id]) for place_id, standing in kept.items()]
 
 
 def _in_utc(local_time: datetime, place: ReportPlace) -> datetime:
@@ -194,31 +195,32 @@ def _standing(place: ReportPlace, reviews: Sequence[LatestReview], span: Span) -
         stars=Counter(review.review_rating for review in inside),
         answered_count=sum(1 for review in inside if review.owner_answer),
         aspects={aspect: said.labels for aspect, said in by_aspect(inside).items()},
-        pace=None if caveat else _pace(len(inside), (end - start) / _MONTH),
+        pace=None if caveat else pace_estimate(len(inside), (end - start) / _MONTH),
         caveat=caveat,
         counts=Counter({title: len(found) for title, found in behind.items()}),
         reviews=behind,
     )
 
 
-def _pace(count: int, months: float) -> Estimate:
-    """With the score interval of a Poisson count."""
-    centre, margin = count + _Z**2 / 2, _Z * math.sqrt(count + _Z**2 / 4)
-    return Estimate(count / months, max(centre - margin, 0) / months, (centre + margin) / months)
-
-
 def together(standings: Sequence[Standing], months: float, name: str = "") -> Standing:
     counts = [standing.review_count for standing in standings if standing.pace]
     return Standing(
         place=None,
-        stars=sum((standing.stars for standing in standings), Counter()),
+        stars=_total(standing.stars for standing in standings),
         answered_count=sum(standing.answered_count for standing in standings),
         aspects=_summed([standing.aspects for standing in standings]),
-        pace=_pace(sum(counts), months * len(counts)) if counts else None,
-        counts=sum((standing.counts for standing in standings), Counter()),
+        pace=pace_estimate(sum(counts), months * len(counts)) if counts else None,
+        counts=_total(standing.counts for standing in standings),
         members=standings,
         name=name,
     )
+
+
+def _total(counters: Iterable[Counter[Key]]) -> Counter[Key]:
+    total: Counter[Key] = Counter()
+    for counter in counters:
+        total.update(counter)
+    return +total
 
 
 def _summed(counts: Sequence[Mapping[str, LabelCounts]]) -> dict[str, LabelCounts]:

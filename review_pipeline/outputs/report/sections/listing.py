@@ -4,7 +4,7 @@ from review_pipeline.outputs.formats import day
 from review_pipeline.outputs.pages import safe_url
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.opinions import disagrees
-from review_pipeline.outputs.report.sections.replies import is_edited_since_reply, needs_reply
+from review_pipeline.queries.answering import is_edited_since_reply, needs_reply
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.warehouse.schema import Row
 

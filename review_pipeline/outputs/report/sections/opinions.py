@@ -22,7 +22,6 @@ _LABEL_OF_KIND = {"issue": "negative", "strength": "positive"}
 class Opinions:
     tones: Labelled
     read: Sequence[LatestReview]
-    left_out: Sequence[LatestReview]
     issues: Sequence[Row]
     strengths: Sequence[Row]
     aspects: Mapping[str, Labelled]  # Most mentioned first.
@@ -44,10 +43,10 @@ def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinio
     speaking = [review for review in reviews if review.opinions]
     periods = recent_periods([review.reviewed_at_local for review in speaking]) if speaking else None
     over_time = collect(
-        ((opinion.aspect, periods.label_of(review.reviewed_at_local)), review, opinion.label)
+        ((opinion.aspect, period), review, opinion.label)
         for review in speaking
+        if periods and (period := periods.label_of(review.reviewed_at_local)) in periods.labels
         for opinion in review.opinions
-        if periods
     )
     aspects, quoted = by_aspect(reviews), set[str]()
     cards = [
@@ -59,7 +58,6 @@ def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinio
     return Opinions(
         tones=tones,
         read=[review for review in reviews if review.aspects_read],
-        left_out=[review for review in reviews if review.is_left_out],
         issues=[card for card in cards if card["kind"] == "issue"],
         strengths=[card for card in cards if card["kind"] == "strength"],
         aspects=aspects,

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
 
-from review_pipeline.queries.inbox import is_edited_since_reply, lacks_reply, needs_reply
+from review_pipeline.queries.answering import is_edited_since_reply, lacks_reply, needs_reply
 from review_pipeline.queries.latest_reviews import LatestReview
-
-__all__ = ["Replies", "is_edited_since_reply", "needs_reply", "summarise_replies"]
 
 
 @dataclass(frozen=True)
@@ -21,10 +19,6 @@ class Replies:
     timed: Sequence[LatestReview]
     rate: float | None
     median_time: timedelta | None
-
-    @property
-    def critical_count(self) -> int:
-        return len(self.critical)
 
 
 def summarise_replies(reviews: Sequence[LatestReview]) -> Replies:

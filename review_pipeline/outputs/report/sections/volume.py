@@ -12,7 +12,7 @@ from review_pipeline.outputs.report.charts import Behind, Chart, chart, recent_p
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.months import Month
 
-_MONTHS = 24
+MONTHS_CHARTED = 24
 _STAR_GROUPS = (("4–5 stars", "positive"), ("3 stars", "neutral"), ("1–2 stars", "negative"))
 _GROUP_OF_STARS = {5: 0, 4: 0, 3: 1, 2: 2, 1: 2}
 
@@ -68,7 +68,7 @@ def monthly_chart(tally: Tally, until: date) -> Chart:
     """At least the last year, and at most the last two."""
     known = [month for month, _ in tally]
     last = max(Month.of(until).number, *known)
-    months = range(min(last - 11, *known), last + 1)[-_MONTHS:]
+    months = range(min(last - 11, *known), last + 1)[-MONTHS_CHARTED:]
     return _by_stars(tally, {month: Month(month).short_name for month in months})
 
 

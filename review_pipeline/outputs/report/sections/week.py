@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.queries.latest_reviews import LatestReview
-from review_pipeline.reviews.health import Health
 from review_pipeline.reviews.influx import find_influx
 from review_pipeline.warehouse.schema import Row
 
@@ -43,12 +42,11 @@ class Week:
         return sorted(changes.values(), key=lambda change: (change[0] != "removed", change[1].review_rating))
 
 
-def this_week(records: PlaceRecords, health: Health) -> Week | None:
+def this_week(records: PlaceRecords, *, is_old: bool) -> Week | None:
     """Anchored on the latest check, so it reads the same all week. None until there has been one."""
     end = records.place.last_pulled_at
     if end is None:
         return None
-    is_old = health.is_stale
     checks = [check for check in records.checks if check["returned_count"] or check["place_review_count"] is not None]
     earlier = [check for check in checks if check["observed_at"] <= end - NEWS_SPAN]
     news = [
@@ -79,7 +77,7 @@ def this_week(records: PlaceRecords, health: Health) -> Week | None:
         is_old=is_old,
         is_compared=True,
         new=[review for review in having("new") if review.review_id not in older],
-        influx=[records.by_id[review_id] for review_id in older],
+        influx=[review for review in records.reviews if review.review_id in older],
         edited=having("edited"),
         removed=[review for review in having("removed") if not review.is_current],
         restored=[review for review in having("restored") if review.is_current],

@@ -1,0 +1,88 @@
+"""Whether a review waits for the owner's reply, and what the owner has set aside."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC
+
+from review_pipeline.archive.acts import Acts
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.replies.drafts import Subject
+from review_pipeline.replies.templates import KIND_WORDS, NO_TEXT
+from review_pipeline.reviews.acts import Act, ActKind
+from review_pipeline.reviews.cited import Cited
+from review_pipeline.reviews.models import Review
+from review_pipeline.reviews.versions import Wording, plain_words
+
+
+def is_edited_since_reply(review: LatestReview) -> bool:
+    return bool(review.owner_answer and review.owner_answered_at and review.owner_answered_at < review.reviewed_at)
+
+
+def lacks_reply(review: LatestReview) -> bool:
+    return review.is_current and (not review.owner_answer or is_edited_since_reply(review))
+
+
+def needs_reply(review: LatestReview) -> bool:
+    """Call `mark_dismissed` first."""
+    return lacks_reply(review) and not review.is_dismissed
+
+
+def subject_of(review: LatestReview) -> Subject:
+    """Low stars are answered on what was criticised, and high ones on what was praised, most words first."""
+    labels = ("negative", "mixed") if review.review_rating <= 3 else ("positive",)
+    opinions = sorted(
+        (each for each in review.opinions if each.label in labels), key=lambda each: -len(each.quote or "")
+    )
+    topics = [each.aspect for each in opinions] if review.review_text else [NO_TEXT]
+    topics += [KIND_WORDS] if review.review_rating <= 2 and review.label == "positive" else []
+    return Subject(review.review_id, review.review_rating, topics, review.language, review.author_title)
+
+
+def clearances(acts: Acts, place_id: str) -> dict[str, Act]:
+    return {act.facts["key"]: act for act in acts.of(place_id, ActKind.CLEARANCE)}
+
+
+def is_cleared(review: LatestReview, said: Mapping[str, Act]) -> bool:
+    """A reply under a vanished review cannot be edited, so it is listed again when the review is back."""
+    act = said.get(reply_key(review))
+    return bool(act and act.facts["is_cleared"] and (act.facts["was_shown"] or not review.is_current))
+
+
+def reply_key(review: LatestReview) -> str:
+    """Changes with the reply, and not with the review's id."""
+    return hashlib.sha256(
+        ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()
+    ).hexdigest()[:24]
+
+
+def cite(review: LatestReview) -> Cited:
+    at = review.reviewed_at.replace(tzinfo=UTC)
+    return Cited(review.review_id, at, review.review_rating, review.author_title, review.review_text)
+
+
+def mark_dismissed(acts: Acts, place_id: str, reviews: Iterable[LatestReview]) -> None:
+    """A dismissal is of the stars and words that the owner saw, so an edit brings the review back."""
+    said: defaultdict[object, list[tuple[int, Cited, bool]]] = defaultdict(list)
+    for number, act in enumerate(acts.of(place_id, ActKind.DISMISSAL)):
+        for seen in map(Cited.from_json, act.facts["reviews"]):
+            for key in _keys(seen):
+                said[key].append((number, seen, act.facts["is_dismissed"]))
+    for review in reviews if said else ():
+        now = cite(review)
+        about = [each for key in _keys(now) for each in said.get(key, ()) if _is_unchanged(each[1], review)]
+        review.is_dismissed = bool(about) and max(about, key=lambda each: each[0])[2]
+
+
+def _keys(review: Cited) -> list[object]:
+    """A better source or a merge can give a review another id."""
+    return [review.review_id, (review.reviewed_at, review.author, plain_words(review.text))]
+
+
+def _is_unchanged(seen: Cited, review: LatestReview) -> bool:
+    at, stars, text = review.reviewed_at.replace(tzinfo=UTC), review.review_rating, review.review_text
+    # Sources switch between a review's first and last time, which is no edit.
+    if (seen.stars, seen.text) == (stars, text):
+        return True
+    now = Review(at, stars, review_text=text, review_text_translated=review.review_text_translated)
+    return Wording("", seen.reviewed_at, seen.stars, seen.text, None).matches(now)
