@@ -1,10 +1,16 @@
-PYTHON ?= python3
 BIN := .venv/bin
 export DAGSTER_DISABLE_TELEMETRY := 1
 export SNOWFLAKE_DISABLE_PLATFORM_DETECTION := true
 export AWS_EC2_METADATA_DISABLED := true
 
-.PHONY: demo test lint bench faults
+# The first of these that is supported. If none is, the user's own says why.
+CANDIDATES := $(or $(PYTHON),$(BIN)/python python3 python3.13 python3.12 python3.11 python3.14)
+SUPPORTED = $(shell for each in $(CANDIDATES); do $$each scripts/supported_python.py 2>/dev/null && echo $$each && break; done)
+CHOSEN = $(or $(SUPPORTED),$(error $(shell $(or $(PYTHON),python3) scripts/supported_python.py 2>&1 | tail -1)))
+# What another Python left in .venv would break this one.
+MAKE_VENV = $(CHOSEN) -m venv $(if $(filter $(BIN)/python,$(CHOSEN)),,--clear) .venv
+
+.PHONY: demo test lint bench faults wheels pins
 
 demo: .venv/installed
 	$(BIN)/review-pipeline demo
@@ -34,12 +40,20 @@ faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.kill_points
 	$(BIN)/python -m benchmarks.any_order
 
+wheels: .venv/installed-dev
+	$(BIN)/python -m scripts.check_wheels
+
+# Keeps each pin that still fits. UPGRADE=--upgrade takes the newest of all.
+pins:
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra postgres --extra s3 --universal --python-version 3.11 \
+		--quiet --no-header --no-annotate --output-file constraints.txt $(UPGRADE)
+
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	$(MAKE_VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	$(MAKE_VENV)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,postgres,s3]"
 	touch $@ .venv/installed
