@@ -24,13 +24,13 @@ from sqlalchemy.schema import CreateIndex, CreateTable
 NEWEST_MIGRATION = "29b539ebc72a"  # Of the versions of Dagster that `instance.py` lists as tested.
 
 
-def create_tables(file: Path, tables: sqlalchemy.MetaData) -> bool:
+def create_tables(file: Path, tables: sqlalchemy.MetaData, page_bytes: int = 4096) -> bool:
     """Returns whether the file lacked them."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(file.parent / "create.lock"), closing(sqlite3.connect(file, SQLITE_BUSY_TIMEOUT_SECONDS)) as database:
         if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
             return False
-        database.executescript(_creation(tables))
+        database.executescript(f"PRAGMA page_size = {page_bytes}; {_creation(tables)}")
         return True
 
 

@@ -5,15 +5,16 @@ partition is two events, so that would be most of a run's time.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy
 from cachetools import LRUCache
-from dagster import DagsterEvent, EventLogEntry
+from dagster import AssetKey, DagsterEvent, DagsterEventType, EventLogEntry, EventLogRecord, deserialize_value
 from dagster._core.events import (
     ASSET_CHECK_EVENTS,
     ASSET_EVENTS,
@@ -32,6 +33,10 @@ VALUES (:run_id, :event, :dagster_event_type, :timestamp, :step_key, :asset_key,
 _INSERT_TAGS = (
     """INSERT INTO asset_event_tags (event_id, asset_key, key, value, event_timestamp) VALUES (?, ?, ?, ?, ?)"""
 )
+_LATEST_TAGS = """SELECT wanted.value, tag.key, tag.value FROM json_each(?) AS wanted
+CROSS JOIN asset_event_tags AS tag ON tag.event_id = (
+    SELECT MAX(id) FROM event_logs WHERE asset_key = ? AND dagster_event_type = ? AND partition = wanted.value)"""
+_PAGE_BYTES, _INDEX_PAGE_BYTES = 4096, 16_384  # The usual page would be left a quarter empty by events.
 _ANY_PARTITION = "<partition>"
 
 
@@ -54,7 +59,7 @@ class PooledEventLog(SqliteEventLogStorage):
 
     @property
     def supports_partition_subset_in_asset_materialization_planned_events(self) -> bool:
-        """Dagster then plans an asset with one event, which is stored as the stock log's one for each partition."""
+        """Dagster then plans an asset with one event. The index gets one for each partition all the same."""
         return True
 
     def has_table(self, table_name: str) -> bool:
@@ -73,6 +78,34 @@ class PooledEventLog(SqliteEventLogStorage):
             self._present.add(("column", column_name))
         return ("column", column_name) in self._present
 
+    def get_latest_tags_by_partition(
+        self,
+        asset_key: AssetKey,
+        event_type: DagsterEventType,
+        tag_keys: Sequence[str],
+        asset_partitions: Sequence[str] | None = None,
+        before_cursor: int | None = None,
+        after_cursor: int | None = None,
+    ) -> Mapping[str, Mapping[str, str]]:
+        """Dagster asks this and the next for each edge of the graph, and takes longer to word them than to run them."""
+        if asset_partitions is None or before_cursor is not None or after_cursor is not None:
+            return super().get_latest_tags_by_partition(
+                asset_key, event_type, tag_keys, asset_partitions, before_cursor, after_cursor
+            )
+        found: dict[str, dict[str, str]] = {}
+        values = json.dumps(list(asset_partitions)), asset_key.to_string(), event_type.value
+        with self.index_connection() as connection:
+            for partition, key, value in connection.exec_driver_sql(_LATEST_TAGS, values):
+                if key in tag_keys:
+                    found.setdefault(partition, {})[key] = value
+        return found
+
+    def _get_latest_materialization_records(self, raw_asset_rows: Any) -> Mapping[AssetKey, EventLogRecord | None]:
+        if any(row["asset_details"] or not row["last_materialization"] for row in raw_asset_rows):  # Wiped, or new.
+            return super()._get_latest_materialization_records(raw_asset_rows)
+        records = (_record_in(row["last_materialization"]) for row in raw_asset_rows)
+        return {record.asset_key: record for record in records if record.asset_key}
+
     def store_event(self, event: EventLogEntry) -> None:
         self.store_event_batch([event])
 
@@ -84,11 +117,11 @@ class PooledEventLog(SqliteEventLogStorage):
 
     def _store_alike(self, events: Sequence[EventLogEntry]) -> None:
         """Each goes to its run's file, and those that are asked for across runs go to the index too."""
-        kind, rows = events[0].dagster_event_type, [row for event in events for row in self._rows_of(event)]
-        if not rows:
-            return
+        kind, rows = events[0].dagster_event_type, [self._event_to_row(_planning(event, None)) for event in events]
         with self.run_connection(events[0].run_id) as connection:
             connection.exec_driver_sql(_INSERT, rows)
+        if kind is DagsterEventType.ASSET_MATERIALIZATION_PLANNED:
+            rows = [row for event in events for row in self._plan_rows(event)]
         if not (kind in ASSET_EVENTS or kind in ASSET_CHECK_EVENTS or kind in EVENT_TYPE_TO_PIPELINE_RUN_STATUS):
             return
         with self.index_connection() as connection:
@@ -107,20 +140,12 @@ class PooledEventLog(SqliteEventLogStorage):
             for event, event_id in zip(events, ids, strict=True):
                 self.store_asset_check_event(event, event_id)
 
-    def _rows_of(self, event: EventLogEntry) -> list[dict[str, Any]]:
-        planned = event.dagster_event and event.dagster_event.event_specific_data
-        if not isinstance(planned, AssetMaterializationPlannedData) or planned.partitions_subset is None:
+    def _plan_rows(self, event: EventLogEntry) -> list[dict[str, Any]]:
+        if not (keys := _planned_keys(event)):
             return [self._event_to_row(event)]
-        of_one = AssetMaterializationPlannedData(planned.asset_key, _ANY_PARTITION)
-        planning = DagsterEvent.build_asset_materialization_planned_event(
-            event.job_name or "", event.step_key or "", of_one
-        )
-        row = self._event_to_row(event._replace(dagster_event=planning))
+        row = self._event_to_row(_planning(event, _ANY_PARTITION))
         before, _, after = row["event"].partition(json.dumps(_ANY_PARTITION))
-        return [
-            row | {"partition": str(key), "event": before + json.dumps(key) + after}
-            for key in planned.partitions_subset.get_partition_keys()
-        ]
+        return [row | {"partition": str(key), "event": before + json.dumps(key) + after} for key in keys]
 
     def _event_to_row(self, event: EventLogEntry) -> dict[str, Any]:
         """Ready for the driver, since SQLAlchemy takes longer over a row's values than SQLite does over the row."""
@@ -138,9 +163,33 @@ class PooledEventLog(SqliteEventLogStorage):
                 yield connection
 
     def _initdb(self, engine: sqlalchemy.Engine, for_index_shard: bool = False) -> None:
-        create_tables(Path(engine.url.database or ""), SqlEventLogStorageMetadata)
+        file = Path(engine.url.database or "")
+        create_tables(file, SqlEventLogStorageMetadata, _INDEX_PAGE_BYTES if for_index_shard else _PAGE_BYTES)
 
     def dispose(self) -> None:
         super().dispose()
         while self._engines:
             self._engines.popitem()
+
+
+@lru_cache(maxsize=64)
+def _record_in(text: str) -> EventLogRecord:
+    return deserialize_value(text, EventLogRecord)
+
+
+def _planned_keys(event: EventLogEntry) -> list[str]:
+    planned = event.dagster_event and event.dagster_event.event_specific_data
+    subset = planned.partitions_subset if isinstance(planned, AssetMaterializationPlannedData) else None
+    return [] if subset is None else list(subset.get_partition_keys())
+
+
+def _planning(event: EventLogEntry, partition: str | None) -> EventLogEntry:
+    """A plan for a set of partitions as the plan for one, or for the asset. Any other event as it is."""
+    if not _planned_keys(event) or not (asset_key := event.get_dagster_event().asset_key):
+        return event
+    planned = AssetMaterializationPlannedData(asset_key, partition)
+    return event._replace(
+        dagster_event=DagsterEvent.build_asset_materialization_planned_event(
+            event.job_name or "", event.step_key or "", planned
+        )
+    )

@@ -59,7 +59,7 @@ def prune_history(home: Home) -> None:
     """An instance that the user configured is never touched."""
     if home.settings.dagster_home:
         return
-    history, cutoff = instance_folder(home) / "history", f"{datetime.now(UTC) - RUNS_KEPT_FOR:%F %T}"
+    history, cutoff = instance_folder(home) / "history", f"{datetime.now(UTC) - RUNS_KEPT_FOR:%F %T.%f}"
     try:
         with _opened(history / "runs.db") as runs, _opened(history / "runs" / "index.db") as index:
             _forget_runs(runs, [*_thin_index(runs, index, cutoff)], cutoff)

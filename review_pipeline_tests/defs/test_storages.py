@@ -38,6 +38,14 @@ def test_the_pooled_storages_store_what_the_stock_ones_do(tmp_path, monkeypatch)
             job = dg.Definitions([visits]).resolve_implicit_global_asset_job_def()
             job.execute_in_process(QUIET, instance, tags=RANGE, run_id=RUN_ID)
             assert type(instance.run_storage).__name__.startswith(name)
+            made, log = dg.DagsterEventType.ASSET_MATERIALIZATION, instance.event_log_storage
+            asked = log.get_latest_tags_by_partition(
+                visits.key, made, ["dagster/partition/day"], ['2|é"', "1|B", "3|B"]
+            )
+            (of_asset,) = instance.get_asset_records([visits.key])
+            assert [of_asset.asset_entry.last_materialization_record] == instance.fetch_materializations(
+                visits.key, 1
+            ).records
         schema = "SELECT sql FROM sqlite_master UNION SELECT version_num FROM alembic_version"
         events = "SELECT dagster_event_type, step_key, asset_key, partition, length(timestamp) FROM event_logs"
         plans = "SELECT json_remove(event, '$.timestamp') FROM event_logs WHERE dagster_event_type LIKE '%ION_PLANNED'"
@@ -45,8 +53,11 @@ def test_the_pooled_storages_store_what_the_stock_ones_do(tmp_path, monkeypatch)
         checks = """SELECT execution_status, dagster_event_type
             FROM asset_check_executions JOIN event_logs AS e ON e.id = evaluation_event_storage_id"""
         return [
+            asked,
             *(sorted(re.sub(r"\s|IF NOT EXISTS", "", sql) for sql in stored(folder, file, schema)) for file in FILES),
-            *(stored(folder, file, sql) for file in FILES[1:3] for sql in (events, plans)),
+            *(stored(folder, FILES[1], sql) for sql in (events, plans)),
+            stored(folder, FILES[2], f"{events} WHERE dagster_event_type IS NOT 'ASSET_MATERIALIZATION_PLANNED'"),
+            stored(folder, FILES[2], "SELECT DISTINCT dagster_event_type, asset_key FROM event_logs"),
             stored(folder, FILES[1], f"{tags} WHERE key LIKE '%partition%'"),
             stored(folder, FILES[1], checks),
         ]
