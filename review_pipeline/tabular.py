@@ -1,7 +1,8 @@
 """Text and tables as people save them."""
 
+import codecs
 import csv
-import logging
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -31,8 +32,6 @@ _NOT_WESTERN = re.compile(
 
 Cell = TypeVar("Cell")
 
-# It warns of undecodable characters in every empty file.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 # One cell of a warehouse's table can hold a whole answer.
 csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
 
@@ -48,12 +47,11 @@ class NoHeader(UserError):
 
 def decode_text(data: bytes) -> str:
     """Reads what a byte order mark names, else UTF-8, else Windows-1252. Raises UserError if that garbles it."""
-    from bs4.dammit import UnicodeDammit  # Imported late, so that `--help` does not wait for it.
-
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
-    if text and not (decoded.original_encoding or "").startswith("utf"):
-        _check_legible(text, is_western=decoded.original_encoding == "windows-1252")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("windows-1252", errors="replace")
+    _check_legible(text, is_western="\ufffd" not in text)
     return text
 
 

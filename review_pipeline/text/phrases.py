@@ -11,7 +11,8 @@ from typing import NamedTuple
 import ftfy
 from ahocorasick_rs import AhoCorasick
 
-from review_pipeline.text.vocabulary import UNSPACED, Vocabulary, split_words, vocabulary
+from review_pipeline.text.vocabulary import UNSPACED, Vocabulary, vocabulary
+from review_pipeline.text.word_breaks import split_words
 
 MAX_PHRASES = 60
 _MAX_NAMES = 15
@@ -53,12 +54,11 @@ def key_phrases(texts: Sequence[str], languages: Sequence[str | None], place_nam
     for text, language in zip(texts, languages, strict=True):
         by_language[language or usual].append(text)
 
-    own_words = frozenset(split_words(_fold(place_name)))
     merits: Counter[str] = Counter()
     names: set[str] = set()
     for language, group in sorted(by_language.items()):
         if len(group) >= _MIN_REVIEWS:
-            tally = _Tally(group, language, own_words)
+            tally = _Tally(group, language, place_name)
             for phrase, merit, is_name in tally.candidates():
                 # One language's word may be another's filler, and counts run over every text.
                 if not vocabulary(usual).is_grammar(phrase) or language == usual or " " in phrase:
@@ -97,9 +97,10 @@ def find_phrases(phrases: Iterable[str], texts: Sequence[str]) -> dict[str, list
 class _Tally:
     """The candidates in texts of one language."""
 
-    def __init__(self, texts: Sequence[str], language: str, own_words: frozenset[str]) -> None:
+    def __init__(self, texts: Sequence[str], language: str, place_name: str) -> None:
+        self.language = language
         self.vocabulary: Vocabulary = vocabulary(language)
-        self.own_words = own_words
+        self.own_words = frozenset(split_words(_fold(place_name), language))
         self.capitals_tell = language not in _CAPITALISES_NOUNS
         self.reviews: Counter[_Words] = Counter()
         self.uses: Counter[str] = Counter()
@@ -115,7 +116,7 @@ class _Tally:
             self.reviews.update({words for line in _LINE_BREAK.split(_tidy(text)) for words in self._read(line)})
 
     def _read(self, line: str) -> Iterator[_Words]:
-        written = [_ELISION.sub("", word) if "'" in word else word for word in split_words(line)]
+        written = [_ELISION.sub("", word) if "'" in word else word for word in split_words(line, self.language)]
         words = [word.lower() for word in written]
         self.uses.update(words)
         for word in set(words).difference(self._can_be_end):

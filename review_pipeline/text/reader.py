@@ -47,19 +47,25 @@ class CachedTask(Generic[Item, Result]):
     codec: TypeAdapter[Result]
     perform: Callable[[Any, Sequence[Item]], Mapping[Item, Result]]  # Takes what `TextReader.scorer` gives for it.
     method: str = ""  # Whatever decides the result besides the scorer.
+    suits_cortex: bool = False  # Any other is done on this machine, since Cortex gives no meanings or names.
 
 
 SENTIMENT: CachedTask[str, Sentiment] = CachedTask(
-    "sentiment", "Scoring texts", TypeAdapter(Sentiment), lambda scorer, texts: scorer.score(texts)
+    "sentiment", "Scoring texts", TypeAdapter(Sentiment), lambda scorer, texts: scorer.score(texts), suits_cortex=True
 )
 ASPECTS: CachedTask[str, tuple[AspectOpinion, ...]] = CachedTask(
     "aspects",
     "Reading aspects",
     TypeAdapter(tuple[AspectOpinion, ...]),
     lambda scorer, texts: scorer.read_aspects(texts),
+    suits_cortex=True,
 )
 CLAUSES: CachedTask[Clause, Label] = CachedTask(
-    "clauses", "Labelling mentions", TypeAdapter(Label), lambda scorer, clauses: scorer.label_clauses(clauses)
+    "clauses",
+    "Labelling mentions",
+    TypeAdapter(Label),
+    lambda scorer, clauses: scorer.label_clauses(clauses),
+    suits_cortex=True,
 )
 PASSAGES: CachedTask[str, tuple[Passage, ...]] = CachedTask(
     "passages", "Reading for meaning", TypeAdapter(tuple[Passage, ...]), LocalScorer.read_passages
@@ -92,10 +98,9 @@ class TextReader:
         return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects)
 
     def scorer(self, task: CachedTask[Any, Any]) -> Scorer | None:
-        """Passages and replies are read on this machine even where Cortex scores: it gives no meanings or names."""
         if not self.is_scoring:
             return None
-        if task.name not in ("passages", "replies") and self.cortex:
+        if task.suits_cortex and self.cortex:
             return self.cortex
         needs_list = task is ASPECTS
         if needs_list not in self._local:

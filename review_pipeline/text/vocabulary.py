@@ -1,32 +1,19 @@
-"""What is known of words outside reviews: where they break, which are filler, and how common they are."""
+"""What is known of words outside reviews: which are filler, and how common they are."""
 
-import gzip
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
-import msgpack
 import regex
 import stopwordsiso
 import wordfreq
-from icu4py.breakers import WordBreaker
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-UNSPACED = regex.compile(f"[{_UNSPACED}]")
-_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['-][\p{L}\p{M}\p{N}]+)*|\S")
-_HIRAGANA = regex.compile(r"\p{Hiragana}+")
+UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
+# Particles and endings, and a verb or adjective that was cut from its ending.
+_JAPANESE_GRAMMAR = regex.compile(r"\p{Hiragana}+|.+っ")
 _UNLISTED_FREQUENCY = 1e-6  # The short lists stop here.
 _GRAMMAR_FREQUENCY = 3.5e-4
-
-
-def split_words(line: str) -> Iterator[str]:
-    """Words and punctuation marks, in order."""
-    for word in _WORD.findall(line):
-        if not word.isascii() and UNSPACED.search(word):
-            yield from WordBreaker(word, "und")
-        else:
-            yield word
 
 
 @dataclass(frozen=True)
@@ -48,7 +35,7 @@ class Vocabulary:
     def is_grammar(self, word: str) -> bool:
         """Cannot start or end a phrase. Stop lists also hold words that can, such as "front" and "room"."""
         is_letter = len(word) < 2 and not UNSPACED.match(word)
-        if is_letter or not word[0].isalpha() or "'" in word or _HIRAGANA.fullmatch(word):
+        if is_letter or not word[0].isalpha() or "'" in word or _JAPANESE_GRAMMAR.fullmatch(word):
             return True
         listed = word.translate(self.simplified)
         if listed not in self.stop_words:
@@ -60,17 +47,19 @@ class Vocabulary:
 def vocabulary(language: str) -> Vocabulary:
     """Empty for a language that the libraries lack."""
     listed = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}.get(language, language)
-    is_listed = listed in wordfreq.available_languages("small")
     return Vocabulary(
         frozenset(stopwordsiso.stopwords("no" if listed == "nb" else language)),
-        wordfreq.get_frequency_dict(listed, "small") if is_listed else {},
-        _simplified_chinese() if language == "zh" else {},
+        _frequencies(listed),
+        {ord(pair[0]): pair[1] for row in _rows("simplified_chinese") for pair in row} if language == "zh" else {},
     )
 
 
-@cache
-def _simplified_chinese() -> Mapping[int, str]:
-    # wordfreq.chinese holds this map too, but importing it needs a segmenter that we do not use.
-    packed = (Path(wordfreq.DATA_PATH) / "_chinese_mapping.msgpack.gz").read_bytes()
-    mapping: Mapping[int, str] = msgpack.unpackb(gzip.decompress(packed), strict_map_key=False)
-    return mapping
+def _frequencies(language: str) -> Mapping[str, float]:
+    if language == "th":  # wordfreq has no Thai.
+        return {word: float(per_million) / 1e6 for per_million, *words in _rows("thai_words") for word in words}
+    return wordfreq.get_frequency_dict(language, "small") if language in wordfreq.available_languages("small") else {}
+
+
+def _rows(name: str) -> list[list[str]]:
+    _source, *lines = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+    return [line.split() for line in lines]

@@ -109,3 +109,8 @@ def test_any_order_and_list_give_one_row_for_each_review_and_person(texts, names
     keys = [(each.person, each.review.review_id) for each in found]
     assert len(keys) == len(set(keys)) >= len(texts)
     assert all(each.spelling in each.quote in each.review.review_text for each in found)
+
+
+def test_characters_that_cannot_be_seen_are_no_part_of_a_name(tmp_path):
+    (file := tmp_path / "people.csv").write_text("person,spellings\nJoy\x00,\u200bJo\n", encoding="utf-8")
+    assert [(each.name, each.spellings) for each in load_people(file)] == [("Joy", ("Jo",))]

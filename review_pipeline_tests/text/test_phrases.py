@@ -36,6 +36,7 @@ def test_phrases_and_names_without_filler_or_the_places_own_name():
         ("fr", ["L’accueil est très bien.", "Nous avons aimé cet accueil, très bien."], {"accueil": (2, False)}),
         ("zh", ["這裡的服務態度很好", "我覺得服務態度不錯，很好"], {"服務態度": (2, False)}),
         ("ja", ["駐車場が広いです", "ここには駐車場があります"], {"駐車場": (2, False)}),
+        ("th", ["พนักงานสุภาพมาก", "ที่นี่มีพนักงานเยอะ"], {"พนักงาน": (2, False)}),
     ],
 )
 def test_other_languages(language, texts, expected):

@@ -1,4 +1,4 @@
-"""What keywords.csv and aspects.csv have in common: rows with a name, and a cell of synonyms or patterns."""
+"""What the user's lists have in common: rows with a name, and a cell of synonyms or patterns."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -10,6 +10,8 @@ from review_pipeline.text.keywords.patterns import Pattern, is_pattern, split_te
 
 MAX_LIST_BYTES = 5_000_000
 MAX_PATTERNS = 2000
+# Exports and pasting leave these, and a word that holds one would never be found.
+_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\ufeff"))
 _OTHER_HEADERS = {
     "additional_regex": ("synonyms", "regex", "patterns"),
     "words": ("keywords", "synonyms"),
@@ -28,7 +30,9 @@ class ListFile:
         found = self._read(columns[0])
         headers = match_headers(list(found[0][1]), columns) if found else {}
         for line, cells in found:
-            row = {column: cells[headers[column]].strip() if column in headers else "" for column in columns}
+            row = dict.fromkeys(columns, "") | {
+                column: cells[header].translate(_INVISIBLE).strip() for column, header in headers.items()
+            }
             row[columns[0]] = " ".join(row[columns[0]].split())
             if row[columns[0]] == "```":
                 continue  # Pasted along with the list.
