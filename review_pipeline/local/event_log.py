@@ -15,6 +15,7 @@ from typing import Any
 import sqlalchemy
 from cachetools import LRUCache
 from dagster import AssetKey, DagsterEvent, DagsterEventType, EventLogEntry, EventLogRecord, deserialize_value
+from dagster._core.event_api import EventHandlerFn
 from dagster._core.events import (
     ASSET_CHECK_EVENTS,
     ASSET_EVENTS,
@@ -22,6 +23,7 @@ from dagster._core.events import (
     AssetMaterializationPlannedData,
 )
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
 from dagster._core.storage.event_log.schema import SqlEventLogStorageMetadata
 from dagster._serdes import ConfigurableClassData
 
@@ -51,6 +53,7 @@ class PooledEventLog(SqliteEventLogStorage):
     def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
         self._engines = _Engines(_OPEN_FILES)
         self._present: set[tuple[str, str]] = set()  # Dagster asks before most statements, and none ever goes away.
+        self._poller = SqlPollingEventWatcher(self)
         super().__init__(base_dir, inst_data)
 
     @classmethod
@@ -105,6 +108,13 @@ class PooledEventLog(SqliteEventLogStorage):
             return super()._get_latest_materialization_records(raw_asset_rows)
         records = (_record_in(row["last_materialization"]) for row in raw_asset_rows)
         return {record.asset_key: record for record in records if record.asset_key}
+
+    def watch(self, run_id: str, cursor: str | None, callback: EventHandlerFn) -> None:
+        """The stock one waits for the run's file to change, but through an open connection only its WAL does."""
+        self._poller.watch_run(run_id, cursor, callback)
+
+    def end_watch(self, run_id: str, handler: EventHandlerFn) -> None:
+        self._poller.unwatch_run(run_id, handler)
 
     def store_event(self, event: EventLogEntry) -> None:
         self.store_event_batch([event])
@@ -167,7 +177,7 @@ class PooledEventLog(SqliteEventLogStorage):
         create_tables(file, SqlEventLogStorageMetadata, _INDEX_PAGE_BYTES if for_index_shard else _PAGE_BYTES)
 
     def dispose(self) -> None:
-        super().dispose()
+        self._poller.close()
         while self._engines:
             self._engines.popitem()
 

@@ -69,7 +69,7 @@ def prune_history(home: Home) -> None:
                 with _opened(file) as events, events:
                     events.execute(_OLD_RUNLESS_CHECKS, {"cutoff": cutoff})
             _remove_logs_without_a_run(runs, history / "runs")
-    except sqlite3.Error as error:
+    except (sqlite3.Error, zlib.error, OSError) as error:
         logger.warning("Old runs stay in %s for now: %s", history, error)
 
 

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from queue import Queue
 
 import dagster as dg
 
@@ -66,3 +67,12 @@ def test_the_pooled_storages_store_what_the_stock_ones_do(tmp_path, monkeypatch)
     monkeypatch.setattr(dg, "__version__", "1.13.99")
     assert all(ours)
     assert ours == record("Sqlite")
+
+
+def test_an_open_run_page_hears_of_events_that_another_process_stores(tmp_path):
+    home, heard = open_home(write_home(tmp_path)).home, Queue()
+    with open_instance(home) as server, open_instance(home) as worker:
+        server.all_logs(RUN_ID)
+        server.watch_event_logs(RUN_ID, None, lambda event, _: heard.put(event.dagster_event.message))
+        worker.report_engine_event("Still at work.", job_name="job", run_id=RUN_ID)
+        assert heard.get(timeout=20) == "Still at work."
