@@ -42,7 +42,7 @@ class Cache:
                     return None
                 content = file.read()
             return _load(content) if checksum == _checksum(content) else None
-        except (OSError, ValueError, pickle.UnpicklingError):
+        except (OSError, ValueError, AttributeError, ImportError, pickle.UnpicklingError):
             return None
 
     def holds(self, name: str, inputs: object) -> bool:
@@ -62,6 +62,10 @@ class Cache:
         if value is None:
             self.put(name, inputs, value := make())
         return value
+
+    def drop(self, name: str) -> None:
+        with suppress(OSError):
+            self._path(name).unlink()
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)

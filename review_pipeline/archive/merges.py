@@ -28,10 +28,12 @@ class Merges:
         stamps = archive.stamps(MERGES_FOLDER)
         self._archive, self.names = archive, sorted(stamps)
         self.by_old_id: dict[str, Merge] = {}
+        self.undone: set[tuple[str, str]] = set()  # Old and new id.
         for name in self.names:
             header = dict(_header(archive, name, stamps[name]))
             if header.pop("is_undone"):
                 self.by_old_id.pop(header["old_id"], None)
+                self.undone.add((header["old_id"], header["new_id"]))
             else:
                 self.by_old_id[header["old_id"]] = Merge(at=datetime.fromisoformat(header.pop("at")), **header)
 

@@ -24,11 +24,13 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
     Without PLACE, every tracked place is pulled. A place that is not tracked yet is added first.
     """
+    if full and (offline or if_due):
+        raise click.UsageError("--full goes with neither --offline nor --if-due.")
+    if if_due and not (offline or dry_run or places) and _is_resting(home):
+        return
     from review_pipeline.cli.places import find_places
     from review_pipeline.outputs.messages.alerts import read_settings_or_alert
 
-    if full and (offline or if_due):
-        raise click.UsageError("--full goes with neither --offline nor --if-due.")
     if not dry_run:
         read_settings_or_alert(home)
     place_ids = find_places(home, places, may_buy=not (offline or dry_run))
@@ -46,11 +48,22 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
         _run(home, place_ids, full=full, offline=offline or home.settings.offline, if_due=if_due)
 
 
+def _is_resting(home: "Home") -> bool:
+    from review_pipeline.cli.terminal import say, warn
+    from review_pipeline.local.rest import standing_rest
+
+    if rest := standing_rest(home):
+        warn(rest.warnings)
+        say(f"Nothing is due before {rest.until:%a %Y-%m-%d %H:%M}.")
+    return rest is not None
+
+
 def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
     from review_pipeline.archive.budget import Budget
     from review_pipeline.archive.pulls import known_places
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import exit_on, say
+    from review_pipeline.local.rest import Beginning
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
@@ -82,6 +95,8 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
                 )
             if not known:
                 raise UserError("There is no place yet. Name one: `review-pipeline run PLACE_ID`, or import a file.")
+            # The settings may have been edited while the pulls came in.
+            beginning = Beginning.of(home) if not place_ids and home.reread().settings == home.settings else None
             troubles = run_round(home, mirror, place_ids or None)
     except UserError as error:
         exit_on([*errors, str(error)])
@@ -94,4 +109,4 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
         )
     troubles.warnings[:0] = (f"{label(each.place_id)}: {warning}" for each in receipts for warning in each.warnings)
     troubles.errors[:0] = errors
-    finish(home, mirror, troubles, place_ids or None)
+    finish(home, mirror, troubles, place_ids or None, beginning)

@@ -13,7 +13,7 @@ from review_pipeline.archive.mirror import Mirror, Replayed
 from review_pipeline.archive.pulls import known_places
 from review_pipeline.defs.checks import Check, Offender, checks_of
 from review_pipeline.defs.failures import explained
-from review_pipeline.defs.partitions import split_key, take_range_as, window_of
+from review_pipeline.defs.partitions import add_figures, split_key, take_range_as, window_of
 from review_pipeline.defs.runs import BUSINESS_TAG, CATCH_UP_TAG, name_places
 from review_pipeline.defs.samples import sample_of, sample_query
 from review_pipeline.derive.windows import Derived, Window
@@ -113,9 +113,7 @@ class Recorder:
             return
         # Only the weeks that the archive covers turn green. With none, the rows are stored under no partition.
         take_range_as(keys)
-        for key in keys:
-            if of_week := figures.get(split_key(key)):
-                context.add_asset_metadata(of_week, partition_key=key)
+        add_figures(context, {key: of_week for key in keys if (of_week := figures.get(split_key(key)))})
         recorded_in_order = [None, *partitions.subset_with_partition_keys(keys).get_partition_keys()]
         context.add_asset_metadata(headline, partition_key=recorded_in_order[-1])
         yield dg.Output(value)

@@ -90,7 +90,8 @@ class RecorderResource(dg.ConfigurableResource[Recorder]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Recorder]:
-        with self.mirror.archive.locks.hold(run_lock(context.run.run_id if context.run else "")):
+        lock = run_lock(context.run.run_id if context.run else "")
+        with self.mirror.archive.locks.hold(lock), self.mirror.warehouse.at_work():
             yield Recorder(self.home, self.mirror)
 
 

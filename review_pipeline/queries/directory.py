@@ -62,7 +62,7 @@ class Directory:
     def read(cls, settings: Settings, warehouse: Warehouse) -> "Directory":
         """Ids and the settings' names must work while the warehouse does not, or its failure would cost a pull."""
         with suppress(UserError):
-            return cls(settings, to_rows(warehouse.query("SELECT * FROM places")), warehouse)
+            return cls(settings, warehouse.select_if_there("SELECT * FROM places"), warehouse)
         return cls(settings)
 
     def name(self, place_id: str) -> str:

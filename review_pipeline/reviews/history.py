@@ -59,7 +59,7 @@ class Event:
     is_backlog: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Snapshot:
     pull_id: str
     observed_at: datetime

@@ -1,4 +1,7 @@
-"""A pull as archived, and what it says once parsed. Every datetime is zone-aware UTC, in whole seconds."""
+"""A pull as archived, and what it says once parsed. Every datetime is zone-aware UTC, in whole seconds.
+
+None has slots: a frozen class with slots is slow to load from the cache.
+"""
 
 import hashlib
 from collections.abc import Mapping
@@ -45,7 +48,7 @@ class Outcome(StrEnum):
     SIGHTING = "sighting"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Request:
     """One newest-first page to buy. The budget may lower `limit`; the archive holds the request as sent."""
 
@@ -86,7 +89,7 @@ class Pull:
         return self.observed_at, self.sequence, self.pull_id
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Review:
     """One review as one pull showed it, under Outscraper's field names."""
 
@@ -118,7 +121,7 @@ class Review:
     reviews_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PlaceFacts:
     """What one pull said of the place itself."""
 
@@ -136,7 +139,7 @@ class PlaceFacts:
         return replace(self, details={**self.details, **same})
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Answer:
     """A pull, parsed. Only an `OK` answer holds reviews; an `EMPTY` one may still hold facts."""
 

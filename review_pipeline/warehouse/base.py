@@ -3,6 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import pandas as pd
 
@@ -49,6 +50,14 @@ class Warehouse(ABC):
         """A query of our own, on prepared tables."""
         self.prepare()
         return to_rows(self.query(sql))
+
+    def select_if_there(self, sql: str) -> list[Row]:
+        """The same, but it makes no table and no database."""
+        return to_rows(self.query(sql))
+
+    def at_work(self) -> AbstractContextManager[None]:
+        """Around many calls, for an engine that gains by knowing that more will follow."""
+        return nullcontext()
 
     def tag(self, run_id: str, asset: str) -> None:  # noqa: B027
         """Name the work that follows, on an engine that keeps a query history."""

@@ -1,19 +1,17 @@
-"""The embedded warehouse. DuckDB allows one process at a time, so connections are short and taken in turn."""
+"""The embedded warehouse."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import duckdb
 import pandas as pd
 import pyarrow as pa
-from filelock import FileLock
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from review_pipeline.errors import UserError, WarehouseError
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse, reviews_local_select, sql_text
+from review_pipeline.warehouse.duckdb_turns import Turns, is_held_open
 from review_pipeline.warehouse.schema import EVERYTHING, Column, Kind, Row, Slice, Table, Write, to_frame
 from review_pipeline.warehouse.upgrade import Dialect, Stored, plan_upgrade, table_comment
 
@@ -26,35 +24,28 @@ _TYPES = {
     Kind.TIMESTAMP: "TIMESTAMP",
     Kind.JSON: "VARCHAR",  # A failed answer is not JSON, and is kept all the same.
 }
-_CONFIG: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-}
-# Users' queries can read no other file.
-_SEALED = {**_CONFIG, "enable_external_access": False}
 _CATALOG = """
 SELECT lower(table_name), comment, NULL, lower(column_name), data_type FROM duckdb_tables()
 JOIN (SELECT table_oid, column_name, data_type FROM duckdb_columns() WHERE NOT internal) USING (table_oid)
 WHERE schema_name = 'main' UNION ALL
 SELECT lower(view_name), comment, sql, '', '' FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"""
-_PATIENCE_SECONDS = 5
-T = TypeVar("T")
 
 
 class DuckDBWarehouse(Warehouse):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._is_prepared = False
-        self._engine: duckdb.DuckDBPyConnection | None = None
+        self._turns = Turns(path)
 
     @property
     def identity(self) -> str:
         return f"duckdb:{self.path.stat().st_ino if self.path.exists() else 'absent'}"
 
     def close(self) -> None:
-        if self._engine:
-            self._engine.close()
-        self._engine = None
+        self._turns.close()
+
+    def at_work(self) -> AbstractContextManager[None]:
+        return self._turns.staying()
 
     def prepare(self) -> None:
         if self._is_prepared and self.path.exists():
@@ -107,7 +98,7 @@ class DuckDBWarehouse(Warehouse):
                 f"There is no database at {self.path} yet. Run `review-pipeline run` or `review-pipeline import` "
                 "first, or name another home with --home."
             )
-        with self._taking_turn(), _patiently(duckdb.connect, self.path, read_only=True, config=_SEALED) as connection:
+        with self._explained(), self._turns.connect_sealed() as connection:
             try:
                 connection.execute("SET TimeZone = 'UTC'")
                 statements = connection.extract_statements(sql)
@@ -123,30 +114,20 @@ class DuckDBWarehouse(Warehouse):
         with self._connect() as connection:
             return list(connection.sql(sql).to_arrow_table().to_pylist())
 
-    @contextmanager
-    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Attaches the file to an engine that stays up, since starting one takes ten times as long."""
-        with self._taking_turn():
-            engine = self._engine or duckdb.connect(config={**_CONFIG, "temp_directory": f"{self.path}.tmp"})
-            self._engine = None  # After any failure, start from a fresh one.
-            try:
-                _patiently(engine.execute, f"ATTACH {sql_text(str(self.path))} AS reviews")
-                with engine.cursor() as connection:
-                    yield connection.execute("USE reviews")
-                engine.execute("DETACH reviews")
-            except BaseException:
-                engine.close()
-                raise
-            self._engine = engine
+    def select_if_there(self, sql: str) -> list[Row]:
+        return self.select(sql) if self._is_prepared and self.path.exists() else super().select_if_there(sql)
 
     @contextmanager
-    def _taking_turn(self) -> Iterator[None]:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        with self._explained(), self._turns.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            with FileLock(f"{self.path}.lock"):
-                yield
+            yield
         except duckdb.Error as error:
-            if _is_held_open(error):
+            if is_held_open(error):
                 raise WarehouseError(
                     f"Another program has {self.path} open, and even a read-only connection blocks DuckDB's writers. "
                     f"Close it and run again; nothing is lost. Point it at the copy in {self.path.parent / 'parquet'}, "
@@ -156,17 +137,6 @@ class DuckDBWarehouse(Warehouse):
                 f"DuckDB could not use {self.path}: {error}. If the disk is full, free some space. If the file is "
                 "damaged, move it away: `review-pipeline run --offline` rebuilds it from the archive."
             ) from error
-
-
-def _patiently(open_file: Callable[..., T], *arguments: object, **options: object) -> T:
-    stop = stop_after_delay(_PATIENCE_SECONDS)
-    retrying = Retrying(retry=retry_if_exception(_is_held_open), stop=stop, wait=wait_fixed(0.25), reraise=True)
-    return retrying(open_file, *arguments, **options)
-
-
-def _is_held_open(error: BaseException) -> bool:
-    signs = ("could not set lock", "already open", "used by another process")
-    return isinstance(error, duckdb.IOException) and any(sign in str(error).lower() for sign in signs)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -38,7 +38,7 @@ def places_to_watch(home: Home, archive: Archive, place_ids: Sequence[str]) -> l
     if not settings.daily_watch or settings.offline or calendar.next_close(now) - now < _BEFORE_THE_CLOSE:
         return []
     day, close = watch_day(calendar, now), calendar.start_of(calendar.week_of(now))
-    rested_since = min(datetime.combine(day, time(CLOSING_HOUR), calendar.zone), now - REST)
+    rested_since = min(_start_of(calendar, day), now - REST)
     return [
         place_id
         for place_id in place_ids
@@ -47,6 +47,23 @@ def places_to_watch(home: Home, archive: Archive, place_ids: Sequence[str]) -> l
         and close <= (last_pull_time(archive, place_id) or now) < rested_since
         and not WatchDay(archive, place_id, day).is_over
     ]
+
+
+def next_watch_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
+    """The earliest at which `places_to_watch` can name the place, if nothing is pulled meanwhile."""
+    settings, now = home.settings, home.clock()
+    if not settings.daily_watch or settings.tracked[place_id].competitor:
+        return None
+    if places_to_watch(home, archive, [place_id]):
+        return now
+    day, pulled_at = watch_day(settings.calendar, now), last_pull_time(archive, place_id)
+    if pulled_at and now - REST <= pulled_at < _start_of(settings.calendar, day):
+        return pulled_at + REST
+    return _start_of(settings.calendar, day + timedelta(days=1))
+
+
+def _start_of(calendar: Calendar, day: date) -> datetime:
+    return datetime.combine(day, time(CLOSING_HOUR), calendar.zone)
 
 
 class Watch:

@@ -1,0 +1,83 @@
+"""A note of how long nothing can fall due, so that an hourly `run --if-due` is over before anything heavy is loaded."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+
+from review_pipeline.home import HOME_VARIABLE, Home
+from review_pipeline.variables import APP_URL_VARIABLE
+
+_NAME = "rest"
+_OUR_VARIABLES = ("REVIEW_PIPELINE_", "OUTSCRAPER_", "SNOWFLAKE_")
+_OF_ALL_PLACES = ("places", "merges", "acts")
+_OF_A_PLACE = ("pulls", "orders", "hindrances")
+
+
+@dataclass(frozen=True)
+class Beginning:
+    """What a round starts from. It is taken first, so that a change during the round ends the rest too."""
+
+    at: datetime
+    inputs: object
+    folders: Mapping[str, int | None]  # When each of the archive's last gained or lost a file.
+    listed: Sequence[Sequence[str]]  # In their place, for a store that has no folders.
+
+    @classmethod
+    def of(cls, home: Home) -> "Beginning":
+        from review_pipeline.services import open_archive
+
+        archive, at, inputs = open_archive(home), home.clock(), _inputs(home)
+        if not (root := archive.local_root):
+            return cls(at, inputs, {}, [archive.names(folder) for folder in _OF_ALL_PLACES])
+        of_places = (f"places/{place_id}/{name}" for place_id in archive.names("places") for name in _OF_A_PLACE)
+        return cls(at, inputs, _change_times(f"{root}/{folder}" for folder in (*_OF_ALL_PLACES, *of_places)), [])
+
+
+@dataclass(frozen=True)
+class Rest:
+    since: datetime
+    until: datetime
+    folders: Mapping[str, int | None]
+    listed: Sequence[Sequence[str]]
+    made: Sequence[str]  # Files that the round made, and that the next must make again if they are lost.
+    warnings: Sequence[str]  # They stand for as long.
+
+
+def begin_rest(home: Home, beginning: Beginning, until: datetime, warnings: Sequence[str]) -> None:
+    """After a round of every place in which nothing failed."""
+    made = [home.database_file, home.reports / "index.html", home.parquet_folder, home.data / "dagster"]
+    local = until.astimezone(home.settings.calendar.zone)
+    until = local.replace(tzinfo=timezone(local.utcoffset() or timedelta(0)))  # Shown without reading the settings.
+    files = [str(path) for path in made if path.exists()]
+    home.cache.put(
+        _NAME, beginning.inputs, Rest(beginning.at, until, beginning.folders, beginning.listed, files, warnings)
+    )
+
+
+def end_rest(home: Home) -> None:
+    home.cache.drop(_NAME)
+
+
+def standing_rest(home: Home) -> Rest | None:
+    """None if anything may be due."""
+    rest: Rest | None = home.cache.get(_NAME, _inputs(home))
+    if not (rest and rest.since <= home.clock() < rest.until and all(map(os.path.exists, rest.made))):
+        return None
+    if rest.listed:
+        return rest if Beginning.of(home).listed == rest.listed else None
+    return rest if _change_times(rest.folders) == rest.folders else None
+
+
+def _inputs(home: Home) -> object:
+    names = home.environment.keys() - {HOME_VARIABLE, APP_URL_VARIABLE}
+    files = [home.settings_file, *sorted(home.root.glob("*.csv"))]
+    return (
+        str(home.root),
+        sorted((name, home.environment[name]) for name in names if name.upper().startswith(_OUR_VARIABLES)),
+        [(file.name, _change_times([str(file)]), file.stat().st_size) for file in files if file.exists()],
+    )
+
+
+def _change_times(paths: Iterable[str]) -> dict[str, int | None]:
+    return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else None for path in paths}  # noqa: PTH110, PTH116

@@ -1,0 +1,40 @@
+"""When the mere passing of time next gives a round something to do."""
+
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+
+from review_pipeline.archive.orders import open_orders
+from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
+from review_pipeline.queries.cases import waiting_cases
+from review_pipeline.queries.status import Status
+from review_pipeline.reviews.health import GRACE
+from review_pipeline.sources.outscraper.due import next_try_at
+from review_pipeline.sources.outscraper.watch import next_watch_at
+
+
+def next_due_at(home: Home, archive: Archive, status: Status, since: datetime) -> datetime:
+    """For a round that began at `since`. It may be early, but is never late."""
+    if any(place.health.misdated for place in status.places):
+        return since
+    news = (moment for moment in _news(home, archive, status, since) if moment and moment >= since)
+    return min([*news, *filter(None, _purchases(home, archive))])
+
+
+def _purchases(home: Home, archive: Archive) -> Iterator[datetime | None]:
+    for place_id in () if home.settings.offline else home.settings.tracked:
+        yield home.clock() if open_orders(archive, place_id) else next_try_at(home, archive, place_id)
+        yield next_watch_at(home, archive, place_id)
+
+
+def _news(home: Home, archive: Archive, status: Status, since: datetime) -> Iterator[datetime | None]:
+    """What changes a page or a message."""
+    calendar, today = home.settings.calendar, since.astimezone(home.settings.calendar.zone).date()
+    yield calendar.next_close(since)
+    yield calendar.start_of(calendar.week_of(since)) + GRACE  # The Friday message stops waiting for late places.
+    yield datetime.combine((today.replace(day=28) + timedelta(days=4)).replace(day=1), time.min, calendar.zone)
+    yield from (place.health.overdue_at for place in status.places)
+    yield from (case.due_at for case in waiting_cases(archive))
+    tracked = [place.health for place in status.places if place.place_id in home.settings.tracked]
+    if status.unscored_count or any(health.notes or not health.is_fine for health in tracked):
+        yield datetime.combine(today + timedelta(days=1), time.min, calendar.zone)  # Troubles are told in days.
