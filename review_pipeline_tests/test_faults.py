@@ -52,7 +52,7 @@ def test_a_disk_that_takes_no_large_file_loses_no_paid_answer(scenario):
 
 
 def test_a_database_held_open_is_named_and_the_weeks_pull_is_still_made(scenario, monkeypatch):
-    monkeypatch.setattr("review_pipeline.warehouse.duckdb_warehouse._PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("review_pipeline.warehouse.duckdb_turns._PATIENCE_SECONDS", 0.1)
     home = scenario.new_home("held")
     code = "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); sys.stdin.read()"
     command = [sys.executable, "-c", code, home / "data" / "reviews.duckdb"]

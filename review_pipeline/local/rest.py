@@ -1,6 +1,5 @@
 """A note of how long nothing can fall due, so that an hourly `run --if-due` is over before anything heavy is loaded."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -31,7 +30,8 @@ class Beginning:
         if not (root := archive.local_root):
             return cls(at, inputs, {}, [archive.names(folder) for folder in _OF_ALL_PLACES])
         of_places = (f"places/{place_id}/{name}" for place_id in archive.names("places") for name in _OF_A_PLACE)
-        return cls(at, inputs, _change_times(f"{root}/{folder}" for folder in (*_OF_ALL_PLACES, *of_places)), [])
+        start = root.relative_to(home.root) if root.is_relative_to(home.root) else root
+        return cls(at, inputs, _change_times(home, (f"{start}/{each}" for each in (*_OF_ALL_PLACES, *of_places))), [])
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def begin_rest(home: Home, beginning: Beginning, until: datetime, warnings: Sequ
     made = [home.database_file, home.reports / "index.html", home.parquet_folder, home.data / "dagster"]
     local = until.astimezone(home.settings.calendar.zone)
     until = local.replace(tzinfo=timezone(local.utcoffset() or timedelta(0)))  # Shown without reading the settings.
-    files = [str(path) for path in made if path.exists()]
+    files = [str(path.relative_to(home.root)) for path in made if path.exists()]
     home.cache.put(
         _NAME, beginning.inputs, Rest(beginning.at, until, beginning.folders, beginning.listed, files, warnings)
     )
@@ -62,22 +62,22 @@ def end_rest(home: Home) -> None:
 def standing_rest(home: Home) -> Rest | None:
     """None if anything may be due."""
     rest: Rest | None = home.cache.get(_NAME, _inputs(home))
-    if not (rest and rest.since <= home.clock() < rest.until and all(map(os.path.exists, rest.made))):
+    if not (rest and rest.since <= home.clock() < rest.until and all(_change_times(home, rest.made).values())):
         return None
     if rest.listed:
         return rest if Beginning.of(home).listed == rest.listed else None
-    return rest if _change_times(rest.folders) == rest.folders else None
+    return rest if _change_times(home, rest.folders) == rest.folders else None
 
 
 def _inputs(home: Home) -> object:
     names = home.environment.keys() - {HOME_VARIABLE, APP_URL_VARIABLE}
     files = [home.settings_file, *sorted(home.root.glob("*.csv"))]
     return (
-        str(home.root),
         sorted((name, home.environment[name]) for name in names if name.upper().startswith(_OUR_VARIABLES)),
-        [(file.name, _change_times([str(file)]), file.stat().st_size) for file in files if file.exists()],
+        [(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.exists()],
     )
 
 
-def _change_times(paths: Iterable[str]) -> dict[str, int | None]:
-    return {path: os.stat(path).st_mtime_ns if os.path.exists(path) else None for path in paths}  # noqa: PTH110, PTH116
+def _change_times(home: Home, paths: Iterable[str]) -> dict[str, int | None]:
+    files = {path: home.root / path for path in paths}
+    return {path: file.stat().st_mtime_ns if file.exists() else None for path, file in files.items()}

@@ -1,6 +1,6 @@
 """A pull as archived, and what it says once parsed. Every datetime is zone-aware UTC, in whole seconds.
 
-None has slots: a frozen class with slots is slow to load from the cache.
+A frozen class with slots is slow to load from the cache, so each has none, or says how it is loaded.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 
 
 class Source(StrEnum):
@@ -89,7 +90,7 @@ class Pull:
         return self.observed_at, self.sequence, self.pull_id
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Review:
     """One review as one pull showed it, under Outscraper's field names."""
 
@@ -119,6 +120,12 @@ class Review:
     review_pagination_id: str | None = None
     google_id: str | None = None
     reviews_id: str | None = None
+
+    def __reduce__(self) -> tuple[type["Review"], tuple[object, ...]]:
+        return Review, _values_of(self)
+
+
+_values_of = attrgetter(*Review.__slots__)
 
 
 @dataclass(frozen=True)

@@ -46,10 +46,10 @@ class Warehouse(ABC):
     def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
         """Run one read-only statement with `?` placeholders. Unquoted column names come back in lower case."""
 
-    def select(self, sql: str) -> list[Row]:
+    def select(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         """A query of our own, on prepared tables."""
         self.prepare()
-        return to_rows(self.query(sql))
+        return to_rows(self.query(sql, parameters))
 
     def select_if_there(self, sql: str) -> list[Row]:
         """The same, but it makes no table and no database."""

@@ -109,10 +109,10 @@ class DuckDBWarehouse(Warehouse):
             except duckdb.Error as error:
                 raise UserError(f"The query failed: {error}") from error
 
-    def select(self, sql: str) -> list[Row]:
+    def select(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
         self.prepare()
         with self._connect() as connection:
-            return list(connection.sql(sql).to_arrow_table().to_pylist())
+            return list(connection.sql(sql, params=list(parameters)).to_arrow_table().to_pylist())
 
     def select_if_there(self, sql: str) -> list[Row]:
         return self.select(sql) if self._is_prepared and self.path.exists() else super().select_if_there(sql)
