@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -91,16 +92,16 @@ def main():
         daemon.wait_until_settled(instance, backfill_id, len(SMALL) + 1)
 
         rows = query(home, "select place_id, count(*), count(distinct review_id) as ids from parsed_reviews group by 1")
-        assert {place_id: count for place_id, count, _ in rows} == outscraper.billed, (
-            "a review was lost or bought twice"
-        )
+        # The budget may cut a page just where a list ends. The next is then empty, and is billed as one review.
+        ends = {reviews[-1]["review_pagination_id"] for reviews in outscraper.places.values()}
+        empty_pages = Counter({each["query"] for each in outscraper.purchases if each.get("lastPaginationId") in ends})
+        delivered, stored = outscraper.billed - empty_pages, {place_id: count for place_id, count, _ in rows}
+        assert stored == delivered, f"a review was lost or bought twice: {stored} of {delivered}"
         assert all(count == distinct for _, count, distinct in rows)
         spent = outscraper.billed.total() * opened.settings.usd_per_review
         assert BUDGET_USD / 2 < spent <= BUDGET_USD
         assert not list(root.glob("*/home/data/.locks")), "the locks must have been PostgreSQL's"
-        print(
-            f"{len(instance.get_runs())} runs succeeded. Each of {outscraper.billed.total()} reviews was bought once,"
-        )
+        print(f"{len(instance.get_runs())} runs succeeded. Each of {delivered.total()} reviews was bought once,")
         print(f"for ${spent:.2f} of a ${BUDGET_USD:.2f} budget: {dict(outscraper.billed)}")
 
 

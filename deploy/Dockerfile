@@ -1,6 +1,7 @@
 # From the checkout's root: docker build -f deploy/Dockerfile -t review-pipeline .
 FROM python:3.13-slim
 COPY pyproject.toml constraints.txt README.md /src/
+COPY scripts/supported_python.py /src/scripts/
 COPY review_pipeline /src/review_pipeline
 # Dagster's Helm chart starts runs with dagster-k8s, of the same release as dagster-postgres.
 RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[postgres,s3]" \

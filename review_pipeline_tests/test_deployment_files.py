@@ -27,3 +27,12 @@ def test_compose_sets_each_variable_that_dagsters_files_read():
 def test_a_pod_has_each_variable_that_the_command_line_needs():
     (deployment,) = read("helm-values.yaml")["dagster-user-deployments"]["deployments"]
     assert variables_of("dagster.yaml") <= {variable["name"] for variable in deployment["env"]}
+
+
+def test_the_image_can_copy_what_it_names():
+    copied = re.findall(r"^COPY (?:--\S+ )?(.+) \S+$", (DEPLOY / "Dockerfile").read_text(encoding="utf-8"), re.M)
+    let_in = (DEPLOY.parent / ".dockerignore").read_text(encoding="utf-8").split()
+    assert copied
+    for source in " ".join(copied).split():
+        assert (DEPLOY.parent / source).exists()
+        assert any(line.startswith(f"!{source}") for line in let_in), source
