@@ -1,40 +1,69 @@
-"""Kills a run at many seeded points, and checks each time that the next run makes it good.
+"""Kills commands with SIGKILL at many seeded points, and checks each time that giving the command again makes it good.
 
-python -m benchmarks.kill_points [POINTS]
+python -m benchmarks.kill_points [COMMAND=POINTS]...      (such as run=500 merge=0)
 """
 
 import random
 import sys
 import tempfile
-from collections import Counter
+import traceback
+from collections import Counter, defaultdict
+from itertools import zip_longest
 from pathlib import Path
 
+from review_pipeline.sources.outscraper import client
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
-from review_pipeline_tests.support.kill_points import Scenario
+from review_pipeline_tests.support.kill_points import World
+from review_pipeline_tests.support.receiver import listening
+
+POINTS = {
+    "run": 70,
+    "merge": 24,
+    "undo_merge": 20,
+    "open_case": 22,
+    "send_case": 22,
+    "appeal_case": 22,
+    "enter_review": 10,
+    "see_review": 16,
+}
 
 
-def main(wanted):
-    with FakeOutscraper() as outscraper, tempfile.TemporaryDirectory() as folder:
-        scenario = Scenario(Path(folder), outscraper)
-        by_kind = {}
-        for point, moment in enumerate(scenario.moments, start=1):
-            by_kind.setdefault(moment, []).append(point)
-        seeded = random.Random(2026)
-        # Two of each kind, so that rare kinds are not left to chance.
-        points = {point for kind in by_kind.values() for point in seeded.sample(kind, min(2, len(kind)))}
-        others = sorted(set(range(1, len(scenario.moments) + 1)) - points)
-        points |= set(seeded.sample(others, max(0, min(wanted - len(points), len(others)))))
-        kills, bought_again = Counter(), Counter()
-        for point in sorted(points):
-            moment = scenario.moments[point - 1]
-            print(f"{point}: {moment}", file=sys.stderr)
-            kills[moment] += 1
-            bought_again[moment] += scenario.kill_and_recover(point)
-    print("| Killed | Times | Requests bought again (their id had not reached the disk) |\n|---|---|---|")
-    for moment, times in sorted(kills.items()):
-        print(f"| {moment} | {times} | {bought_again[moment]} |")
-    print(f"\nAll {len(points)} of {len(scenario.moments)} possible points recovered to the undisturbed tables.")
+def choose(moments, count):
+    """One of each kind, then a second of each and so on, so that rare kinds are not left to chance."""
+    seeded, by_kind = random.Random(2026), defaultdict(list)
+    for moment in seeded.sample(moments, len(moments)):
+        by_kind[moment[0]].append(moment)
+    return [moment for turn in zip_longest(*sorted(by_kind.values())) for moment in turn if moment][:count]
+
+
+def kill_many(world, name, count):
+    """Prints a row of the table. Returns the kinds of moment that were tried, and the number of failures."""
+    trial = getattr(world, name)
+    chosen, failures, requests, messages = choose(trial.moments, count), 0, 0, 0
+    for moment in chosen:
+        try:
+            repeats = trial.kill_and_recover(moment)
+        except AssertionError:
+            failures += 1
+            print(f"{name} FAILED at {moment}:\n{traceback.format_exc()}", file=sys.stderr)
+        else:
+            requests, messages = requests + repeats.requests, messages + repeats.messages
+            print(f"{name} at {moment}: {repeats}", file=sys.stderr)
+    print(f"| {name} | {len(chosen)} of {len(trial.moments)} | {failures} | {requests} | {messages} |", flush=True)
+    return Counter(kind for kind, _ in chosen), failures
+
+
+def main(points):
+    client.FIRST_PAUSE_SECONDS = 0.01
+    print("| Command | Points | Not made good | Requests bought again | Messages sent again |\n|---|---|---|---|---|")
+    with FakeOutscraper() as outscraper, listening() as receiver, tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder), outscraper, receiver)
+        results = [kill_many(world, name, count) for name, count in points.items() if count]
+    kinds, failures = sum((kinds for kinds, _ in results), Counter()), sum(failures for _, failures in results)
+    print("", *(f"{times:4}  {kind}" for kind, times in sorted(kinds.items())), sep="\n")
+    print(f"\n{kinds.total() - failures} of {kinds.total()} kills were made good.")
+    sys.exit(1 if failures else 0)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 60)
+    main(POINTS | {name: int(count) for name, count in (each.split("=") for each in sys.argv[1:])})

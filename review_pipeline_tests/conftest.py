@@ -16,6 +16,23 @@ _QUICK_FOLDERS = ("archive", "reviews", "text")
 SHARED = Path(__file__).parents[2] / "shared"
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "round_of(*assets): after the weekly tables, a round runs only these assets")
+
+
+@pytest.fixture(autouse=True)
+def shortened_round(request):
+    """The round is half of a small run's work, and many tests are about none of it."""
+    marker = request.node.get_closest_marker("round_of")
+    if not marker:
+        yield
+        return
+    from review_pipeline_tests.support.homes import rounds_of
+
+    with rounds_of(*marker.args):
+        yield
+
+
 @pytest.fixture
 def samples():
     if not (SHARED / "samples").is_dir():

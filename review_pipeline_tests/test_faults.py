@@ -1,95 +1,101 @@
 """A quick subset of benchmarks/kill_points.py, and the other faults that a run must recover from."""
 
 import os
-import random
 import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
+from review_pipeline_tests.support.daemon import wait_for
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
-from review_pipeline_tests.support.homes import cli, start_cli
-from review_pipeline_tests.support.kill_points import Scenario, outcome, pull_files
+from review_pipeline_tests.support.kill_points import Repeats, World, archived, give
+from review_pipeline_tests.support.receiver import listening
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Needs POSIX signals and limits.")
 
 
 @pytest.fixture(scope="module")
-def scenario(tmp_path_factory):
-    with FakeOutscraper() as outscraper:
-        yield Scenario(tmp_path_factory.mktemp("faults"), outscraper)
+def world(tmp_path_factory):
+    with FakeOutscraper() as outscraper, listening() as receiver, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("review_pipeline.sources.outscraper.client.FIRST_PAUSE_SECONDS", 0.01)
+        yield World(tmp_path_factory.mktemp("faults"), outscraper, receiver)
 
 
 @pytest.mark.parametrize(
-    ("moment", "bought_again"),
-    [("after a purchase", 1), ("before collecting", 0), ("after the rows of an open write", 0)],
+    ("trial", "moment", "repeats"),
+    [
+        ("run", ("after a purchase", 1), Repeats(requests=1)),
+        ("run", ("after the rows of an open write", 9), Repeats()),
+        ("run", ("after a message is sent", 0), Repeats(messages=1)),
+        ("open_case", ("after an owner's act is archived", 0), Repeats()),
+    ],
+    ids=lambda value: value[0] if isinstance(value, tuple) else "",
 )
-def test_a_killed_run_is_made_good_by_the_next(scenario, moment, bought_again):
-    points = [number for number, name in enumerate(scenario.moments, start=1) if name == moment]
-    assert scenario.kill_and_recover(random.Random(7).choice(points)) == bought_again
+def test_a_killed_command_is_made_good_by_giving_it_again(world, trial, moment, repeats):
+    assert getattr(world, trial).kill_and_recover(moment) == repeats
 
 
-def assert_next_run_recovers(scenario, home):
-    cli(home, "run")
-    assert outcome(home) == scenario.expected
-    assert len(scenario.outscraper.purchases) == scenario.purchase_count
-
-
-def test_a_disk_that_takes_no_large_file_loses_no_paid_answer(scenario):
+def take_no_large_file():
     import resource
 
-    home = scenario.new_home("full")
-    process = start_cli(home, "run", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000)))
-    output, _ = process.communicate(timeout=300)
-    assert process.returncode == 1
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+
+
+def test_a_disk_that_takes_no_large_file_loses_no_paid_answer(world):
+    home = world.run.new_home()
+    code, output = world.run.fork(home, take_no_large_file).wait()
+    assert code == 1
     assert "Free some space" in output
     assert "Traceback" not in output
-    assert scenario.outscraper.purchases
-    assert_next_run_recovers(scenario, home)
+    assert world.outscraper.purchases
+    world.run.recover(home)
 
 
-def test_a_database_held_open_is_named_and_the_weeks_pull_is_still_made(scenario, monkeypatch):
+def test_a_database_held_open_is_named_and_the_weeks_pull_is_still_made(world, monkeypatch):
     monkeypatch.setattr("review_pipeline.warehouse.duckdb_turns._PATIENCE_SECONDS", 0.1)
-    home = scenario.new_home("held")
+    home = world.run.new_home()
     code = "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); sys.stdin.read()"
     command = [sys.executable, "-c", code, home / "data" / "reviews.duckdb"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
-        assert "Another program has" in cli(home, "run", fails=True).stderr
-    assert len(pull_files(home)) > len(pull_files(scenario.start))
-    assert_next_run_recovers(scenario, home)
+        assert "Another program has" in give(home, ["run"], fails=True).stderr
+    assert len(archived(home, "*.pull")) > len(archived(world.run.start, "*.pull"))
+    world.run.recover(home)
 
 
-def test_a_damaged_pull_is_repaired_and_not_bought_again(scenario):
-    home = scenario.new_home("damaged")
-    ((path, content),) = pull_files(home).items()
+def test_a_damaged_pull_is_repaired_and_not_bought_again(world):
+    home = world.run.new_home()
+    ((path, content),) = archived(home, "*.pull").items()
     path.write_bytes(content.replace(b"Friendly", b"Fiendish"))
-    assert_next_run_recovers(scenario, home)
+    world.run.recover(home)
     assert path.read_bytes() == content
 
 
-def test_ctrl_c_while_waiting_for_an_answer_keeps_the_request(scenario, monkeypatch):
-    home = scenario.new_home("interrupted")
-    monkeypatch.setattr(scenario.outscraper, "holds_results", True)
-    scenario.outscraper.calls.clear()
-    process = start_cli(home, "run", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
-    while len(scenario.outscraper.calls) < 2 and process.poll() is None:
-        time.sleep(0.05)
-    process.send_signal(signal.SIGINT)
-    assert "Traceback" not in process.communicate(timeout=60)[0]
-    scenario.outscraper.holds_results = False
-    assert_next_run_recovers(scenario, home)
+def heed_ctrl_c():
+    """A background job ignores it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def test_a_damaged_run_history_is_named_and_loses_nothing(scenario):
-    home = scenario.new_home("history")
+def test_ctrl_c_while_waiting_for_an_answer_keeps_the_request(world, monkeypatch):
+    home, outscraper = world.run.new_home(), world.outscraper
+    monkeypatch.setattr(outscraper, "holds_results", True)
+    outscraper.calls.clear()
+    running = world.run.fork(home, heed_ctrl_c)
+    wait_for(lambda: any(path.startswith("/requests/") for path in outscraper.calls), "the first poll", 60)
+    os.kill(running.process.pid, signal.SIGINT)
+    assert "Traceback" not in running.wait()[1]
+    outscraper.holds_results = False
+    world.run.recover(home)
+
+
+def test_a_damaged_run_history_is_named_and_loses_nothing(world):
+    home = world.run.new_home()
     history = home / "data" / "dagster" / "history"
     shutil.rmtree(history)
     history.mkdir()
     (history / "runs.db").write_bytes(b"not a database" * 100)
-    assert "move it away" in cli(home, "run", fails=True).stderr
+    assert "move it away" in give(home, ["run"], fails=True).stderr
     history.rename(home / "away")
-    assert_next_run_recovers(scenario, home)
+    world.run.recover(home)

@@ -85,6 +85,7 @@ ILLS = {
 
 
 @pytest.mark.parametrize("state", ILLS)
+@pytest.mark.round_of("place_health", "report", "alerts", "heartbeat")
 def test_every_surface_shows_the_same_ill_health(deploy, outscraper, receiver, tmp_path, clock, state):
     deployment, (check, words) = deploy("A", clock, start_date=START), ILLS[state]
     pull(deployment.opened)
@@ -122,6 +123,7 @@ def test_every_surface_shows_the_same_ill_health(deploy, outscraper, receiver, t
 
 
 @pytest.mark.parametrize(("obstacle", "words"), [("unpaid", "402"), ("budget", "monthly_budget_usd")])
+@pytest.mark.round_of("place_health")
 def test_a_place_is_not_green_until_a_pull_succeeds_and_no_other_run_clears_it(
     deploy, outscraper, tmp_path, clock, obstacle, words
 ):
@@ -144,6 +146,7 @@ def test_a_place_is_not_green_until_a_pull_succeeds_and_no_other_run_clears_it(
     assert len(deployment.green("raw_pulls")) == 2 * len(of_b)
 
 
+@pytest.mark.round_of("place_health")
 def test_a_place_that_was_only_added_is_never_pulled_and_the_sensor_leaves_it_for_friday(deploy, outscraper, clock):
     clock.advance(days=2)
     deployment = deploy("A", clock, start_date=START)
@@ -155,6 +158,7 @@ def test_a_place_that_was_only_added_is_never_pulled_and_the_sensor_leaves_it_fo
     assert health_of(deployment.opened)["A"].is_fine
 
 
+@pytest.mark.round_of("place_health", "alerts", "heartbeat")
 def test_the_sensor_makes_up_a_failed_friday_within_hours_and_then_the_heartbeat_goes_out(
     deploy, outscraper, receiver, clock
 ):
@@ -269,6 +273,7 @@ def test_a_broken_list_stops_only_what_needs_it_and_the_heartbeat(tmp_path, rece
     assert ((home / "reports" / "index.html").exists(), receiver.beats) == (True, [])
 
 
+@pytest.mark.round_of("place_health", "heartbeat")
 def test_a_monitor_that_is_down_is_an_error_that_keeps_its_address_secret(pulled, receiver, tmp_path):
     opened = pulled()
     receiver.down.add("/beat-secret")

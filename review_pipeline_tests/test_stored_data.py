@@ -44,6 +44,7 @@ def test_a_newer_archive_is_refused_untouched(tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
+@pytest.mark.round_of
 def test_the_documented_backup_restores_the_same_tables_and_buys_nothing(tmp_path, outscraper):
     outscraper.add_place("A", 15)
     opened = open_home(write_home(tmp_path / "old", "A", outscraper))
@@ -58,6 +59,7 @@ def test_the_documented_backup_restores_the_same_tables_and_buys_nothing(tmp_pat
     assert len(outscraper.purchases) == 1
 
 
+@pytest.mark.round_of
 def test_an_hourly_timer_pulls_once_after_each_close_and_follows_the_plan_to_its_end(tmp_path, outscraper):
     calendar = open_home(write_home(tmp_path, "AB", outscraper)).calendar
     close = calendar.start_of(calendar.week_of(datetime.now(UTC)))

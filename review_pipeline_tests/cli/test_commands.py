@@ -64,6 +64,7 @@ def test_the_real_export_fills_all_five_tables_in_an_empty_folder(tmp_path, samp
     assert not Home(tmp_path).settings.places
 
 
+@pytest.mark.round_of
 def test_an_import_is_idempotent_can_be_retracted_and_comes_back(tmp_path):
     home = write_home(tmp_path / "home")
     file = write_answer(tmp_path / "export.json", "A", make_reviews("A", 6, YESTERDAY))
@@ -87,6 +88,7 @@ def test_one_bad_file_imports_none(tmp_path):
     assert not (home / "data").exists()
 
 
+@pytest.mark.round_of
 def test_a_bad_keyword_is_reported_with_its_line_and_the_reviews_still_load(tmp_path):
     home = write_home(tmp_path / "home")
     (home / "keywords.csv").write_text("keyword,additional_regex,category\nstaff,,people\nwait,(slow,time\n")
@@ -105,6 +107,7 @@ def test_a_failed_place_exits_non_zero_after_the_others_finish(tmp_path, outscra
     assert "did not find" in cli(home, "status").stdout
 
 
+@pytest.mark.round_of
 def test_dry_run_prices_the_plan_and_buys_nothing(tmp_path, outscraper):
     outscraper.add_place("A", 200)
     home = write_home(tmp_path, [], outscraper, monthly_budget_usd=0.5)
@@ -126,6 +129,7 @@ def test_add_changes_only_what_is_given_and_says_what_it_will_cost(tmp_path):
     assert (place.place_id, place.name, place.competitor, place.timezone) == ("ChIJa", "Rival", True, "Europe/Oslo")
 
 
+@pytest.mark.round_of
 def test_sql_gives_exact_csv_when_piped_and_cannot_write(tmp_path):
     home = write_home(tmp_path)
     reviews = make_reviews("A", 1, YESTERDAY)
@@ -190,6 +194,7 @@ def test_help_loads_no_heavy_library():
     assert all(command.help for command in main.commands.values())
 
 
+@pytest.mark.round_of("report")
 def test_every_command_finds_a_place_by_googles_name_or_a_part_of_it(tmp_path, outscraper):
     for place_id in ("ChIJone", "ChIJtwo"):
         outscraper.add_place(place_id, 3)

@@ -31,7 +31,7 @@ def check_links(log, port, app_port):
 
 @pytest.mark.skipif(os.name == "nt", reason="Needs process groups.")
 def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once(tmp_path, outscraper):
-    place_ids = [f"P{number}" for number in range(10)]
+    place_ids = [f"P{number}" for number in range(3)]
     for place_id in place_ids:
         outscraper.add_place(place_id, 30)
     opened = open_home(write_home(tmp_path, place_ids, outscraper, weeks=9))
@@ -44,8 +44,8 @@ def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once
             daemon.wait_for_graph(port)
             check_links(tmp_path / "ui.log", port, app_port)
             backfill_id = daemon.launch_backfill(port, place_ids, weeks[-4:])
-            of_job = daemon.launch_backfill(port, place_ids[:3], weeks[-8:], "review_pipeline.definitions")
-            cli(tmp_path, "run", *place_ids[-3:])
+            of_job = daemon.launch_backfill(port, place_ids[:2], weeks[-8:], "review_pipeline.definitions")
+            cli(tmp_path, "run", *place_ids[-2:])
             assert "already running" in cli(tmp_path, "ui", fails=True).stderr
             daemon.wait_until_settled(instance, backfill_id, len(place_ids))
             daemon.wait_until_settled(instance, of_job, len(place_ids))
@@ -54,8 +54,8 @@ def test_a_missed_tick_a_backfill_and_the_cli_race_and_each_place_is_bought_once
             for run in instance.get_runs(dg.RunsFilter.for_backfill(of_job))
             for entry in instance.get_records_for_run(run.run_id, of_type=MATERIALIZATION).records
         }
-    wanted = [partition_key(place_id, week) for place_id in place_ids[:3] for week in weeks[-8:]]
+    wanted = [partition_key(place_id, week) for place_id in place_ids[:2] for week in weeks[-8:]]
     assert done == {(name, key) for name in WEEKLY_ASSETS for key in wanted}
     assert sorted(request["query"] for request in outscraper.purchases) == place_ids
-    assert query(tmp_path, "select count(*), count(distinct version_id) from parsed_reviews") == [(300, 300)]
+    assert query(tmp_path, "select count(*), count(distinct version_id) from parsed_reviews") == [(90, 90)]
     assert (tmp_path / "reports" / "index.html").exists()

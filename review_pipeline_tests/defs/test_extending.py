@@ -24,8 +24,10 @@ from review_pipeline_tests.support.fake_snowflake import PASSWORD
 from review_pipeline_tests.support.homes import DERIVED, QUIET, cli, contents, open_home, query, write_home
 from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
-NOTEBOOK, PROJECT = re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)
+GUIDES = "".join(
+    (Path(__file__).parents[2] / "docs" / name).read_text("utf-8") for name in ("data-teams.md", "extending.md")
+)
+NOTEBOOK, PROJECT = re.findall(r"```python\n(.*?)```", GUIDES, re.DOTALL)
 
 
 def materialize(deployment, *names, **options):
@@ -36,6 +38,7 @@ def materialize(deployment, *names, **options):
     )
 
 
+@pytest.mark.round_of("report")
 def test_the_guides_examples_work(deploy, tmp_path, monkeypatch):
     opened, project, notebook = deploy().opened, {}, {}
     monkeypatch.setenv("REVIEW_PIPELINE_HOME", str(tmp_path))
@@ -53,7 +56,7 @@ def test_the_guides_examples_work(deploy, tmp_path, monkeypatch):
     assert materialize(deployment, "low_stars", partition_key=partition_key("A", deployment.weeks[1])).success
     assert contents(tmp_path) == before
 
-    exec(NOTEBOOK.replace("/path/to/home", str(tmp_path)), notebook)
+    exec(re.sub(r'home="[^"]*"', f"home={str(tmp_path)!r}", NOTEBOOK), notebook)
     assert to_rows(notebook["reviews"]) == before["reviews_local"]
 
 
@@ -98,6 +101,7 @@ def test_a_downstream_asset_gets_any_table_whole_or_its_own_partition(deploy, tm
     assert len(deployment.definitions.load_asset_value("reviews_local", instance=deployment.instance)) == 80
 
 
+@pytest.mark.round_of
 def test_another_teams_run_is_neither_failed_nor_waited_for(deploy, monkeypatch):
     @dg.job
     def theirs():

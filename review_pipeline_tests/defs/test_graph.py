@@ -92,7 +92,7 @@ def test_one_places_failure_fails_a_check_and_stops_no_other(deploy, outscraper,
     assert [event.step_key for event in result.get_step_failure_events()] == ["raw_pulls"]
     assert deployment.green("review_sentiment") == {partition_key("B", week) for week in deployment.weeks}
     assert query(tmp_path, "select place_id, count(*) from reviews_local group by 1") == [("B", 40)]
-    assert "402" in failure_messages(deployment.backfill("A"))[0]
+    assert "402" in failure_messages(deployment.backfill("A", only="raw_pulls"))[0]
 
 
 def test_checks_fail_on_bad_rows_outside_the_run_and_on_a_short_pull(deploy, outscraper):
@@ -140,6 +140,7 @@ def test_the_schedule_asks_for_six_weeks_or_back_to_the_last_pull_and_sees_new_p
     assert deployment.instance.get_dynamic_partitions(PLACES) == ["A", "B", "C"]
 
 
+@pytest.mark.round_of("report")
 def test_the_sensor_catches_up_reports_once_and_never_buys(deploy, outscraper, tmp_path):
     deployment = deploy("A")
     deployment.settle()
@@ -163,6 +164,7 @@ def test_the_sensor_catches_up_reports_once_and_never_buys(deploy, outscraper, t
         assert deployment.tick() == []
 
 
+@pytest.mark.round_of("report")
 def test_the_sensor_backs_off_from_work_that_cannot_finish(deploy, tmp_path):
     deployment = deploy("A", scorer="local", model_folder="no-such-folder")
     result = deployment.backfill("A")
@@ -191,6 +193,7 @@ def test_a_killed_run_does_not_block_the_sensor_for_ever(deploy, monkeypatch):
     assert deployment.instance.get_run_by_id(run.run_id).is_failure
 
 
+@pytest.mark.round_of
 def test_the_sensor_collects_a_result_that_outlasted_its_run(deploy, outscraper, tmp_path):
     deployment = deploy("A", poll_deadline_seconds=0.05)
     outscraper.holds_results = True
@@ -210,7 +213,7 @@ def test_a_scheduled_run_waits_for_the_network(deploy, outscraper, monkeypatch):
     monkeypatch.setattr(OutscraperClient, "check_reachable", down_once)
     monkeypatch.setattr("review_pipeline.defs.assets.pulls._NETWORK_PAUSE_SECONDS", 0)
     (request,) = deployment.schedule(datetime.now(UTC))
-    assert deployment.execute(tags=request.tags).success
+    assert deployment.execute(tags=request.tags, asset_selection=[dg.AssetKey("raw_pulls")]).success
     assert outscraper.billed == {"A": 40}
 
 
@@ -228,6 +231,7 @@ def test_a_jobs_backfill_does_every_partition_of_its_range(deploy, outscraper, t
     assert query(tmp_path, "select count(*) from reviews_local") == [(120,)]
 
 
+@pytest.mark.round_of
 def test_every_asset_ends_with_the_same_partitions_and_time_is_the_first_dimension(deploy):
     deployment = deploy("AB")
     deployment.execute(
@@ -255,8 +259,10 @@ def test_runs_errors_checks_and_the_list_of_places_name_the_business(deploy, out
     write_home(deployment.opened.home.root, ["A", "B", {"place_id": "C", "name": "Third Street"}], outscraper)
     deployment.instance.add_dynamic_partitions(PLACES, ["C"])
     outscraper.broken_places["C"] = (402, {"error": True})
-    assert failure_messages(deployment.backfill("C"))[0].startswith("Third Street (C): Outscraper wants payment")
-    (failed,) = [check for check in deployment.backfill("BC").get_asset_check_evaluations() if not check.passed]
+    message, *_ = failure_messages(deployment.backfill("C", only="raw_pulls"))
+    assert message.startswith("Third Street (C): Outscraper wants payment")
+    checks = deployment.backfill("BC", only="raw_pulls").get_asset_check_evaluations()
+    (failed,) = [check for check in checks if not check.passed]
     assert failed.metadata["offenders"].records[0].data["name"] == "Third Street"
 
 
@@ -271,6 +277,7 @@ def test_one_purchase_over_many_weeks_is_billed_once_and_the_weeks_add_up(deploy
     assert sum(figures(again, "parsed_reviews", "dagster/partition_row_count")) == 40
 
 
+@pytest.mark.round_of
 def test_what_the_command_line_buys_is_on_record_once_even_after_a_rebuild(deploy, outscraper, tmp_path):
     deployment = deploy("A")
     cli(tmp_path, "run")

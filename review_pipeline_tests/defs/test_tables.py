@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from datetime import UTC, date, datetime, timedelta
 
+import dagster as dg
 import pytest
 
 from review_pipeline.actions import imports
@@ -12,7 +13,7 @@ from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.partitions import range_tags
 from review_pipeline.defs.runs import CATCH_UP_TAG
 from review_pipeline_tests.support.deployment import NO_BUYING, Deployment
-from review_pipeline_tests.support.fake_outscraper import make_reviews, review
+from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews, review
 from review_pipeline_tests.support.homes import (
     Clock,
     contents,
@@ -34,11 +35,8 @@ def import_reviews(opened, place_id, reviews):
 
 
 def derive(opened, place_ids, first, last):
-    assert (
-        Deployment(opened)
-        .execute(config=NO_BUYING, tags=range_tags(place_ids, first, last) | {CATCH_UP_TAG: "true"})
-        .success
-    )
+    tags, assets = range_tags(place_ids, first, last) | {CATCH_UP_TAG: "true"}, ["raw_pulls", "parsed_reviews"]
+    assert Deployment(opened).execute(config=NO_BUYING, tags=tags, asset_selection=[*map(dg.AssetKey, assets)]).success
 
 
 def find_work(opened):
@@ -98,15 +96,23 @@ def test_a_failure_in_mid_write_leaves_the_slice_as_it_was(tmp_path):
     assert contents(tmp_path)["parsed_reviews"] == before["parsed_reviews"]
 
 
-@pytest.fixture
-def pulled(tmp_path, outscraper):
-    clock = Clock()
-    outscraper.add_place("A", 30, clock.now - timedelta(hours=3), timedelta(days=4))
-    opened = open_home(write_home(tmp_path, ["A"], outscraper, start_date=START), clock)
-    pull(opened)
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    home, clock = tmp_path_factory.mktemp("built"), Clock()
+    with FakeOutscraper() as outscraper:
+        outscraper.answers_at_once = True
+        outscraper.add_place("A", 30, clock.now - timedelta(hours=3), timedelta(days=4))
+        opened = open_home(write_home(home, ["A"], outscraper, start_date=START), clock)
+        pull(opened)
     import_reviews(opened, "B", make_reviews("B", 5, clock.now))
     refresh_tables(opened)
-    return opened
+    return home
+
+
+@pytest.fixture
+def pulled(built, tmp_path, outscraper):
+    shutil.copytree(built, tmp_path, dirs_exist_ok=True)
+    return open_home(write_home(tmp_path, ["A"], outscraper, start_date=START), Clock())
 
 
 def archive_files(home):
@@ -125,7 +131,7 @@ def test_a_lost_archive_comes_back_byte_for_byte_and_nothing_is_bought(pulled, t
     shutil.rmtree(tmp_path / "data" / "archive")
     opened = open_home(tmp_path, pulled.clock)
     pull(opened)
-    assert (len(outscraper.purchases), opened.budget.spent_usd()) == (1, pytest.approx(0.09))
+    assert (outscraper.calls, opened.budget.spent_usd()) == ([], pytest.approx(0.09))
     opened.mirror.reconcile()
     assert archive_files(tmp_path) == before
 

@@ -59,6 +59,7 @@ def import_pair(opened, folder):
     ]
 
 
+@pytest.mark.round_of
 def test_two_complete_pulls_under_two_ids_become_one_history_that_survives_a_rebuild_and_can_be_undone(tmp_path):
     old_id, new_id = import_pair(open_home(write_home(tmp_path, weeks=1)), "listing-merged")
     assert "1 place, 12 reviews: 0 scored, 2 missing" in cli(tmp_path, "merge", old_id, new_id).stdout
@@ -122,6 +123,8 @@ def test_a_listing_that_moves_and_loses_reviews_keeps_its_settings_and_its_old_i
     send_alerts(opened.home, opened.mirror, health_of(opened))
     assert receiver.inbox[-1]["title"] == "Your reviews: no longer shown on Google (30), merged listings (1)"
 
+    undo_merge(opened.home, opened.archive, "OLD", "NEW")
+    opened = open_home(tmp_path, clock)  # A command that was cut off here is given again.
     restored = undo_merge(opened.home, opened.archive, "OLD", "NEW").settings
     assert list(restored.tracked) == ["OLD", "Rival", "NEW"][: 2 + was_added_first]
     assert (restored.tracked["Rival"].competitor_of, tally(opened, "OLD")) == (("OLD",), [200, 0, 0])
@@ -163,6 +166,7 @@ def test_a_merge_that_was_cut_off_buys_nothing_for_the_old_id_and_a_circle_is_re
     assert Merges(opened.archive).family("Third") == ["OLD", "NEW", "Third"]
 
 
+@pytest.mark.round_of
 def test_a_merged_place_is_not_fine_until_the_sensor_has_pulled_its_new_id(deploy, outscraper, tmp_path):
     clock = Clock()
     deployment = deploy("A", clock, start_date=START)
@@ -201,6 +205,7 @@ def test_news_that_only_a_late_merge_reveals_is_told_and_old_news_is_not(tmp_pat
     assert (told.count("Told before."), told.count("Only at the new id.")) == (1, 1)
 
 
+@pytest.mark.round_of
 def test_a_merge_says_what_it_drops_and_neither_its_undoing_nor_an_old_sheet_mixes_clients(tmp_path):
     places = [
         {"place_id": "ChIJa", "groups": ["Acme"]},

@@ -1,6 +1,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from review_pipeline.derive.staleness import examine_places
 from review_pipeline.home import Home
 from review_pipeline.outputs.messages.heartbeat import send_heartbeat
@@ -36,6 +38,7 @@ def answer_file(folder, place_id):
     return write_answer(folder / f"{place_id}.json", place_id, reviews)
 
 
+@pytest.mark.round_of("report")
 def test_a_place_that_is_deleted_or_removed_is_gone_from_every_page_until_it_is_added(tmp_path, outscraper):
     """One story, since each round of the graph takes seconds."""
     own, rival = {"place_id": "ChIJown", "groups": ["North"]}, {"place_id": "ChIJrival", "competitor_of": ["ChIJown"]}

@@ -159,6 +159,7 @@ def test_a_glimpse_that_was_cut_off_is_not_bought_again(tmp_path, outscraper, mo
     assert (home.wait(1), len(outscraper.purchases)) == ([], 1)
 
 
+@pytest.mark.round_of("place_health", "alerts")
 def test_the_daemon_and_the_timer_share_one_watch_and_send_only_what_is_urgent(deploy, outscraper, receiver, tmp_path):
     clock = Clock()
     deployment = deploy("A", clock, start_date=START, daily_watch=True)

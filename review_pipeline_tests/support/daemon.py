@@ -29,10 +29,10 @@ def free_port():
 
 
 def wait_for(condition, what, seconds=400):
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(1)
+        time.sleep(pause := min(2 * pause, 1))
     return result
 
 

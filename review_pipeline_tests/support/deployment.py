@@ -33,8 +33,9 @@ class Deployment:
                 QUIET | (config or {}), instance=self.instance, raise_on_error=False, **options
             )
 
-    def backfill(self, place_ids, first=0, last=-1):
-        return self.execute(tags=range_tags(place_ids, self.weeks[first], self.weeks[last]))
+    def backfill(self, place_ids, first=0, last=-1, only=None):
+        tags = range_tags(place_ids, self.weeks[first], self.weeks[last])
+        return self.execute(tags=tags, asset_selection=only and [dg.AssetKey(only)])
 
     def green(self, name):
         return self.instance.get_materialized_partitions(dg.AssetKey(name))

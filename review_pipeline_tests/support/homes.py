@@ -103,6 +103,18 @@ def refresh_tables(opened, *of_round):
     return errors
 
 
+def rounds_of(*names):
+    """Meanwhile the command line and the sensor end a round with these assets, and a cheap one so that it has any."""
+    whole = CatchUp.report_request
+
+    def shortened(catch_up, **options):
+        request, wanted = whole(catch_up, **options), catch_up.layout.keys("place_groups", *names)
+        selection = [key for key in wanted if key in (request.asset_selection or wanted)]
+        return request.with_replaced_attrs(asset_selection=selection)
+
+    return mock.patch.object(CatchUp, "report_request", shortened)
+
+
 def health_of(opened):
     return read_health(opened.home, opened.archive, known_places(opened.settings, opened.archive))
 

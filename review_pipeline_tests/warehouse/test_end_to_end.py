@@ -33,11 +33,6 @@ def move_to_a_new_schema(snowflake, monkeypatch):
     return move
 
 
-def rebuild(home):
-    opened = open_home(home)
-    refresh_tables(opened, *INSIGHTS)
-
-
 def test_the_demo_gives_the_same_tables_and_output_on_both_warehouses(tmp_path, move_to_a_new_schema):
     home = write_home(tmp_path, [place.model_dump(exclude_none=True) for place in demo_places()])
     opened = open_home(home)
@@ -45,7 +40,7 @@ def test_the_demo_gives_the_same_tables_and_output_on_both_warehouses(tmp_path, 
         store_pull(opened.archive, demo_pull)
 
     def results():
-        rebuild(home)
+        refresh_tables(open_home(home), *INSIGHTS)
         shutil.rmtree(home / "reports", ignore_errors=True)
         cli(home, "report")
         return {
@@ -106,7 +101,7 @@ def test_a_move_from_duckdb_buys_no_pull_and_no_loss_makes_cortex_pay_again(
     shutil.rmtree(home / "data" / "archive")
     open_home(home).mirror.reconcile()
     move_to_a_new_schema()
-    rebuild(home)
+    refresh_tables(open_home(home))
     assert contents(home) == scored
     assert (snowflake.cortex.calls, len(outscraper.purchases)) == (calls, purchases)
     assert open_home(home).budget.spent_usd() == spent

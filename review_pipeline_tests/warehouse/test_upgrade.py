@@ -28,6 +28,7 @@ OLDER_RELEASE = (
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "snowflake"])
+@pytest.mark.round_of
 def test_a_changed_declaration_rebuilds_its_table_buys_nothing_and_replaces_no_table(
     tmp_path, outscraper, snowflake, monkeypatch, engine
 ):
