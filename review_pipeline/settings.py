@@ -5,9 +5,9 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -273,20 +273,24 @@ def read_settings_text(path: Path) -> str:
 
 
 def parse_settings(text: str, environment: Mapping[str, str], path: Path, heading: str | None = None) -> Settings:
-    try:
-        values: dict[str, Any] = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}. Text needs straight double quotes.") from None
     overrides = {
         name: value
         for name in Settings.model_fields
         if name != "places" and (value := environment.get(ENV_PREFIX + name.upper()))
     }
     try:
-        return Settings.model_validate(values | overrides, context=_STORED)
+        return _validated(text, tuple(overrides.items()), date.today())
     except ValidationError as error:
         lines = [_explain(problem["loc"], problem["type"], problem["msg"], overrides) for problem in error.errors()]
         raise UserError("\n".join([heading or f"Fix the settings in {path}:", *lines])) from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}. Text needs straight double quotes.") from None
+
+
+@lru_cache(maxsize=4)
+def _validated(text: str, overrides: tuple[tuple[str, str], ...], today: date) -> Settings:
+    """Saving one setting reads the file several times. The default start date depends on `today`."""
+    return Settings.model_validate(tomllib.loads(text) | dict(overrides), context=_STORED)
 
 
 def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides: Mapping[str, str]) -> str:

@@ -17,3 +17,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: bash .ci/run
+  # The pins must have wheels for each system and Python that the README claims.
+  wheels:
+    runs-on: ubuntu-latest
+    container: python:3.13-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: make wheels

@@ -39,8 +39,7 @@ class AnswerStore:
 
     def catch_up(self) -> None:
         """Index the files that the table lacks: after a crash, or in a new warehouse."""
-        self._warehouse.prepare()
-        indexed = to_rows(self._warehouse.query(_LAST_INDEXED))
+        indexed = self._warehouse.select(_LAST_INDEXED)
         self._folder = indexed[0]["folder"] if indexed else _folder(0)
         known = {row["path"] for row in indexed}
         folders = [f"cortex/{name}" for name in self._archive.names("cortex") if name.isdecimal()]
@@ -82,7 +81,7 @@ class AnswerStore:
             f"WHERE question IN ({', '.join('?' * len(questions))}) "
             "GROUP BY question, text_sha256 HAVING COUNT(answer_json) = 0"
         )
-        return to_rows(self._warehouse.query(unanswered, [question.key for question in questions]))
+        return self._warehouse.select(unanswered, [question.key for question in questions])
 
     def _read(self, path: str) -> Record:
         try:
