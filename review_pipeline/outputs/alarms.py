@@ -11,6 +11,7 @@ from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted, day
 from review_pipeline.queries.alarms import STANDS_FOR, read_alarms
 from review_pipeline.queries.directory import Directory
+from review_pipeline.queries.place_cache import PlaceCache
 from review_pipeline.reviews.alarms.models import Alarm, Burst, Fall, Grave, SeenReview, Sweep
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
@@ -108,7 +109,11 @@ class Headline:
 
 
 def read_headlines(
-    home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str] | None = None
+    home: Home,
+    warehouse: Warehouse,
+    reader: TextReader,
+    place_ids: Collection[str] | None = None,
+    kept: PlaceCache | None = None,
 ) -> list[Headline]:
     """Those that stand now, gravest first: of the given places, or of all that are shown. Competitors have none."""
     settings, directory = home.settings, Directory.read(home.settings, warehouse)
@@ -117,7 +122,7 @@ def read_headlines(
     since = home.clock().astimezone(UTC).replace(tzinfo=None) - STANDS_FOR
     headlines = (
         Headline(place_id, directory.name(place_id), settings.zone_of(place_id), alarms)
-        for place_id, alarms in read_alarms(warehouse, reader, own, since).items()
+        for place_id, alarms in read_alarms(warehouse, reader, own, since, kept).items()
     )
     return sorted(headlines, key=lambda headline: headline.order)
 

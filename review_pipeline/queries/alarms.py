@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import TypeVar
 
+from review_pipeline.queries.place_cache import PlaceCache
 from review_pipeline.reviews.alarms.falls import LOOKS_BACK
 from review_pipeline.reviews.alarms.models import Alarm, Grave, Reading, SeenReview
 from review_pipeline.reviews.alarms.ratings import find_rating_alarms
@@ -19,6 +22,7 @@ from review_pipeline.warehouse.schema import to_rows
 T = TypeVar("T")
 STANDS_FOR = 2 * WEEK
 _PLACES_AT_ONCE = 50
+_A_FRIDAY = datetime(2010, 1, 1)
 
 _LATEST = """
 SELECT * FROM (
@@ -47,40 +51,61 @@ WHERE place_id IN ({places}) AND observed_at >= CAST(? AS TIMESTAMP)
 ORDER BY observed_at, place_review_count"""
 
 
+@dataclass(frozen=True)
+class _Findings:
+    fresh: Sequence[SeenReview]  # Whether one is grave is never kept: it depends on what the model has read so far.
+    of_numbers: Sequence[Alarm]
+
+
 def read_alarms(
-    warehouse: Warehouse, reader: TextReader, place_ids: Collection[str], since: datetime
+    warehouse: Warehouse,
+    reader: TextReader,
+    place_ids: Collection[str],
+    since: datetime,
+    kept: PlaceCache | None = None,
 ) -> dict[str, list[Alarm]]:
     """Of those places that have any raised from `since` on, which is UTC without a zone. The gravest come first."""
-    if not (ordered := sorted(place_ids)):
-        return {}
-    warehouse.prepare()
-    news = _by_place(warehouse, _NEWS, SeenReview, ordered, since - HELD_BACK, since, since, since)
-    readings = _by_place(warehouse, _READINGS, Reading, ordered, since - 13 * WEEK)
+    # From the Friday before, so that what is kept serves for a week.
+    start, ordered = since - (since - _A_FRIDAY) % WEEK, sorted(place_ids)
+    find = partial(_find, warehouse, start)
+    findings = kept.remember("alarms", dict.fromkeys(ordered, start), find) if kept else dict(find(ordered))
     fresh = {
-        place_id: [each for each in news[place_id] if each.is_news and each.seen_at >= since and not each.removed_at]
-        for place_id in ordered
+        place_id: [review for review in each.fresh if review.seen_at >= since] for place_id, each in findings.items()
     }
     grave = read_grave(reader, [review for of_place in fresh.values() for review in of_place])
-    found: dict[str, list[Alarm]] = {
-        place_id: [Grave(each, *grave[each]) for each in reversed(of_place) if each in grave]
-        for place_id, of_place in fresh.items()
-    }
+    found = {}
+    for place_id, each in findings.items():
+        alarms: list[Alarm] = [Grave(one, *grave[one]) for one in reversed(fresh[place_id]) if one in grave]
+        alarms += (alarm for alarm in each.of_numbers if alarm.raised_at >= since)
+        if alarms:
+            found[place_id] = alarms
+    return found
+
+
+def _find(warehouse: Warehouse, since: datetime, place_ids: Sequence[str]) -> Iterator[tuple[str, _Findings]]:
+    if not place_ids:
+        return
+    warehouse.prepare()
+    news = _by_place(warehouse, _NEWS, SeenReview, place_ids, since - HELD_BACK, since, since, since)
+    readings = _by_place(warehouse, _READINGS, Reading, place_ids, since - 13 * WEEK)
     # The year before is read only for these, so that a quiet place costs next to nothing.
-    stirred = [place_id for place_id in ordered if _may_raise_one(news[place_id], readings[place_id], since)]
+    stirred = [place_id for place_id in place_ids if _may_raise_one(news[place_id], readings[place_id], since)]
+    of_numbers: dict[str, list[Alarm]] = {}
     for start in range(0, len(stirred), _PLACES_AT_ONCE):
         batch = stirred[start : start + _PLACES_AT_ONCE]
         reviews = _by_place(warehouse, _REVIEWS, SeenReview, batch, since - LOOKS_BACK, since - STANDS_FOR)
-        for place_id in batch:
-            found[place_id] += _of_numbers(reviews[place_id], readings[place_id], since)
-    return {place_id: alarms for place_id, alarms in found.items() if alarms}
+        of_numbers |= {place_id: [*_of_numbers(reviews[place_id], readings[place_id], since)] for place_id in batch}
+    for place_id in place_ids:
+        fresh = [each for each in news[place_id] if each.is_news and each.seen_at >= since and not each.removed_at]
+        yield place_id, _Findings(fresh, of_numbers.get(place_id, ()))
 
 
 def _may_raise_one(news: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> bool:
     """A sweep takes a loss, a burst or a fall a new review of few stars, or else a drop in Google's rating."""
+    if any(each.missing_at or each.removed_at or (each.is_news and each.review_rating <= 3) for each in news):
+        return True
     highest = max((reading.rating for reading in readings), default=0)
-    return any(
-        each.missing_at or each.removed_at or (each.is_news and each.review_rating <= 3) for each in news
-    ) or any(reading.observed_at >= since and reading.rating < highest for reading in readings)
+    return any(reading.observed_at >= since and reading.rating < highest for reading in readings)
 
 
 def _of_numbers(reviews: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> Iterator[Alarm]:

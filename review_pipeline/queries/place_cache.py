@@ -19,18 +19,24 @@ _OF_VERSIONS = (
     *("review_text_translated", "review_link", "author_title", "owner_answer", "owner_answered_at"),
 )
 _OF_CHECKS = ("pull_id", "observed_at", "fault", "returned_count", "place_rating", "place_review_count")
-# All that a LatestReview is read from. A pull that finds nothing new changes none of it.
-REVIEWS = (
-    Part(tables.PARSED_REVIEWS, _OF_VERSIONS),
+_OF_READINGS = (
     Part(tables.PLACES, ("timezone",)),
-    Part(tables.REVIEW_STATUS, ("review_id", "status"), "status <> 'live'"),
     Part(tables.REVIEW_SENTIMENT, ("version_id", "label", "score", "language", "aspects_read")),
     Part(tables.REVIEW_ASPECTS, ("version_id", "aspect", "label", "quote")),
 )
+# All that a LatestReview is read from. A pull that finds nothing new changes none of it.
+REVIEWS = (
+    Part(tables.PARSED_REVIEWS, _OF_VERSIONS),
+    Part(tables.REVIEW_STATUS, ("review_id", "status"), "status <> 'live'"),
+    *_OF_READINGS,
+)
+# And all that a place's week, its notices and its alarms are read from.
 REVIEWS_AND_CHECKS = (
-    *REVIEWS,
+    Part(tables.PARSED_REVIEWS, (*_OF_VERSIONS, "author_reviews_count")),
+    Part(tables.REVIEW_STATUS, ("review_id", "status", "first_seen_at", "first_missing_at", "removed_at")),
     Part(tables.PLACE_SNAPSHOTS, _OF_CHECKS),
-    Part(tables.REVIEW_EVENTS, ("review_id", "observed_at", "kind", "is_backlog"), "NOT is_backlog"),
+    Part(tables.REVIEW_EVENTS, ("review_id", "version_id", "observed_at", "kind", "is_backlog")),
+    *_OF_READINGS,
 )
 
 

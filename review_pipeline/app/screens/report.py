@@ -23,11 +23,10 @@ class _HealthOnDemand(Mapping[str, Health]):
 
     def __getitem__(self, place_id: str) -> Health:
         if place_id not in self._known:
-            home = self._visit.home
-            # Places that come from files date each other.
-            is_pulled = place_id in home.settings.tracked and not home.settings.offline
-            imported = (each for each in self if home.settings.offline or each not in home.settings.tracked)
-            self._known |= read_health(home, self._visit.archive, [place_id] if is_pulled else {place_id, *imported})
+            settings, wanted = self._visit.home.settings, {place_id}
+            if settings.offline or place_id not in settings.tracked:  # Places that come from files date each other.
+                wanted.update(each for each in self if settings.offline or each not in settings.tracked)
+            self._known |= read_health(self._visit.home, self._visit.archive, wanted)
         return self._known[place_id]
 
     def __iter__(self) -> Iterator[str]:

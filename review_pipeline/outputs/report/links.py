@@ -157,7 +157,7 @@ class Links:
     def _position(self, review: LatestReview) -> int:
         key = review.place_id, review.review_id
         if key not in self._positions:
-            self._positions[key] = len(self._reviews)
+            self._positions[key] = self._positions_by_identity[id(review)] = len(self._reviews)
             self._reviews.append(review)
         return self._positions[key]
 

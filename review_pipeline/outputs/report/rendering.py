@@ -188,7 +188,8 @@ class Report:
         """They are about now, so a report of a period has none."""
         if self._period or not places:
             return {}
-        found = read_headlines(self._home, self._warehouse, self._reader, [place.place_id for place in places])
+        place_ids, kept = [place.place_id for place in places], self._cache if places[1:] else None
+        found = read_headlines(self._home, self._warehouse, self._reader, place_ids, kept)
         return {headline.place_id: headline for headline in found}
 
     def _records(self, places: Sequence[ReportPlace]) -> Iterator[PlaceRecords]:
