@@ -12,6 +12,7 @@ from threading import Lock, Thread
 from typing import Literal
 
 from review_pipeline.home import HOME_VARIABLE, Home
+from review_pipeline.outputs.formats import counted, listed
 from review_pipeline.progress import PROGRESS_MARK
 
 Kind = Literal["pull", "refresh", "import", "demo"]
@@ -23,6 +24,8 @@ _TITLES = {  # While it runs, and once it has gone well.
 }
 # After that, Dagster's runs may have changed what a job's ending says. The report tells each place's health.
 _TOLD_FOR = timedelta(hours=1)
+_OF_A_PLACE = re.compile(r"(?P<name>[^\n]+?) \([\w-]+\): (?P<text>.+)", re.DOTALL)  # As the commands label one.
+_NAMES_LISTED = 3
 
 
 @dataclass(eq=False)
@@ -47,12 +50,12 @@ class Job:
 
     @property
     def errors(self) -> list[str]:
-        errors = [message for message in self.output if message.startswith("Error: ")]
+        errors = _told_once(self.output, "Error: ")
         return errors or (["It stopped before it was done.\n" + "\n".join(self.output[-5:])] * (self.state == "failed"))
 
     @property
     def warnings(self) -> list[str]:
-        return [message for message in self.output if message.startswith("Warning: ")]
+        return _told_once(self.output, "Warning: ")
 
     @property
     def results(self) -> list[str]:
@@ -141,6 +144,20 @@ class Jobs:
                 env=_environment(job.home),
             )
             return job
+
+
+def _told_once(output: Sequence[str], start: str) -> list[str]:
+    """The messages with that start. One that several places share is given once, with the first of their names."""
+    names: dict[str, list[str]] = {}
+    for message in (each.removeprefix(start) for each in output if each.startswith(start)):
+        named = _OF_A_PLACE.fullmatch(message)
+        names.setdefault(named["text"] if named else message, []).extend([named["name"]] if named else [])
+    return [f"{start}{_listed(places)}: {text}" if places else start + text for text, places in names.items()]
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = names[_NAMES_LISTED:]
+    return listed([*names[:_NAMES_LISTED], *([counted(len(more), "more place")] if more else [])])
 
 
 def _environment(home: Home) -> dict[str, str]:

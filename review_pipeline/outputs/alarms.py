@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from review_pipeline.home import Home
-from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.formats import counted, day, listed
 from review_pipeline.queries.alarms import STANDS_FOR, read_alarms
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.place_cache import PlaceCache
@@ -132,10 +132,6 @@ def case_for(alarm: Alarm) -> tuple[str, list[str]]:
     if isinstance(alarm, Sweep):
         return "restore", [review.review_id for review in alarm.reviews if not review.is_low]
     return "report", [each.review_id for each in alarm.reviews if isinstance(alarm, Burst) and not each.removed_at]
-
-
-def listed(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
 def _count(reviews: Sequence[SeenReview], title: str, noun: str = "") -> Piece:

@@ -1,6 +1,7 @@
 """Numbers, dates and durations in an owner's words. Each is also a template filter."""
 
 from calendar import month_abbr
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
 from review_pipeline.reviews.health import Health
@@ -15,6 +16,10 @@ def number(value: int) -> str:
 
 def counted(value: int, singular: str, plural: str | None = None) -> str:
     return f"{value:,} {singular if value == 1 else plural or singular + 's'}"
+
+
+def listed(phrases: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
 
 
 def percent(share: float | None) -> str:

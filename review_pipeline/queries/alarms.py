@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
+from review_pipeline.errors import ScorerUnavailable
 from review_pipeline.queries.place_cache import PlaceCache
 from review_pipeline.reviews.alarms.falls import LOOKS_BACK
 from review_pipeline.reviews.alarms.models import Alarm, Grave, Reading, SeenReview
@@ -14,10 +16,10 @@ from review_pipeline.reviews.alarms.ratings import find_rating_alarms
 from review_pipeline.reviews.alarms.sweeps import find_sweeps
 from review_pipeline.reviews.influx import HELD_BACK
 from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.text.grave.meaning import read_examples
 from review_pipeline.text.grave.reading import read_grave
-from review_pipeline.text.reader import TextReader
+from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import to_rows
 
 T = TypeVar("T")
 STANDS_FOR = 2 * WEEK
@@ -53,8 +55,8 @@ ORDER BY observed_at, place_review_count"""
 
 @dataclass(frozen=True)
 class _Findings:
-    fresh: Sequence[SeenReview]  # Whether one is grave is never kept: it depends on what the model has read so far.
-    of_numbers: Sequence[Alarm]
+    alarms: Sequence[Alarm]
+    is_final: bool  # False while the model has yet to read one of the place's new reviews.
 
 
 def read_alarms(
@@ -67,37 +69,49 @@ def read_alarms(
     """Of those places that have any raised from `since` on, which is UTC without a zone. The gravest come first."""
     # From the Friday before, so that what is kept serves for a week.
     start, ordered = since - (since - _A_FRIDAY) % WEEK, sorted(place_ids)
-    find = partial(_find, warehouse, start)
-    findings = kept.remember("alarms", dict.fromkeys(ordered, start), find) if kept else dict(find(ordered))
-    fresh = {
-        place_id: [review for review in each.fresh if review.seen_at >= since] for place_id, each in findings.items()
+    find = partial(_find, warehouse, reader, start)
+    if kept:
+        inputs = dict.fromkeys(ordered, (start, reader.cache_key(PASSAGES)))
+        findings = kept.remember("alarms", inputs, find, lambda each: each.is_final)
+    else:
+        findings = dict(find(ordered))
+    return {
+        place_id: standing
+        for place_id, each in findings.items()
+        if (standing := [alarm for alarm in each.alarms if alarm.raised_at >= since])
     }
-    grave = read_grave(reader, [review for of_place in fresh.values() for review in of_place])
-    found = {}
-    for place_id, each in findings.items():
-        alarms: list[Alarm] = [Grave(one, *grave[one]) for one in reversed(fresh[place_id]) if one in grave]
-        alarms += (alarm for alarm in each.of_numbers if alarm.raised_at >= since)
-        if alarms:
-            found[place_id] = alarms
-    return found
 
 
-def _find(warehouse: Warehouse, since: datetime, place_ids: Sequence[str]) -> Iterator[tuple[str, _Findings]]:
-    if not place_ids:
-        return
-    warehouse.prepare()
-    news = _by_place(warehouse, _NEWS, SeenReview, place_ids, since - HELD_BACK, since, since, since)
-    readings = _by_place(warehouse, _READINGS, Reading, place_ids, since - 13 * WEEK)
-    # The year before is read only for these, so that a quiet place costs next to nothing.
-    stirred = [place_id for place_id in place_ids if _may_raise_one(news[place_id], readings[place_id], since)]
-    of_numbers: dict[str, list[Alarm]] = {}
-    for start in range(0, len(stirred), _PLACES_AT_ONCE):
-        batch = stirred[start : start + _PLACES_AT_ONCE]
-        reviews = _by_place(warehouse, _REVIEWS, SeenReview, batch, since - LOOKS_BACK, since - STANDS_FOR)
-        of_numbers |= {place_id: [*_of_numbers(reviews[place_id], readings[place_id], since)] for place_id in batch}
-    for place_id in place_ids:
-        fresh = [each for each in news[place_id] if each.is_news and each.seen_at >= since and not each.removed_at]
-        yield place_id, _Findings(fresh, of_numbers.get(place_id, ()))
+def _find(
+    warehouse: Warehouse, reader: TextReader, since: datetime, place_ids: Sequence[str]
+) -> Iterator[tuple[str, _Findings]]:
+    for start in range(0, len(place_ids), _PLACES_AT_ONCE):
+        batch = place_ids[start : start + _PLACES_AT_ONCE]
+        news = _by_place(warehouse, _NEWS, SeenReview, batch, since - HELD_BACK, since, since, since)
+        readings = _by_place(warehouse, _READINGS, Reading, batch, since - 13 * WEEK)
+        # The year before is read only for these, so that a quiet place costs next to nothing.
+        stirred = [place_id for place_id in batch if _may_raise_one(news[place_id], readings[place_id], since)]
+        reviews = _by_place(warehouse, _REVIEWS, SeenReview, stirred, since - LOOKS_BACK, since - STANDS_FOR)
+        fresh = {
+            place_id: [one for one in news[place_id] if one.is_news and one.seen_at >= since and not one.removed_at]
+            for place_id in batch
+        }
+        all_fresh = [review for of_place in fresh.values() for review in of_place]
+        unread, grave = _unread_texts(reader, all_fresh), read_grave(reader, all_fresh)
+        for place_id in batch:
+            alarms: list[Alarm] = [Grave(one, *grave[one]) for one in reversed(fresh[place_id]) if one in grave]
+            alarms += _of_numbers(reviews[place_id], readings[place_id], since) if place_id in stirred else ()
+            yield place_id, _Findings(alarms, not any(one.review_text in unread for one in fresh[place_id]))
+
+
+def _unread_texts(reader: TextReader, reviews: Sequence[SeenReview]) -> set[str]:
+    """Those that `read_grave` can judge by their words alone for now."""
+    texts = {review.review_text for review in reviews if review.review_text and reader.is_scoring}
+    with suppress(ScorerUnavailable):
+        if stored := reader.recall(PASSAGES, list(texts)):
+            read_examples(reader)
+        return texts - stored.keys()
+    return texts
 
 
 def _may_raise_one(news: Sequence[SeenReview], readings: Sequence[Reading], since: datetime) -> bool:
@@ -122,6 +136,7 @@ def _by_place(
 ) -> dict[str, list[T]]:
     found: dict[str, list[T]] = defaultdict(list)
     statement = sql.format(places=", ".join("?" * len(place_ids)))
-    for row in to_rows(warehouse.query(statement, [*place_ids, *(each.isoformat(" ") for each in times)])):
+    parameters = [*place_ids, *(each.isoformat(" ") for each in times)]
+    for row in warehouse.select(statement, parameters) if place_ids else ():
         found[row.pop("place_id")].append(kind(**row))
     return found

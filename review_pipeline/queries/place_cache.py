@@ -10,7 +10,7 @@ from typing import TypeVar
 from review_pipeline.cache import Cache
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.contents import Content, Part, read_contents
+from review_pipeline.warehouse.contents import Part, read_contents
 
 T = TypeVar("T")
 
@@ -70,6 +70,6 @@ class PlaceCache:
             if now[place_id] == self._hashes[place_id]:
                 self._cache.put(f"{name} of {place_id}", (now[place_id], inputs[place_id]), value)
 
-    def _read_hashes(self, place_ids: Collection[str]) -> dict[str, list[Content | None]]:
+    def _read_hashes(self, place_ids: Collection[str]) -> dict[str, str]:
         parts = read_contents(self._warehouse, self._parts, place_ids)
-        return {place_id: [part.get(place_id) for part in parts] for place_id in place_ids}
+        return {place_id: " ".join(part[place_id].hash if place_id in part else "-" for part in parts) for place_id in place_ids}

@@ -20,7 +20,6 @@ from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.keywords.patterns import is_pattern, split_terms
 from review_pipeline.text.lists import people
 from review_pipeline.text.lists.aspects import load_aspects
-from review_pipeline.warehouse.schema import to_rows
 
 _TERMS = ("additional_regex", "words", "spellings")
 _NAMES_FOUND = """
@@ -55,7 +54,7 @@ def overview(kind: _List, visit: Visit) -> Response:
     rows = paged(visit, list(file.rows.values()), lambda row: " ".join([*row.values.values(), row.notes]))
     found = []
     with suppress(UserError):  # The list can be edited while the warehouse is away.
-        found = to_rows(visit.warehouse.query(_NAMES_FOUND)) if kind.name == "people" else []
+        found = visit.warehouse.select(_NAMES_FOUND) if kind.name == "people" else []
     return visit.page(
         "settings/list.html",
         kind=kind,

@@ -39,7 +39,7 @@ def build_report(
     scope = WHOLE_HOME if group is None else Scope.of_group(home.settings, group)
     report_for = partial(Report, home, warehouse, reader, health)
     home.data.mkdir(parents=True, exist_ok=True)
-    with FileLock(home.data / "report.lock"):
+    with FileLock(home.data / "report.lock"), warehouse.at_work():
         if place_ids or since or until:
             report = report_for(scope, place_ids, Period(since, until))
             dates = [f"{name}-{day}" for name, day in (("since", since), ("until", until)) if day]
