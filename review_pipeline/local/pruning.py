@@ -34,7 +34,7 @@ ORDER BY id"""
 _LEFT_UNDONE = f"""
 SELECT 1 FROM event_logs AS plan WHERE run_id = :run AND +dagster_event_type = {_PLANNED} AND NOT EXISTS (
     SELECT 1 FROM event_logs WHERE asset_key = plan.asset_key AND dagster_event_type IN ({_MADE}, {_PLANNED})
-        AND partition IS plan.partition AND id > plan.id)"""
+        AND partition IS plan.partition AND id > plan.id) LIMIT 1"""
 # The run's materializations stay, until the runs that supersede them grow old in their turn.
 _SPENT_EVENTS = f"""
 SELECT earlier.id FROM event_logs AS own CROSS JOIN event_logs AS earlier INDEXED BY idx_events_by_asset_partition
@@ -51,6 +51,8 @@ DELETE FROM event_logs WHERE run_id = '' AND +dagster_event_type = 'ASSET_CHECK_
 _OLD_BACKFILLS = f"""
 DELETE FROM bulk_actions WHERE status IN {_ENDED} AND timestamp < :cutoff
     AND NOT EXISTS (SELECT 1 FROM runs WHERE backfill_id = key)"""
+_PLANS_IN_USE = "SELECT json_extract(run_body, '$.execution_plan_snapshot_id') FROM runs"
+_JOBS_IN_USE = "SELECT snapshot_id, snapshot_body FROM snapshots WHERE snapshot_id IN (SELECT snapshot_id FROM runs)"
 
 logger = logging.getLogger(__name__)
 
@@ -65,9 +67,10 @@ def prune_history(home: Home) -> None:
             _forget_runs(runs, [*_thin_index(runs, index, cutoff)], cutoff)
             with index:
                 index.execute(_OLD_CHECKS, {"cutoff": cutoff})
-            for file in (history / "runs" / name for name in ("index.db", ".db") if (history / "runs" / name).exists()):
-                with _opened(file) as events, events:
-                    events.execute(_OLD_RUNLESS_CHECKS, {"cutoff": cutoff})
+                index.execute(_OLD_RUNLESS_CHECKS, {"cutoff": cutoff})
+            if (of_no_run := history / "runs" / ".db").exists():
+                with _opened(of_no_run) as log, log:
+                    log.execute(_OLD_RUNLESS_CHECKS, {"cutoff": cutoff})
             _remove_logs_without_a_run(runs, history / "runs")
     except (sqlite3.Error, zlib.error, OSError) as error:
         logger.warning("Old runs stay in %s for now: %s", history, error)
@@ -75,9 +78,7 @@ def prune_history(home: Home) -> None:
 
 @contextmanager
 def _opened(file: Path) -> Iterator[sqlite3.Connection]:
-    with closing(
-        sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", SQLITE_BUSY_TIMEOUT_SECONDS, uri=True)
-    ) as database:
+    with closing(sqlite3.connect(file, SQLITE_BUSY_TIMEOUT_SECONDS)) as database:
         database.execute("PRAGMA synchronous = NORMAL")
         yield database
 
@@ -88,9 +89,7 @@ def _thin_index(runs: sqlite3.Connection, index: sqlite3.Connection, cutoff: str
     latest_of_assets = {run_id for (run_id,) in index.execute("SELECT last_run_id FROM asset_keys")}
     for run_id, status in runs.execute(_OLD_RUNS, {"cutoff": cutoff}).fetchall():
         run = {"run": run_id}
-        if run_id in latest_of_assets or (
-            status == "FAILURE" and index.execute(f"{_LEFT_UNDONE} LIMIT 1", run).fetchall()
-        ):
+        if run_id in latest_of_assets or (status == "FAILURE" and index.execute(_LEFT_UNDONE, run).fetchall()):
             continue
         spent = index.execute(_SPENT_EVENTS, run).fetchall()
         with index:
@@ -117,14 +116,8 @@ def _forget_runs(runs: sqlite3.Connection, run_ids: list[str], cutoff: str) -> N
 
 def _snapshots_in_use(runs: sqlite3.Connection) -> set[str]:
     """Of each run: its plan, its job, and the whole job if it ran only a part."""
-    plans = {
-        each for (each,) in runs.execute("SELECT json_extract(run_body, '$.execution_plan_snapshot_id') FROM runs")
-    }
-    jobs = dict(
-        runs.execute(
-            "SELECT snapshot_id, snapshot_body FROM snapshots WHERE snapshot_id IN (SELECT snapshot_id FROM runs)"
-        )
-    )
+    plans = {snapshot_id for (snapshot_id,) in runs.execute(_PLANS_IN_USE)}
+    jobs = dict(runs.execute(_JOBS_IN_USE))
     lineages = (json.loads(zlib.decompress(body)).get("lineage_snapshot") for body in jobs.values())
     return {*plans, *jobs, *(lineage["parent_snapshot_id"] for lineage in lineages if lineage)}
 
