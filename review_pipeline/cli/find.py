@@ -24,7 +24,7 @@ def find(home: "Home", words: Sequence[str], near: str | None, limit: int | None
     from review_pipeline.actions.finding import BY_NAME_LIMIT, NEARBY_LIMIT
     from review_pipeline.cli import picking
     from review_pipeline.cli.plan import budget_advice
-    from review_pipeline.cli.terminal import say
+    from review_pipeline.cli.terminal import say, tell
     from review_pipeline.services import open_archive
     from review_pipeline.sources.links import is_link
 
@@ -44,4 +44,4 @@ def find(home: "Home", words: Sequence[str], near: str | None, limit: int | None
         else:
             listings = finder.by_words(query, limit or BY_NAME_LIMIT)
         picking.show_listings(home, listings, query)
-        picking.tell("Track one with `review-pipeline add ID`.")
+        tell("Track one with `review-pipeline add ID`.")

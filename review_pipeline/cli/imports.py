@@ -1,6 +1,5 @@
 """`import`: archive the files that a user has, or retract one."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -40,11 +39,12 @@ def import_files(
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
     from review_pipeline.services import prepare_home
+    from review_pipeline.sources.files.formats.takeout import without_location
 
     # `location-123=PLACE` picks one location of a Takeout ZIP.
-    location = re.match(r"location-\w+=", place or "")
-    prefix = location[0] if location else ""
-    place_id = prefix + find_places(home, [place.removeprefix(prefix)])[0] if place else None
+    place = (place or "").strip()
+    named = without_location(place)
+    place_id = place.removesuffix(named) + find_places(home, [named])[0] if place else None
     at = _parse_time(observed_at) if observed_at else None
     # Every file is read before any is stored, so that a bad one leaves no half-import.
     read = [

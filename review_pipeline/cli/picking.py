@@ -9,7 +9,7 @@ import click
 
 from review_pipeline.actions.finding import FARTHEST_KM, NEARBY_LIMIT, Finder
 from review_pipeline.actions.places import Change, changed_place, save_places
-from review_pipeline.cli.terminal import print_table, printable, say, warn
+from review_pipeline.cli.terminal import print_table, printable, say, tell, warn
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
 from review_pipeline.queries.directory import UnknownName, label
@@ -20,10 +20,6 @@ _SHORTEST_REAL_ID = 20
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def tell(message: str) -> None:
-    click.echo(printable(message), err=True)
 
 
 @contextmanager

@@ -27,6 +27,10 @@ def say(message: str) -> None:
     click.echo(printable(message))
 
 
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
 def warn(messages: Iterable[str]) -> None:
     for message in dict.fromkeys(messages):
         click.echo(click.style("Warning: ", fg="yellow") + printable(message), err=True)

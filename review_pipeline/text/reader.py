@@ -117,9 +117,7 @@ class TextReader:
 
     def meanings(self, phrases: Sequence[str]) -> "Vectors":
         """Unit vectors, to compare with those of passages. They are not stored."""
-        from review_pipeline.text.scoring.local.passages import meanings_of
-
-        return meanings_of(phrases, self._model_folder)
+        return LocalScorer((), self._model_folder).meanings(phrases)
 
     def try_models(self) -> None:
         """Raises if the local models, which Cortex homes need too, do not work. Nothing is stored."""

@@ -142,7 +142,5 @@ def _summarise(answer: Answer) -> list[str]:
     for problem in answer.problems:
         kinds[re.sub(r"'.*'|\d+", "", problem.partition(": ")[2])].append(problem)
     lines = [first + (f" Likewise {len(rest):,} more." if rest else "") for first, *rest in kinds.values()]
-    count = [f"{answer.skipped_count:,} of {answer.returned_count:,} reviews were skipped."] * bool(
-        answer.skipped_count
-    )
-    return count + lines[:_SHOWN_PROBLEMS]
+    skipped = f"{answer.skipped_count:,} of {answer.returned_count:,} reviews were skipped."
+    return ([skipped] if answer.skipped_count else []) + lines[:_SHOWN_PROBLEMS]

@@ -56,5 +56,6 @@ def only_from_google(rows: list[Row], key: str) -> tuple[list[Row], list[str]]:
     kept = [row for row in rows if is_blank(row.get(key)) or names_google(row[key])]
     if rows and not kept:
         raise UserError(f"All its reviews are from other sites than Google, such as {quote(rows[0][key])}.")
-    left_out = len(rows) - len(kept)
-    return kept, [f"{left_out:,} of its reviews are from other sites than Google, and were left out."] * bool(left_out)
+    if left_out := len(rows) - len(kept):
+        return kept, [f"{left_out:,} of its reviews are from other sites than Google, and were left out."]
+    return kept, []

@@ -1,4 +1,4 @@
-"""The pretrained models: where they come from, and their converted copies in the user's cache."""
+"""The pretrained models: where they come from, and where their files lie."""
 
 import hashlib
 from dataclasses import dataclass
