@@ -16,16 +16,8 @@ from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 from review_pipeline_tests.support.kill_points import World
 from review_pipeline_tests.support.receiver import listening
 
-POINTS = {
-    "run": 70,
-    "merge": 24,
-    "undo_merge": 20,
-    "open_case": 22,
-    "send_case": 22,
-    "appeal_case": 22,
-    "enter_review": 10,
-    "see_review": 16,
-}
+_WHOLLY = ("open_case", "send_case", "appeal_case", "enter_review", "see_review")  # Short, so killed at every point.
+POINTS = {"run": 74, "merge": 26, "undo_merge": 22} | dict.fromkeys(_WHOLLY, sys.maxsize)
 
 
 def choose(moments, count):

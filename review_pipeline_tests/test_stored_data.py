@@ -1,17 +1,26 @@
 """What users stored must open whole: after an upgrade, and after a restore."""
 
 import json
+import re
 import shutil
 import tarfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
-from review_pipeline.archive.store import FORMAT_VERSION
+from review_pipeline.archive import hindrances
+from review_pipeline.archive.store import FORMAT_VERSION, RECORD_FOLDERS
+from review_pipeline.reviews.acts import ActKind
+from review_pipeline.reviews.models import Source
 from review_pipeline_tests.support.homes import Clock, cli, contents, open_home, pull, query, refresh_tables, write_home
+from review_pipeline_tests.support.stored_records import as_json, checksums, readings
 
 RELEASED = sorted((Path(__file__).parent / "fixtures").glob("format_*.tar.xz"))
+OTHER_RECORDS = (
+    "sent accepted reserved settled needs listed answers watch answer skipped trouble mended since weeks refused"
+)
 BACKED_UP = ("review_pipeline.toml", "keywords.csv", "aspects.csv", "data/archive")
 
 
@@ -20,19 +29,30 @@ BACKED_UP = ("review_pipeline.toml", "keywords.csv", "aspects.csv", "data/archiv
 def test_a_home_of_each_released_format_opens_whole(tmp_path, fixture, lost):
     shutil.unpack_archive(fixture, tmp_path)
     expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
+    stored = checksums(tmp_path)
     if lost:
         (tmp_path / lost).rename(tmp_path / "lost")
     opened = open_home(tmp_path, Clock(datetime.fromisoformat(expected["now"])))
     assert opened.mirror.reconcile(verify=True) == []
     refresh_tables(opened, *(["cases"] if "from cases" in str(expected) else []))
     for sql, rows in expected["queries"].items():
-        assert json.loads(json.dumps(query(tmp_path, sql), default=str)) == rows
+        assert as_json(query(tmp_path, sql)) == rows
     assert json.loads(opened.archive.read_bytes("format.json")) == {"format": FORMAT_VERSION}
     assert opened.budget.spent_usd() == pytest.approx(expected["spent_usd"])
+    assert stored.items() <= checksums(tmp_path).items()
+    if "readings" in expected:
+        assert readings(opened) == expected["readings"]
 
 
-def test_there_is_a_fixture_of_the_current_format():
+def test_the_fixture_of_the_current_format_holds_every_kind_of_record(tmp_path):
     assert RELEASED[-1].name == f"format_{FORMAT_VERSION}.tar.xz"
+    shutil.unpack_archive(RELEASED[-1], tmp_path)
+    paths, archive = checksums(tmp_path), open_home(tmp_path).archive
+    words = {word for path in paths for word in re.split("[/.]", path)}
+    assert not {*RECORD_FOLDERS, *ActKind, *get_args(hindrances.Kind), *OTHER_RECORDS.split()} - words
+    assert {archive.read(path).header["source"] for path in paths if path.endswith(".pull")} == set(Source)
+    assert {archive.read(path).header["is_undone"] for path in paths if path.startswith("merges/")} == {False, True}
+    assert all(json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))["readings"].values())
 
 
 def test_a_newer_archive_is_refused_untouched(tmp_path):

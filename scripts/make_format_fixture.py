@@ -1,4 +1,4 @@
-"""Makes the small invented home that later versions must open. Run it once for each new format, never again.
+"""Makes the small invented home that later versions must open. Once a format is released, never make its home again.
 
 python -m scripts.make_format_fixture
 """
@@ -6,20 +6,32 @@ python -m scripts.make_format_fixture
 import json
 import tarfile
 import tempfile
+from contextlib import chdir, suppress
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
+from unittest import mock
 
 from review_pipeline.actions import imports
 from review_pipeline.actions.cases import open_case, undo_move, update_case
 from review_pipeline.actions.entries import discard_entry, enter_review
-from review_pipeline.actions.merging import merge_places
+from review_pipeline.actions.merging import merge_places, undo_merge
 from review_pipeline.actions.replies import clear_reply, dismiss
 from review_pipeline.actions.sightings import record_sighting
 from review_pipeline.archive.store import FORMAT_VERSION
+from review_pipeline.errors import UserError
+from review_pipeline.home import Home
+from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, Channel
+from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline.reviews.cases.models import Kind, Stage
+from review_pipeline.sources.outscraper.pulling import Puller
+from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper, make_reviews
+from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
 from review_pipeline_tests.support.homes import (
     Clock,
+    Opened,
+    health_of,
     import_file,
     open_home,
     pull,
@@ -28,6 +40,7 @@ from review_pipeline_tests.support.homes import (
     write_answer,
     write_home,
 )
+from review_pipeline_tests.support.stored_records import ADDRESS, readings
 
 TARGET = Path(__file__).parents[1] / "review_pipeline_tests" / "fixtures" / f"format_{FORMAT_VERSION}.tar.xz"
 CLINIC, START, ROUND = {"place_id": "A", "name": "Invented Clinic"}, date(2026, 2, 1), ("cases", "archive_records")
@@ -41,9 +54,8 @@ QUERIES = (
 )
 
 
-def live_through_a_month(home, outscraper):
-    """A first load, an edit, a removal, a failed pull, an import and a retracted one."""
-    clock = Clock()
+def live_through_a_month(home, outscraper, clock):
+    """A first load, an edit, a removal, a failed pull, and imports: one retracted, and one put back."""
     reviews = outscraper.add_place("A", 14, clock.now - timedelta(hours=5))
     reviews[0]["owner_answer"] = "See you soon."
     opened = open_home(write_home(home, [CLINIC], outscraper, start_date=START), clock)
@@ -61,28 +73,63 @@ def live_through_a_month(home, outscraper):
     for place_id in "BC":
         path = write_answer(home / f"{place_id}.json", place_id, make_reviews(place_id, 3, clock.now))
         import_file(opened, path)
-    imports.retract(opened.archive, ["C.json"], None, clock.now)
-    return live_through_troubles(home, outscraper, clock)
+    imports.retract(opened.archive, ["B.json", "C.json"], None, clock.now)
+    import_file(opened, home / "B.json")
 
 
 def live_through_troubles(home, outscraper, clock):
-    """A listing that moves, an outage that empties three, and a pull that the budget holds back."""
+    """A listing that moves, an outage that empties three, and pulls that lack the money or the key."""
     for place_id in "DEFG":
         outscraper.add_place(place_id, 4, clock.now - timedelta(hours=5))
     others = [{"place_id": place_id, "groups": ["North"]} for place_id in "DEFG"]
     opened = open_home(write_home(home, [CLINIC, *others], outscraper, start_date=START), clock)
     pull(opened, *"DEFG")
     outscraper.places["H"] = outscraper.places.pop("G")
-    merge_places(opened.home, opened.archive, "G", "H")
+    joined = merge_places(opened.home, opened.archive, "G", "H")
+    undo_merge(merge_places(joined, opened.archive, "E", "F"), opened.archive, "E", "F")
     outscraper.places |= {place_id: [] for place_id in "DEF"}
     clock.advance(weeks=1)
     pull(opened := open_home(home, clock), *"DEFH")
-    places = [CLINIC, *others[:3], {"place_id": "H"}]
-    opened = open_home(write_home(home, places, outscraper, start_date=START, monthly_budget_usd=0.01), clock)
-    pull(opened, "A")
-    act_as_the_owner(opened)
-    refresh_tables(opened, *ROUND)
-    return opened
+    places = [CLINIC, *others[:3], {"place_id": "H"}, {"place_id": "B"}]
+    pull(open_home(write_home(home, places, outscraper, start_date=START, monthly_budget_usd=0.01), clock), "A")
+    write_home(home, places, start_date=START, daily_watch=True)
+    with chdir(home):  # The message that is archived names the file that lacks the key.
+        pull(Opened(Home(Path(), clock, {"OUTSCRAPER_API_KEY": ""})), "B")
+
+
+def watch_for_three_days(home, outscraper, clock):
+    """On one day the result is slow, and on another there is no money."""
+    outscraper.broken_places = {}
+    clock.advance(days=1)
+    pull(open_home(home, clock), "A")
+
+    def watch(**settings):
+        overrides = {f"REVIEW_PIPELINE_{name.upper()}": value for name, value in settings.items()}
+        opened = Opened(Home(home, clock, overrides))
+        Puller(opened.home, opened.mirror).watch(["A"])
+
+    clock.advance(days=1)
+    outscraper.holds_results = True
+    watch(poll_deadline_seconds="0.01")
+    outscraper.holds_results = False
+    watch()
+    clock.advance(days=1)
+    watch(monthly_budget_usd="0.01")
+
+
+def tell_the_owner(opened):
+    """The message is refused, and then taken."""
+    home = replace(opened.home, overrides={URLS_VARIABLE: ADDRESS})
+    for is_taken in False, True:
+        with mock.patch.object(Channel, "send", return_value=is_taken), suppress(UserError):
+            send_alerts(home, opened.mirror, health_of(opened))
+
+
+def ask_cortex(opened):
+    with FakeSnowflake() as snowflake:
+        there = Opened(replace(opened.home, overrides=snowflake.environment()))
+        CortexScorer(there.warehouse, there.archive, there.budget, there.settings, ()).score(["Friendly staff."])
+        there.warehouse.close()
 
 
 def act_as_the_owner(opened):
@@ -107,12 +154,18 @@ def anonymous(member):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, FakeOutscraper() as outscraper:
-        home = Path(folder)
-        opened = live_through_a_month(home, outscraper)
+        home, clock = Path(folder), Clock()
+        for live in live_through_a_month, live_through_troubles, watch_for_three_days:
+            live(home, outscraper, clock)
+        opened = open_home(home, clock)
+        for act in act_as_the_owner, tell_the_owner, ask_cortex:
+            act(opened)
+        refresh_tables(opened, *ROUND)
         expected = {
             "now": opened.clock().isoformat(),
             "spent_usd": opened.budget.spent_usd(),
             "queries": {sql: query(home, sql) for sql in QUERIES},
+            "readings": readings(opened),
         }
         (home / "expected.json").write_text(json.dumps(expected, default=str, indent=1))
         TARGET.parent.mkdir(exist_ok=True)
