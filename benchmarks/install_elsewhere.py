@@ -91,7 +91,8 @@ def use(program, home):
     port = daemon.free_port()
     command = [program, "ui", f"--port={port}", f"--app-port={daemon.free_port()}"]
     with daemon.stopped_afterwards(subprocess.Popen(command, start_new_session=True, **options)) as ui:
-        app = App(ui.stdout.readline().removeprefix("Open the app at ").strip())
+        assert (line := ui.stdout.readline()).startswith("Open the app at "), "ui did not start"
+        app = App(line.split()[-1])
         kinds = app.follow_every_link()
         assert {"text/css", "text/javascript"} <= set(kinds.values()) and "/settings/general" in kinds, kinds
         form_in(app, "/settings/keywords/row").send(keyword="valet parking").raise_for_status()

@@ -1,6 +1,7 @@
 """Keep and understand a business's Google reviews."""
 
 import os
+import sqlite3  # noqa: F401  Conda's fails to load once a wheel such as pyarrow has loaded the system's C++ library.
 from importlib import import_module
 from typing import TYPE_CHECKING
 

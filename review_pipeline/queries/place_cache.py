@@ -72,4 +72,7 @@ class PlaceCache:
 
     def _read_hashes(self, place_ids: Collection[str]) -> dict[str, str]:
         parts = read_contents(self._warehouse, self._parts, place_ids)
-        return {place_id: " ".join(part[place_id].hash if place_id in part else "-" for part in parts) for place_id in place_ids}
+        return {
+            place_id: " ".join(part[place_id].hash if place_id in part else "-" for part in parts)
+            for place_id in place_ids
+        }
