@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Table, to_rows
+from review_pipeline.warehouse.schema import Table
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,6 @@ def read_contents(
         f"FROM {part.table.name} AS t WHERE {part.condition}{places} GROUP BY place_id"
         for number, part in enumerate(parts)
     )
-    warehouse.prepare()
-    for row in warehouse.select(sql) if only is None else to_rows(warehouse.query(sql, [*only] * len(parts))):
+    for row in warehouse.select(sql, [*(only or ())] * len(parts)):
         found[int(row["part"])][row["place_id"]] = Content(int(row["row_count"]), row["total"])
     return found

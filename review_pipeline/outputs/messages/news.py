@@ -63,8 +63,8 @@ class News:
         self._merges = list(Merges(mirror.archive).by_old_id.values())
         # From further back, since a loss is grouped by the week in which it was first missed.
         starts = [as_stored(self.now - age).isoformat(" ") for age in (2 * RETRIED_FOR, GOOD_NEWS_FOR)]
-        self.pulls = _by_place(to_rows(self._warehouse.query(_PULLS, starts[:1])))
-        events = to_rows(self._warehouse.query(_EVENTS, starts))
+        self.pulls = _by_place(self._warehouse.select(_PULLS, starts[:1]))
+        events = self._warehouse.select(_EVENTS, starts)
         self._events = _by_place(
             row
             for row in events

@@ -7,8 +7,7 @@ from datetime import date
 from pathlib import Path
 from statistics import fmean
 
-from review_pipeline.outputs.alarms import listed
-from review_pipeline.outputs.formats import counted, day
+from review_pipeline.outputs.formats import counted, day, listed
 from review_pipeline.outputs.messages import items as headings
 from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, alarms_title, without_alarmed
 from review_pipeline.outputs.messages.items import BACK, EMPTIED, GONE, LOW, NEW, Item
