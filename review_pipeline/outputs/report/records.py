@@ -2,10 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from operator import itemgetter
+from typing import NamedTuple
 
 from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.scope import Scope
@@ -22,11 +23,42 @@ from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, Slice, Table
 
 _OF_VERSIONS = ("review_id", "version_number", "reviewed_at", "review_rating", "review_text")
-_OF_MENTIONS = ("version_id", "keyword", "category", "start_offset", "end_offset", "label")
 _OF_CHECKS = (
     *("pull_id", "observed_at", "fault", "returned_count", "live_count"),
     *("place_rating", "place_review_count", "category", "full_address"),
 )
+
+
+class Mention(NamedTuple):
+    """A row of keyword_mentions. A place has thousands."""
+
+    start_offset: int
+    keyword: str
+    end_offset: int
+    version_id: str
+    label: str | None
+    category: str | None
+    place_id: str
+
+
+class _Batch:
+    """The tables that only some pages need. Each is read once, for all the places, when one of them first asks."""
+
+    def __init__(self, warehouse: Warehouse, place_ids: Iterable[str]) -> None:
+        self._warehouse, self._where = warehouse, Slice.of_places(place_ids)
+        self._rows: dict[str, dict[str, list[Row]]] = {}
+
+    def rows(self, table: Table) -> dict[str, list[Row]]:
+        if table.name not in self._rows:
+            self._rows[table.name] = read_by_place(self._warehouse, table, self._where, table.names[1:])
+        return self._rows[table.name]
+
+    @cached_property
+    def mentions(self) -> dict[str, list[Mention]]:
+        found: dict[str, list[Mention]] = defaultdict(list)
+        for row in read_tuples(self._warehouse, tables.KEYWORD_MENTIONS, self._where, Mention._fields):
+            found[row[-1]].append(Mention._make(row))
+        return found
 
 
 @dataclass(frozen=True)
@@ -38,11 +70,11 @@ class PlaceRecords:
     events: Sequence[Row]
     absences: Sequence[Row]  # The statuses that are not live.
     edited_versions: Sequence[Row]
-    of_batch: Callable[[Table], dict[str, list[Row]]]
+    batch: _Batch
 
     def rows(self, table: Table) -> list[Row]:
         """The place's rows of any table, read once for all the places of its batch."""
-        return self.of_batch(table)[self.place.place_id]
+        return self.batch.rows(table)[self.place.place_id]
 
     @cached_property
     def current(self) -> list[LatestReview]:
@@ -61,10 +93,12 @@ class PlaceRecords:
         return {review.review_id: review for review in self.reviews}
 
     @cached_property
-    def mentions_by_version(self) -> dict[str, list[Row]]:
-        return grouped(
-            sorted(self.rows(tables.KEYWORD_MENTIONS), key=itemgetter("start_offset", "keyword")), "version_id"
-        )
+    def mentions_by_version(self) -> dict[str, list[Mention]]:
+        """Each version's in the order of its text."""
+        found: dict[str, list[Mention]] = defaultdict(list)
+        for mention in sorted(self.batch.mentions[self.place.place_id], key=itemgetter(0, 1)):
+            found[mention.version_id].append(mention)
+        return found
 
     def latest_fact(self, name: str) -> object:
         return next((check[name] for check in reversed(self.checks) if check[name]), None)
@@ -104,11 +138,7 @@ def _read_batch(
     absences = read(
         tables.REVIEW_STATUS, ["review_id", "last_seen_at", "first_missing_at", "doubt"], status=["missing", "removed"]
     )
-
-    @cache
-    def read_whole(table: Table) -> dict[str, list[Row]]:
-        return read(table, _OF_MENTIONS if table is tables.KEYWORD_MENTIONS else table.names[1:])
-
+    batch = _Batch(warehouse, places)
     for place_id, place in places.items():
         yield PlaceRecords(
             place=place,
@@ -118,7 +148,7 @@ def _read_batch(
             events=events[place_id],
             absences=absences[place_id],
             edited_versions=versions[place_id],
-            of_batch=read_whole,
+            batch=batch,
         )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from review_pipeline.outputs.report.labelled import Labelled, collect
-from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.outputs.report.records import Mention, PlaceRecords
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.text.phrases import find_phrases
 from review_pipeline.warehouse.schema import Row
@@ -37,14 +37,10 @@ def summarise_keywords(records: PlaceRecords, phrases: Sequence[Row]) -> Keyword
     written = [review for review in records.current if review.review_text]
     matched = [(review, found) for review in written if (found := records.mentions_by_version.get(review.version_id))]
     keywords = collect(
-        (keyword, review, _overall({mention["label"] or "unscored" for mention in of_keyword}))
-        for review, mentions in matched
-        for keyword, of_keyword in grouped(mentions, "keyword").items()
+        (keyword, review, label) for review, found in matched for keyword, label in _labels(found).items()
     )
     categories = collect(
-        (category, review, "")
-        for review, mentions in matched
-        for category in {mention["category"] or "other" for mention in mentions}
+        (category, review, "") for review, found in matched for category in {each.category or "other" for each in found}
     )
     rows = {row["phrase"]: row for row in phrases}
     holding = find_phrases(rows, [review.review_text or "" for review in written])
@@ -63,10 +59,16 @@ def summarise_keywords(records: PlaceRecords, phrases: Sequence[Row]) -> Keyword
     )
 
 
-def _overall(labels: set[str]) -> str:
-    """One label for a review that uses a keyword several times."""
-    telling = labels - {"neutral", "unscored"} or labels - {"unscored"} or labels
-    return next(iter(telling)) if len(telling) == 1 else "mixed"
+def _labels(mentions: Sequence[Mention]) -> dict[str, str]:
+    """One label for each keyword of a review, however often it is used."""
+    labels: dict[str, str] = {}
+    for mention in mentions:
+        label, before = mention.label or "unscored", labels.get(mention.keyword, "unscored")
+        if before == "unscored" or (before == "neutral" and label != "unscored"):
+            labels[mention.keyword] = label
+        elif label not in (before, "neutral", "unscored"):
+            labels[mention.keyword] = "mixed"
+    return labels
 
 
 def _tone(said: Labelled) -> str:

@@ -30,6 +30,6 @@ def list_entry(review: LatestReview, records: PlaceRecords | None) -> Row:
         "needsReply": needs_reply(review),
         "disagrees": review.is_current and disagrees(review),
         "aspects": [(opinion.aspect, opinion.label, opinion.quote) for opinion in review.opinions],
-        "mentions": [(row["keyword"], row["start_offset"], row["end_offset"], row["label"]) for row in mentions],
+        "mentions": [(each.keyword, each.start_offset, each.end_offset, each.label) for each in mentions],
     }
     return {name: value for name, value in entry.items() if value}
