@@ -2,10 +2,12 @@
 
     python -m benchmarks.app_speed [FOLDER]
 
-Both are dental homes with 200 reviews a place, half of them answered, pulled from the stand-in with the scorer off.
-They are kept in FOLDER if one is given. Times are CPU time in the process that serves and asks, once the templates are
-compiled: the first request after a round, which ran in another process, and the median of the next three. An action
-includes the page that it leads to, but not the run that it may leave to the background.
+Both are dental homes with 200 reviews a place, half of them answered, and a case at every tenth place. They are pulled
+from the stand-in with the scorer off, and kept in FOLDER if one is given.
+
+Times are CPU time in the process that serves and asks, once the templates are compiled: the first request after a
+round, which ran in another process, and the median of the next three. An action includes the page that it leads to,
+but not the run that it may leave to the background.
 """
 
 import shutil
@@ -25,7 +27,7 @@ from review_pipeline.queries.months import Month
 from review_pipeline_tests.app.filling import form_in
 from review_pipeline_tests.support.browser import App, served
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
-from review_pipeline_tests.support.homes import query, start_cli, write_home
+from review_pipeline_tests.support.homes import cli, query, start_cli, write_home
 
 FEW, MANY, REVIEWS, REPEATS, TARGET = 3, 200, 200, 3, 3
 ANSWERS = ("Thank you, {}.", "We are glad to hear it, {}.", "Thank you, {}. We hope that your crown feels better.")
@@ -64,17 +66,24 @@ def build(folder: Path, place_count: int) -> Path:
     """Ends with a round, which leaves the caches as a Friday does."""
     with FakeOutscraper() as outscraper:
         outscraper.answers_at_once = True
-        arguments = ["run", "--offline"] if folder.exists() else ["run"]
         if not folder.exists():
             places = [{"place_id": f"p{n}", "groups": ["north"] * (n < FEW)} for n in range(place_count)]
             for place in places:
                 for number, review in enumerate(outscraper.add_place(place["place_id"], REVIEWS)[::2]):
                     review["owner_answer"] = ANSWERS[number % len(ANSWERS)].format(review["author_title"])
                     review["owner_answer_timestamp"] = review["review_timestamp"] + 600
-            write_home(folder, places, outscraper, monthly_budget_usd=10_000, preset="dental")
-        output, _ = (process := start_cli(folder, *arguments)).communicate()
-        assert process.returncode == 0, output
+            run(write_home(folder, places, outscraper, monthly_budget_usd=10_000, preset="dental"))
+    firsts = dict(query(folder, "SELECT place_id, MIN(review_id) FROM parsed_reviews GROUP BY 1"))
+    for place_id in (f"p{n}" for n in range(0, place_count, 10)):
+        cli(folder, "case", "open", place_id, "--report", firsts[place_id], "--reason", "spam")
+    shutil.rmtree(folder / "data" / "cache")  # So that all that is kept was left by the round.
+    run(folder, "--offline")
     return folder
+
+
+def run(folder: Path, *options: str) -> None:
+    output, _ = (process := start_cli(folder, "run", *options)).communicate()
+    assert process.returncode == 0, output
 
 
 def requests_to(app: App, folder: Path) -> Iterator[tuple[str, Callable[[], Request]]]:

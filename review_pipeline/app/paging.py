@@ -1,12 +1,13 @@
-"""A long list, narrowed by ?q= and cut by ?page=."""
+"""A long list, cut by ?page= and perhaps narrowed by ?q=."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import ceil
 from typing import Generic, TypeVar
 from urllib.parse import urlencode
 
 from review_pipeline.app.visit import Visit
+from review_pipeline.queries.inbox import Queue
 
 Item = TypeVar("Item")
 _SIZE = 100
@@ -15,23 +16,29 @@ _SIZE = 100
 @dataclass(frozen=True)
 class Page(Generic[Item]):
     rows: Sequence[Item]
-    words: str
     number: int
     last: int
-    total: int  # Before the search.
+    total: int  # Before any search.
+    path: str
+    query: Mapping[str, str]
+
+    @property
+    def words(self) -> str:
+        return self.query.get("q", "").strip()
 
     def address(self, number: int) -> str:
-        return "?" + urlencode({"q": self.words, "page": number})
+        return f"{self.path}?{urlencode({**self.query, 'page': number})}"
 
 
-def asked_page(visit: Visit, count: int, size: int) -> tuple[int, int]:
-    """The nearest page that there is, and the last one."""
-    asked, last = visit.query.get("page", "")[:9], max(ceil(count / size), 1)
-    return min(max(int(asked) if asked.isdecimal() else 1, 1), last), last
+def paged(visit: Visit, items: Sequence[Item] | Queue[Item], size: int) -> Page[Item]:
+    """The page that was asked for, or the nearest that there is."""
+    asked, last = visit.query.get("page", "")[:9], max(ceil(len(items) / size), 1)
+    number = min(max(int(asked) if asked.isdecimal() else 1, 1), last)
+    rows = items[(number - 1) * size : number * size]
+    return Page(rows, number, last, len(items), visit.request.url.path, visit.query)
 
 
-def paged(visit: Visit, items: Sequence[Item], text_of: Callable[[Item], str]) -> Page[Item]:
-    words = visit.query.get("q", "").strip()
-    found = [item for item in items if all(word in text_of(item).casefold() for word in words.casefold().split())]
-    number, last = asked_page(visit, len(found), _SIZE)
-    return Page(found[(number - 1) * _SIZE : number * _SIZE], words, number, last, len(items))
+def searched(visit: Visit, items: Sequence[Item], text_of: Callable[[Item], str]) -> Page[Item]:
+    words = visit.query.get("q", "").casefold().split()
+    found = [item for item in items if all(word in text_of(item).casefold() for word in words)]
+    return replace(paged(visit, found, _SIZE), total=len(items))

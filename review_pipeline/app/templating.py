@@ -5,7 +5,6 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import jinja2
-from jinja2.ext import Extension
 
 from review_pipeline.app import assets, wording
 from review_pipeline.app.reminders import overdue_cases
@@ -18,21 +17,14 @@ if TYPE_CHECKING:
 current_visit: ContextVar["Visit"] = ContextVar("current_visit")  # For macros, which see no page's values.
 
 
-class _StylesAsData(Extension):
-    """The policy allows no inline style, so app.js applies those that templates give to bars and stars."""
-
-    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        return source.replace(' style="', ' data-style="')
-
-
 @cache
 def templates() -> jinja2.Environment:
     pages = configure(environment())
     assert pages.loader
     of_report = jinja2.PrefixLoader({"report": pages.loader})
     pages.loader = jinja2.ChoiceLoader([jinja2.PackageLoader("review_pipeline.app"), pages.loader, of_report])
-    pages.add_extension(_StylesAsData)
     pages.filters.update(wording.FILTERS)
-    pages.globals.update(current_visit=current_visit.get, asset_url=assets.url, in_app=True)
-    pages.globals["overdue_cases"] = overdue_cases
+    pages.globals.update(
+        current_visit=current_visit.get, asset_url=assets.url, in_app=True, overdue_cases=overdue_cases
+    )
     return pages

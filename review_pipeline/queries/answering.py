@@ -3,7 +3,8 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import UTC
+from datetime import UTC, timedelta
+from statistics import median
 
 from review_pipeline.archive.acts import Acts
 from review_pipeline.queries.latest_reviews import LatestReview
@@ -17,6 +18,19 @@ from review_pipeline.reviews.versions import Wording, plain_words
 
 def is_edited_since_reply(review: LatestReview) -> bool:
     return bool(review.owner_answer and review.owner_answered_at and review.owner_answered_at < review.reviewed_at)
+
+
+def with_dated_reply(reviews: Iterable[LatestReview]) -> list[LatestReview]:
+    """An edit moves a review's date past its reply, and such a pair says nothing of how long the reply took."""
+    return [
+        each for each in reviews if each.owner_answer and each.owner_answered_at and not is_edited_since_reply(each)
+    ]
+
+
+def median_reply_time(reviews: Iterable[LatestReview]) -> timedelta | None:
+    dated = with_dated_reply(reviews)
+    waits = [(each.owner_answered_at - each.reviewed_at).total_seconds() for each in dated if each.owner_answered_at]
+    return timedelta(seconds=median(waits)) if waits else None
 
 
 def lacks_reply(review: LatestReview) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from review_pipeline.archive.acts import Acts
-from review_pipeline.archive.replays import read_history
+from review_pipeline.archive.replays import family_stamps, read_history
 from review_pipeline.archive.store import Archive
 from review_pipeline.errors import UserError
 from review_pipeline.reviews.acts import ActKind
@@ -24,11 +24,16 @@ def read_docket(archive: Archive, place_id: str, acts: Acts | None = None) -> Do
 
 
 def read_cases(archive: Archive, place_ids: Collection[str] | None = None, acts: Acts | None = None) -> list[Case]:
-    """Newest first. Only the places that have a case are replayed."""
+    """Newest first. Only a place whose pulls or cases have changed is replayed."""
     acts = acts or Acts(archive)
     wanted = acts.places_with(ActKind.CASE) if place_ids is None else [p for p in place_ids if acts.of(p, ActKind.CASE)]
-    cases = [case for place_id in wanted for case in read_docket(archive, place_id, acts).cases]
+    cases = [case for place_id in wanted for case in _cases_of(archive, place_id, acts)]
     return sorted(cases, key=lambda case: case.opened_at, reverse=True)
+
+
+def _cases_of(archive: Archive, place_id: str, acts: Acts) -> Sequence[Case]:
+    inputs = family_stamps(archive, place_id), [act.act_id for act in acts.of(place_id, *_OF_CASES)]
+    return archive.cache.remember(f"cases of {place_id}", inputs, lambda: read_docket(archive, place_id, acts).cases)
 
 
 def waiting_cases(archive: Archive, place_ids: Collection[str] | None = None) -> list[Case]:

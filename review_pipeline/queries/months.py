@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from operator import itemgetter
-from statistics import fmean, median
+from statistics import fmean
 from typing import Self
 
-from review_pipeline.queries.answering import is_edited_since_reply
+from review_pipeline.queries.answering import median_reply_time, with_dated_reply
 from review_pipeline.queries.latest_reviews import LatestReview
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse.schema import Row
@@ -86,13 +86,11 @@ class MonthFigures:
 
     @property
     def timed(self) -> list[LatestReview]:
-        """An edit moves a review's date past its reply, and such a pair says nothing of how long the reply took."""
-        return [review for review in self.replied if review.owner_answered_at and not is_edited_since_reply(review)]
+        return with_dated_reply(self.reviews)
 
     @property
     def reply_time(self) -> timedelta | None:
-        waits = [(r.owner_answered_at - r.reviewed_at).total_seconds() for r in self.timed if r.owner_answered_at]
-        return timedelta(seconds=median(waits)) if waits else None
+        return median_reply_time(self.reviews)
 
 
 class PlaceMonths:

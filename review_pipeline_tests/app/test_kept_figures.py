@@ -5,20 +5,23 @@ from unittest import mock
 
 import pytest
 
+from review_pipeline.actions.cases import open_case
 from review_pipeline.actions.replies import dismiss
 from review_pipeline.actions.sightings import record_sighting
+from review_pipeline.outputs.alarms import read_headlines
 from review_pipeline.outputs.report import records
-from review_pipeline.queries import trays
+from review_pipeline.queries import alarms, trays
 from review_pipeline.queries.inbox import read_public_replies
-from review_pipeline.queries.place_cache import REVIEWS, PlaceCache
+from review_pipeline.queries.place_cache import REVIEWS, REVIEWS_AND_CHECKS, PlaceCache
+from review_pipeline.reviews.cases.models import Kind
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Slice, Write
 from review_pipeline_tests.app.filling import soup
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.browser import served
-from review_pipeline_tests.support.homes import open_home, write_home
+from review_pipeline_tests.support.homes import Opened, open_home, refresh_tables, write_home
 
-PAGES = ("/report/index.html", "/inbox", "/inbox/privacy")
+PAGES = ("/report/index.html", "/inbox", "/inbox/privacy", "/cases")
 
 
 def shown(app):
@@ -58,6 +61,7 @@ def test_whatever_changes_shows_at_once_and_deleting_the_cache_changes_no_page(c
     changes = [
         lambda: dismiss(opened.home, opened.mirror, "b", chain.posted["b"][0]["review_id"]),
         lambda: record_sighting(opened.home, opened.mirror, "a", chain.posted["a"][1]["review_id"]),
+        lambda: open_case(opened.home, opened.mirror, "c", Kind.REPORT, [chain.posted["c"][0]["review_id"]]),
         score,
         pull_news,
         lambda: chain.clock.advance(days=9),
@@ -103,3 +107,24 @@ def test_nothing_is_kept_of_rows_that_a_run_changed_while_they_were_read(tmp_pat
     move_to("UTC")
     assert zone(lambda _: [("a", "UTC")]) == "UTC"
     assert zone(lambda _: [("a", "not asked")]) == "UTC"
+
+
+def test_an_alarm_that_only_the_model_can_raise_shows_once_it_has_read_the_review(tmp_path):
+    text = "Pasamos la noche vomitando después de cenar aquí."
+    with told_in(tmp_path, ["a"]) as story:
+        story.post("a", 1, text)
+        story.check()
+        refresh_tables(story.opened)
+        opened = Opened(story.opened.home.with_settings(scorer="local"))
+
+    def titles():
+        kept = PlaceCache(opened.home.cache, opened.warehouse, "a", REVIEWS_AND_CHECKS)
+        return [each.title for each in read_headlines(opened.home, opened.warehouse, opened.reader, kept=kept)]
+
+    assert titles() == []
+    opened.reader.passages([text])
+    assert titles() == ["A review speaks of injury"]
+    with mock.patch.object(alarms, "read_grave", side_effect=AssertionError):
+        assert titles() == ["A review speaks of injury"]
+    story.clock.advance(days=14, seconds=1)
+    assert titles() == []

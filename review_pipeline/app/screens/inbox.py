@@ -1,14 +1,13 @@
 """The reviews that wait for a reply, each with a draft, and the privacy check."""
 
 from collections.abc import Sized
-from typing import Any, TypeVar
-from urllib.parse import urlencode
+from typing import Any
 
 from starlette.responses import JSONResponse, Response
 
 from review_pipeline.actions.replies import clear_reply, dismiss, search_inbox
 from review_pipeline.app.asking import chosen_place, own_names, required_place
-from review_pipeline.app.paging import asked_page
+from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.queries.answering import lacks_reply, subject_of
@@ -20,7 +19,6 @@ from review_pipeline.replies.drafts import Drafter
 from review_pipeline.replies.privacy import CAVEAT, is_private
 
 _PER_PAGE = 10
-T = TypeVar("T")
 
 
 def waiting(visit: Visit) -> Response:
@@ -42,7 +40,7 @@ def dismissed(visit: Visit) -> Response:
 def privacy(visit: Visit) -> Response:
     inbox, wants_cleared = _inbox(visit), "cleared" in visit.query
     listed = inbox.cleared if wants_cleared else inbox.exposed
-    values = _common(visit, inbox) | _paged(visit, listed)
+    values = _common(visit, inbox) | {"page": paged(visit, listed, _PER_PAGE)}
     return visit.page("inbox/privacy.html", **values, wants_cleared=wants_cleared, unwell=_unwell(visit, inbox, listed))
 
 
@@ -83,12 +81,13 @@ def _inbox(visit: Visit) -> Inbox:
 def _reviews_page(
     visit: Visit, inbox: Inbox, reviews: Queue[LatestReview] | list[LatestReview], view: str, problem: str | None = None
 ) -> Response:
-    drafter, paged = Drafter(visit.home, visit.reader), _paged(visit, reviews)
+    drafter, page = Drafter(visit.home, visit.reader), paged(visit, reviews, _PER_PAGE)
     return visit.page(
         "inbox/reviews.html",
-        **_common(visit, inbox) | paged,
+        **_common(visit, inbox),
+        page=page,
         view=view,
-        drafts=[drafter.drafts(subject_of(each), inbox.places[each.place_id].name) for each in paged["shown"]],
+        drafts=[drafter.drafts(subject_of(each), inbox.places[each.place_id].name) for each in page.rows],
         lacks_reply=lacks_reply,
         search_problem=problem,
         template_problem=drafter.problem,
@@ -104,16 +103,6 @@ def _common(visit: Visit, inbox: Inbox) -> dict[str, Any]:
         "caveat": CAVEAT,
         "google": google(),
     }
-
-
-def _paged(visit: Visit, items: Queue[T] | list[T]) -> dict[str, Any]:
-    number, last = asked_page(visit, len(items), _PER_PAGE)
-
-    def address(page: int) -> str:
-        return f"{visit.request.url.path}?{urlencode({**visit.query, 'page': page})}"
-
-    shown = items[(number - 1) * _PER_PAGE : number * _PER_PAGE]
-    return {"shown": shown, "page": number, "last_page": last, "page_address": address}
 
 
 def _unwell(visit: Visit, inbox: Inbox, listed: Sized) -> list[tuple[str, str]]:

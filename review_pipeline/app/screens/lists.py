@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from review_pipeline.actions.list_editing import EditedList, ListRow, Loader
 from review_pipeline.app.editing import edited, shown
-from review_pipeline.app.paging import paged
+from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.errors import UserError
@@ -51,7 +51,7 @@ _LISTS = (
 
 def overview(kind: _List, visit: Visit) -> Response:
     file = kind.open(visit)
-    rows = paged(visit, list(file.rows.values()), lambda row: " ".join([*row.values.values(), row.notes]))
+    rows = searched(visit, list(file.rows.values()), lambda row: " ".join([*row.values.values(), row.notes]))
     found = []
     with suppress(UserError):  # The list can be edited while the warehouse is away.
         found = visit.warehouse.select(_NAMES_FOUND) if kind.name == "people" else []

@@ -16,7 +16,7 @@ from review_pipeline.actions.places import (
 from review_pipeline.app import choices
 from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.forms import blaming
-from review_pipeline.app.paging import paged
+from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.archive.merges import Merges
@@ -42,7 +42,7 @@ def overview(visit: Visit) -> Response:
     place_ids = sorted((place_id for place_id in directory.names if place_id not in merged), key=rank)
     return visit.page(
         "settings/places.html",
-        page=paged(visit, place_ids, words),
+        page=searched(visit, place_ids, words),
         name_counts=Counter(directory.names.values()),
         max_bytes=place_list.MAX_FILE_BYTES,
     )

@@ -1,10 +1,5 @@
-// What every page of the app does: styles from data, busy buttons, focus on an error, and work that is followed.
+// What every page of the app does: busy buttons, focus on an error, and work that is followed.
 (() => {
-  function applyStyles(root) {
-    for (const element of root.querySelectorAll("[data-style]")) element.style.cssText = element.dataset.style;
-  }
-  applyStyles(document);
-
   const invalid = document.querySelector("[aria-invalid], [data-invalid] input");
   invalid?.closest("details")?.setAttribute("open", "");
   invalid?.focus();
@@ -58,7 +53,6 @@
       const text = response?.ok ? await response.text() : shown;
       if (text === shown) continue;
       element.innerHTML = shown = text;
-      applyStyles(element);
       if (element.querySelector("[data-over]") && "reloads" in element.dataset) location.reload();
     }
   }

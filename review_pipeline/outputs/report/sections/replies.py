@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from statistics import median
 
-from review_pipeline.queries.answering import is_edited_since_reply, lacks_reply, needs_reply
+from review_pipeline.queries.answering import (
+    is_edited_since_reply,
+    lacks_reply,
+    median_reply_time,
+    needs_reply,
+    with_dated_reply,
+)
 from review_pipeline.queries.latest_reviews import LatestReview
 
 
@@ -25,16 +30,13 @@ def summarise_replies(reviews: Sequence[LatestReview]) -> Replies:
     """`reviews` are current, newest first."""
     queue = sorted(filter(needs_reply, reviews), key=lambda review: review.review_rating)
     answered = [review for review in reviews if review.owner_answer]
-    # An edit moves a review's date past its reply, and such a pair says nothing of how long the reply took.
-    timed = [review for review in answered if review.owner_answered_at and not is_edited_since_reply(review)]
-    waits = [review.owner_answered_at - review.reviewed_at for review in timed if review.owner_answered_at]
     return Replies(
         queue=queue,
         critical=[review for review in queue if review.review_rating <= 3],
         outdated=list(filter(is_edited_since_reply, queue)),
         dismissed=[review for review in reviews if review.is_dismissed and lacks_reply(review)],
         answered=answered,
-        timed=timed,
+        timed=with_dated_reply(answered),
         rate=len(answered) / len(reviews) if reviews else None,
-        median_time=timedelta(seconds=median(wait.total_seconds() for wait in waits)) if waits else None,
+        median_time=median_reply_time(answered),
     )
