@@ -41,8 +41,8 @@ class App:
         response.raise_for_status()
         return response
 
-    def follow_every_link(self):
-        """The kind of each page, style sheet and script, by path. Links to other addresses are left alone."""
+    def follow_links(self):
+        """The kind of each page, style sheet and script, by path, nearest first. Other addresses are left alone."""
         kinds, waiting = {}, ["/"]
         while waiting and len(kinds) < MOST_PAGES:
             if (path := urlsplit(link := waiting.pop(0)).path) in kinds:
@@ -91,9 +91,10 @@ def use(program, home):
     port = daemon.free_port()
     command = [program, "ui", f"--port={port}", f"--app-port={daemon.free_port()}"]
     with daemon.stopped_afterwards(subprocess.Popen(command, start_new_session=True, **options)) as ui:
-        assert (line := ui.stdout.readline()).startswith("Open the app at "), "ui did not start"
+        line = ui.stdout.readline()
+        assert line.startswith("Open the app at "), "ui did not start"
         app = App(line.split()[-1])
-        kinds = app.follow_every_link()
+        kinds = app.follow_links()
         assert {"text/css", "text/javascript"} <= set(kinds.values()) and "/settings/general" in kinds, kinds
         form_in(app, "/settings/keywords/row").send(keyword="valet parking").raise_for_status()
         assert "valet parking" in (home / "keywords.csv").read_text(encoding="utf-8")

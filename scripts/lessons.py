@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from review_pipeline.text.clauses import split_clauses
+from review_pipeline.text.meanings import unit
 from review_pipeline.text.scoring.local.checkpoints import ENGLISH, MULTILINGUAL
 from review_pipeline.text.scoring.local.encoder import load_encoder
 from review_pipeline.text.scoring.local.heads import apply, sigmoid, softmax
@@ -112,17 +113,17 @@ def _of_points() -> Iterator[Lesson]:
         if point.gist.is_held_out:
             continue
         gist, *own = _pretrained([point.gist.text, *(unmarked(text) for _, text in point.wordings)])
-        centre = _unit(0.6 * _unit(np.mean(own, axis=0)) + 0.4 * gist)
+        centre = unit(0.6 * unit(np.mean(own, axis=0)) + 0.4 * gist)
         for (language, text), meaning in zip(point.wordings, own, strict=True):
-            yield Lesson(text, language, targets_of(point.gist), None, _unit(0.5 * meaning + 0.5 * centre))
+            yield Lesson(text, language, targets_of(point.gist), None, unit(0.5 * meaning + 0.5 * centre))
         for words in point.searches:
             searched[words].append(centre)
         for description in point.descriptions if point.business not in untaught else ():
             described[description].append(centre)
     for centres_of, pull in ((searched, 0.35), (described, 0.5)):
         for (text, centres), meaning in zip(centres_of.items(), _pretrained(list(centres_of)), strict=True):
-            towards = _unit(np.mean(centres, axis=0))
-            yield Lesson(text, meaning=_unit((1 - pull) * meaning + pull * towards), marks_every_name=False)
+            towards = unit(np.mean(centres, axis=0))
+            yield Lesson(text, meaning=unit((1 - pull) * meaning + pull * towards), marks_every_name=False)
 
 
 def _of_reviews() -> Iterator[Lesson]:
@@ -137,8 +138,4 @@ def _of_reviews() -> Iterator[Lesson]:
 
 
 def _pretrained(texts: list[str]) -> np.ndarray:
-    return _unit(load_encoder(MULTILINGUAL, None).means(texts))
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return unit(load_encoder(MULTILINGUAL, None).means(texts))

@@ -22,7 +22,7 @@ _TITLES = {*SHORT_TITLES, "doctor", "nurse", "miss", "chef", "herr", "frau", "do
 _TITLE_DOT = re.compile(rf"\b({'|'.join(SHORT_TITLES)})\. ?", re.IGNORECASE)
 _ELISION = re.compile(r"^(?:[cdjlmnst]|qu|dell|all|un)'(?=\w\w)|'s$", re.IGNORECASE)
 _LINE_BREAK = re.compile(r"\n|<br ?/?>", re.IGNORECASE)
-_SPACES = re.compile(r"[^\S\n]+")
+_SPACES = re.compile(r"[^\S\n]{2,}|[^\S\n ]")  # A lone blank needs no replacing.
 # A town or a brand follows these far more often than a person does.
 _BEFORE_A_THING = {"in", "at", "the", "a", "on", "near", "en", "le", "la", "du", "au", "à", "de", "el", "i", "på"}
 _BEFORE_A_PERSON = {"thanks", "to", "you", "with", "for", "by", "named", "saw", "merci", "avec", "gracias", "con"}
