@@ -27,6 +27,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.keyword_speed
 	$(BIN)/python -m benchmarks.pipeline_speed
+	$(BIN)/python -m benchmarks.history_size
 	$(BIN)/python -m benchmarks.report_speed
 	$(BIN)/python -m benchmarks.replay_speed
 	$(BIN)/python -m benchmarks.search_speed
@@ -35,6 +36,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.watch_simulation
 	$(BIN)/python -m benchmarks.removal_simulation
 	$(BIN)/python -m benchmarks.budget_simulation
+	$(BIN)/python -m benchmarks.grave_reviews
+	$(BIN)/python -m benchmarks.privacy_check
 
 faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.kill_points
