@@ -8,6 +8,9 @@ from datetime import UTC
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from review_pipeline.archive.acts import Acts
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.store import Archive
@@ -21,8 +24,8 @@ from review_pipeline.queries.trays import read_trays, urgency
 from review_pipeline.replies.checking import PublicReply, check_public, store_verdicts
 from review_pipeline.replies.privacy import Disclosure
 from review_pipeline.text.reader import TextReader
-from review_pipeline.warehouse.schema import Slice
-from review_pipeline.warehouse.tables import REVIEWS_LOCAL
+from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.tables import PARSED_REVIEWS, REVIEWS_LOCAL
 
 T = TypeVar("T")
 Key = tuple[str, str]  # A place's id, and a review's.
@@ -120,7 +123,7 @@ def read_public_replies(home: Home, mirror: Mirror, reader: TextReader) -> int:
 def reasons_for_doubt(home: Home, archive: Archive, places: Mapping[str, ReportPlace]) -> list[tuple[str, str]]:
     """Each place for which an empty inbox is no good news, by name and with the reason."""
     reasons = []
-    for place_id, health in read_health(home, archive, places).items():
+    for place_id, health in read_health(home, archive, places, keep=True).items():
         name, loaded_at = places[place_id].name, places[place_id].last_pulled_at
         if not health.is_fine:
             reasons.append((name, health.problem))
@@ -150,10 +153,17 @@ def holding_words(mirror: Mirror, place_ids: Collection[str], words: str) -> set
     """The reviews with all of them in the author's name or the text, whatever the case and the punctuation."""
     if not (wanted := set(_WORD.findall(words.casefold()))):
         return set()
-    columns, longest = ["place_id", "review_id", "author_title", "review_text"], max(wanted, key=len)
-    rows = read_tuples(mirror.warehouse, REVIEWS_LOCAL, Slice.of_places(place_ids), columns)
+    columns = ["place_id", "review_id", "version_number", "author_title", "review_text"]
+    rows = mirror.warehouse.read(PARSED_REVIEWS, Slice.of_places(place_ids), columns)  # The view takes twice as long.
+    edits = to_rows(rows[rows["version_number"] > 1].sort_values("version_number"))
+    latest = {(row["place_id"], row["review_id"]): row["version_number"] for row in edits}
+    rows["held"] = rows.pop("author_title").fillna("") + " " + rows.pop("review_text").fillna("")
+    # Arrow sifts out most, but folds the case of ASCII alone as Python does.
+    is_ascii = pc.string_is_ascii(pa.array(rows["held"])).to_numpy(zero_copy_only=False)
+    likely = rows[~is_ascii | rows["held"].str.contains(max(wanted, key=len), case=False, regex=False)]
     return {
-        (place_id, review_id)
-        for place_id, review_id, author, text in rows
-        if longest in (held := f"{author or ''} {text or ''}".casefold()) and wanted <= set(_WORD.findall(held))
+        key
+        for row in to_rows(likely)
+        if row["version_number"] == latest.get(key := (row["place_id"], row["review_id"]), 1)
+        and wanted <= set(_WORD.findall(row["held"].casefold()))
     }

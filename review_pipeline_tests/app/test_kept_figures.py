@@ -33,9 +33,11 @@ def chain(tmp_path):
     with told_in(tmp_path, ["a", "b", "c"], preset="dental") as story:
         story.posted = {p: [story.post(p, 1 + n % 5, "Fine.", 2 + 9 * n) for n in range(7)] for p in "abc"}
         story.post("b", 5, "Good.", 20, replied_after_hours=2, owner_answer="We are glad that your crown fits.")
+        story.post("c", 4, "Fine, but far from the Straße.", 30)
         story.check()
         story.clock.advance(days=7)
         story.hide("a", story.posted["a"][1])
+        story.edit("c", story.posted["c"][6], 2, "Not good after all.")
         story.check(full=True)
         story.report()
         read_public_replies(story.opened.home, story.opened.mirror, story.opened.reader)
@@ -86,6 +88,9 @@ def test_after_a_round_only_a_place_that_changed_is_read_again(chain):
         shown(app)
         assert not for_overview.called
         assert not for_inbox.called
+        assert len(soup(app.get("/inbox?q=STRASSE,+fine")).select(".letter")) == 1
+        assert len(soup(app.get("/inbox?q=FINE&place=c")).select(".letter")) == 7
+        assert not soup(app.get("/inbox?q=fin")).select(".letter")
         app.post("/inbox/dismiss", {"place": "b", "review": chain.posted["b"][0]["review_id"]})
         shown(app)
     assert [call.args[1] for spy in (for_overview, for_inbox) for call in spy.call_args_list] == [["b"], ["b"]]

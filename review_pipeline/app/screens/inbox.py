@@ -91,7 +91,7 @@ def _reviews_page(
         lacks_reply=lacks_reply,
         search_problem=problem,
         template_problem=drafter.problem,
-        unwell=_unwell(visit, inbox, reviews),
+        unwell=_unwell(visit, inbox, reviews) if view == "waiting" else [],
     )
 
 

@@ -26,7 +26,7 @@ class _HealthOnDemand(Mapping[str, Health]):
             settings, wanted = self._visit.home.settings, {place_id}
             if settings.offline or place_id not in settings.tracked:  # Places that come from files date each other.
                 wanted.update(each for each in self if settings.offline or each not in settings.tracked)
-            self._known |= read_health(self._visit.home, self._visit.archive, wanted)
+            self._known |= read_health(self._visit.home, self._visit.archive, wanted, keep=True)
         return self._known[place_id]
 
     def __iter__(self) -> Iterator[str]:
