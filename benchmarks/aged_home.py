@@ -1,11 +1,13 @@
 """Homes whose places have been pulled every Friday for months or years, and whose next Friday is due now."""
 
+import json
 import random
 from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 
 from review_pipeline.archive.orders import order_prefix
 from review_pipeline.archive.store import Record
+from review_pipeline.home import Home
 from review_pipeline.reviews.presence.routine import next_turn
 from review_pipeline_tests.support.fake_outscraper import TEXTS, review
 from review_pipeline_tests.support.homes import Clock, open_home, pull, write_home
@@ -34,17 +36,16 @@ def quiet_ids(how_many, now):
 def age_home(folder, outscraper, *, places, weeks, first_size):
     """One place is pulled by the real planner, with a new review each week. The others are copies of its archive.
 
-    No table is made. The stand-in is left with one review more for each place, for the Friday that is due.
+    No table is made.
     """
     now = datetime.now(UTC).replace(microsecond=0)
     clock, (model, *copies) = Clock(now - timedelta(weeks=weeks)), quiet_ids(places, now)
     add_places(outscraper, [model], first_size, clock.now - timedelta(hours=1))
     opened = open_home(write_home(folder, [model], outscraper, weeks=weeks + 52, **NO_LIMIT), clock)
-    for week in range(weeks + 1):
+    for week in range(weeks):
         text = f"{SENTENCES[week % 4]} Week {week}."
         outscraper.places[model].append(review(model, 9000 + week, clock.now - timedelta(minutes=5), text=text))
-        if week < weeks:
-            pull(opened)
+        pull(opened)
         clock.advance(weeks=1)
     opened.home.database_file.unlink()
     archive = opened.archive
@@ -63,4 +64,10 @@ def age_home(folder, outscraper, *, places, weeks, first_size):
 
 
 def _with(renamed, fields):
-    return {name: renamed(value) if isinstance(value, str) else value for name, value in fields.items()}
+    return json.loads(renamed(json.dumps(fields)))
+
+
+def post_one_each(outscraper, home):
+    at = datetime.now(UTC) - timedelta(minutes=5)
+    for place_id in Home(home).settings.tracked:
+        outscraper.places[place_id].append(review(place_id, 99_999, at, text=f"{SENTENCES[0]} Today."))

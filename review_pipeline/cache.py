@@ -18,7 +18,6 @@ from review_pipeline.files import replacing
 
 T = TypeVar("T")
 _PACKAGE = Path(__file__).parent
-_CODE_SUFFIXES = (".py", ".html", ".css", ".js", ".csv")
 _PLAIN_MODULES = ("datetime", "collections", "decimal")
 _PLAIN_BUILTINS = (list, dict, set, frozenset, int, float, str, tuple)
 ANY_INPUTS = object()
@@ -79,7 +78,7 @@ def code_digest() -> bytes:
     """Of the installed code, so that no release has to say what it made stale."""
     digest = hashlib.sha256(sys.version.encode())
     for path in sorted(_PACKAGE.rglob("*.*")):
-        if path.suffix in _CODE_SUFFIXES:
+        if path.suffix != ".pyc" and path.is_file():
             digest.update(path.read_bytes())
     return digest.hexdigest()[:32].encode()
 

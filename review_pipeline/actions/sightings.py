@@ -22,11 +22,11 @@ def record_sighting(home: Home, mirror: Mirror, place_id: str, review_id: str, *
     with recording(mirror) as acts:
         if not (held := read_docket(mirror.archive, place_id, acts).review(review_id).held):
             raise UserError("No pull has held that review. If Google shows it now, the next pull will find it.")
-        if not (held.status.status != "live" if is_shown else held.status.owner_saw_at):
-            return held.review
-        pulls = read_replay(mirror.archive, place_id).pulls
-        at = max([home.clock(), *(pull.observed_at for pull in pulls if pull.source is Source.SIGHTING)])
-        store_pull(mirror.archive, sighting_mark(place_id, held.review, at, len(pulls), is_shown=is_shown))
+        if held.status.status != "live" if is_shown else held.status.owner_saw_at:
+            pulls = read_replay(mirror.archive, place_id).pulls
+            at = max([home.clock(), *(pull.observed_at for pull in pulls if pull.source is Source.SIGHTING)])
+            store_pull(mirror.archive, sighting_mark(place_id, held.review, at, len(pulls), is_shown=is_shown))
+    # Also when it was recorded already, since that command may have been cut off.
     _show_at_once(home, mirror, place_id)
     return held.review
 

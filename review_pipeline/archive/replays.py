@@ -15,7 +15,7 @@ from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.listings import replay_listings
 from review_pipeline.reviews.models import Answer, Pull, Source
 
-_REVIEWS_IN_MEMORY = 50_000  # About 150 MB.
+_REVIEWS_IN_MEMORY = 80_000  # About 200 MB.
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Replay:
 
 _lock = Lock()
 _in_memory: LRUCache[tuple[str, str], Replay] = LRUCache(
-    _REVIEWS_IN_MEMORY, getsizeof=lambda replay: len(replay.history.tracker.ledger.of) + len(replay.outlines) + 1
+    _REVIEWS_IN_MEMORY, getsizeof=lambda replay: replay.history.review_count + len(replay.outlines) + 1
 )
 
 

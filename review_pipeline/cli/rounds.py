@@ -1,5 +1,6 @@
 """What `run`, `import` and `demo` have in common: exclusive use of the home, and the closing summary."""
 
+import gc
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
@@ -21,6 +22,7 @@ from review_pipeline.services import open_mirror
 
 @contextmanager
 def working_in(home: Home) -> Iterator[Mirror]:
+    gc.set_threshold(50_000)  # A round makes millions of small objects, and hardly any cycles.
     mirror = open_mirror(home)
     if mirror.archive.locks.is_held(COMMAND_LOCK):
         click.echo("Waiting for another review-pipeline command in this home to finish.", err=True)

@@ -1,5 +1,7 @@
 """A hash of what each slice is derived from. The assets store it, and the catch-up compares it with today's."""
 
+from operator import itemgetter
+from review_pipeline.reviews.versions import Version
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -21,10 +23,16 @@ TASKS: dict[str, CachedTask[Any, Any]] = {
     tables.REVIEW_SENTIMENT.name: SENTIMENT,
     tables.REVIEW_ASPECTS.name: ASPECTS,
 }
+Digests = dict[tuple[str, date], str]  # Of what each place and week holds, unless it is empty.
+_text_of = itemgetter("version_id", "review_id", "review_text")
 
 
 def fingerprint(*inputs: object) -> str:
-    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:24]
+    return _digest(repr(inputs))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 # No setting can change an empty week, so a new keyword list leaves those alone.
@@ -47,26 +55,44 @@ def of_pulls(
     return {(place_id, WHOLE_PLACE): fingerprint(code_version(table), sorted(pull_ids), chosen)}
 
 
-def of_versions(window: Window, versions: Iterable[Row]) -> Fingerprints:
-    return _by_week(window, versions, tables.PARSED_REVIEWS.names, code_version(tables.PARSED_REVIEWS))
+def of_versions(window: Window, place_id: str, versions: Iterable[Version]) -> Fingerprints:
+    """Of one place. A row of parsed_reviews follows from its version and its week, and is slower to make."""
+    entries = (
+        (place_id, (week := window.calendar.week_of(each.review.reviewed_at)), (week, *_values_of(each)))
+        for each in versions
+    )
+    return _stamped(_by_week(window, entries), window, [place_id], code_version(tables.PARSED_REVIEWS))
 
 
-def of_texts(table: Table, reader: TextReader, window: Window, versions: Iterable[Row]) -> Fingerprints:
+def texts_by_week(window: Window, versions: Iterable[Row]) -> Digests:
+    with_text = (row for row in versions if row["review_text"])
+    return _by_week(window, ((row["place_id"], row["week"], _text_of(row)) for row in with_text))
+
+
+def of_texts(table: Table, reader: TextReader, window: Window, texts: Digests) -> Fingerprints:
     try:
         keywords_key = reader.keywords.fingerprint if table is tables.KEYWORD_MENTIONS else None
         method: object = (code_version(table), reader.cache_key(TASKS[table.name]), keywords_key)
     except UserError as broken_list:
         method = str(broken_list)  # Its asset reports it, and the others go on.
-    with_text = (version for version in versions if version["review_text"])
-    return _by_week(window, with_text, ("version_id", "review_id", "review_text"), method)
+    return _stamped(texts, window, window.place_ids, method)
 
 
-def _by_week(window: Window, versions: Iterable[Row], columns: Collection[str], method: object) -> Fingerprints:
+def _values_of(version: Version) -> tuple[object, ...]:
+    return version.version_id, version.review_id, version.version_number, *version.review.values
+
+
+def _by_week(window: Window, entries: Iterable[tuple[str, date, object]]) -> Digests:
     groups: dict[tuple[str, date], list[str]] = defaultdict(list)
-    for row in versions:
-        groups[row["place_id"], window.partition_of(row["week"])].append(repr([row[name] for name in columns]))
+    for place_id, week, entry in entries:
+        groups[place_id, window.partition_of(week)].append(repr(entry))
+    return {key: _digest("".join(sorted(group))) for key, group in groups.items()}
+
+
+def _stamped(digests: Digests, window: Window, place_ids: Iterable[str], method: object) -> Fingerprints:
+    how = repr(method)
     return {
-        (place_id, start): fingerprint(sorted(rows), method) if (rows := groups.get((place_id, week))) else EMPTY_WEEK
-        for place_id in window.place_ids
+        (place_id, start): _digest(what + how) if (what := digests.get((place_id, week))) else EMPTY_WEEK
+        for place_id in place_ids
         for week, start in window.week_starts.items()
     }

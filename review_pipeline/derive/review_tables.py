@@ -1,5 +1,6 @@
 """The tables that come from replaying a place's pulls."""
 
+from review_pipeline.reviews.versions import Version
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields
@@ -21,9 +22,13 @@ _PLACE_DETAILS = ("full_address", "category", "phone", "site", "location_link")
 
 
 def parsed_reviews(window: Window, histories: Iterable[Replayed]) -> Derived:
-    rows = [row for place_id, _, history in histories for row in version_rows(window, place_id, history)]
-    table = tables.PARSED_REVIEWS
-    return Derived(table, window, table.frame(rows), fingerprints.of_versions(window, rows))
+    rows: list[Row] = []
+    done: Fingerprints = {}
+    for place_id, _, history in histories:
+        versions = history.versions_where(window.holds)
+        rows += _version_rows(window, place_id, versions)
+        done |= fingerprints.of_versions(window, place_id, versions)
+    return Derived(tables.PARSED_REVIEWS, window, tables.PARSED_REVIEWS.frame(rows), done)
 
 
 def statuses(window: Window, histories: Iterable[Replayed]) -> Derived:
@@ -45,8 +50,8 @@ def places(window: Window, histories: Iterable[Replayed], settings: Settings, on
     return _whole_places(tables.PLACES, window, histories, rows_of, settings, once_listed)
 
 
-def version_rows(window: Window, place_id: str, history: PlaceHistory) -> Iterator[Row]:
-    for version in history.versions_where(window.holds):
+def _version_rows(window: Window, place_id: str, versions: Iterable[Version]) -> Iterator[Row]:
+    for version in versions:
         review = version.review
         reviewed_at, answered_at = review.reviewed_at, review.owner_answered_at
         yield {name: getattr(review, name) for name in _REVIEW_FIELDS} | {

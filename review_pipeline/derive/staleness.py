@@ -10,12 +10,12 @@ from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.replays import Replay, read_replay
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.fingerprints import WHOLE_PLACE
-from review_pipeline.derive.review_tables import version_rows
+from review_pipeline.reviews.versions import Version
 from review_pipeline.derive.windows import Fingerprints, Window
 from review_pipeline.home import Home
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse import tables
-from review_pipeline.warehouse.schema import Slice, to_rows
+from review_pipeline.warehouse.schema import Row, Slice, to_rows
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,22 @@ def _expected(
     home: Home, reader: TextReader, window: Window, replay: Replay, listed: set[str]
 ) -> dict[str, Fingerprints]:
     (place_id,), pull_ids = window.place_ids, list(replay.outlines)
-    versions = list(version_rows(window, place_id, replay.history))
+    versions = replay.history.versions
+    texts = fingerprints.texts_by_week(window, (_text_row(window, place_id, each) for each in versions))
     whole = (tables.REVIEW_STATUS, tables.REVIEW_EVENTS, tables.PLACE_SNAPSHOTS, tables.PLACES)
     of_texts = (tables.KEYWORD_MENTIONS, tables.REVIEW_SENTIMENT, tables.REVIEW_ASPECTS)
     return {
-        tables.PARSED_REVIEWS.name: fingerprints.of_versions(window, versions),
+        tables.PARSED_REVIEWS.name: fingerprints.of_versions(window, place_id, versions),
         **{table.name: fingerprints.of_pulls(table, place_id, pull_ids, home.settings, listed) for table in whole},
-        **{table.name: fingerprints.of_texts(table, reader, window, versions) for table in of_texts},
+        **{table.name: fingerprints.of_texts(table, reader, window, texts) for table in of_texts},
+    }
+
+
+def _text_row(window: Window, place_id: str, version: Version) -> Row:
+    return {
+        "place_id": place_id,
+        "week": window.calendar.week_of(version.review.reviewed_at),
+        "version_id": version.version_id,
+        "review_id": version.review_id,
+        "review_text": version.review.review_text,
     }

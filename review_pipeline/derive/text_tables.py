@@ -95,7 +95,7 @@ def _derived(
 ) -> Derived:
     if error and not rows:
         raise ScorerUnavailable(error)
-    done = fingerprints.of_texts(table, reader, window, versions)
+    done = fingerprints.of_texts(table, reader, window, fingerprints.texts_by_week(window, versions))
     for row in waiting:
         done.pop((row["place_id"], window.week_starts[window.partition_of(row["week"])]), None)
     return Derived(table, window, table.frame(rows), done, [error] if error else [])

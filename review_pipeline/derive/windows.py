@@ -44,6 +44,10 @@ class Window:
         return None if self.last_week >= self.open_week else self.calendar.close_of(self.last_week).replace(tzinfo=None)
 
     def holds(self, moment: datetime) -> bool:
+        """For a time in UTC, with its zone or without."""
+        if not (self.start or self.end):
+            return True
+        moment = moment.replace(tzinfo=None)
         return (not self.start or self.start <= moment) and (not self.end or moment < self.end)
 
     def covered_weeks(self, spans: Iterable[TimeSpan]) -> frozenset[date]:

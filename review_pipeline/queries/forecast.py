@@ -60,9 +60,9 @@ def _forecast(home: Home, archive: Archive, place_id: str, full: bool) -> Foreca
     until = home.settings.calendar.next_close(now)
     request = next_request(history, now, wanted_until=until, full_since=full_since, always_full=always_full)
     review_count = expected_count(history, request) if request else 0
-    total = max(latest_total(history), len(history.statuses))
+    total = max(latest_total(history), history.review_count)
     price = home.settings.usd_per_review
-    unseen = min(review_count or 0, max(total - len(history.statuses), WEEKLY_PAGE))
+    unseen = min(review_count or 0, max(total - history.review_count, WEEKLY_PAGE))
     upkeep = upkeep_of(home.settings, history, now, request)
     return Forecast(place_id, request, review_count, (review_count or 0) * price, upkeep, unseen)
 

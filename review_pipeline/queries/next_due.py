@@ -12,12 +12,14 @@ from review_pipeline.reviews.health import GRACE
 from review_pipeline.sources.outscraper.due import next_try_at
 from review_pipeline.sources.outscraper.watch import next_watch_at
 
+_PAST = timedelta(seconds=1)  # Nothing is overdue at the very moment.
+
 
 def next_due_at(home: Home, archive: Archive, status: Status, since: datetime) -> datetime:
     """For a round that began at `since`. It may be early, but is never late."""
     if any(place.health.misdated for place in status.places):
         return since
-    news = (moment for moment in _news(home, archive, status, since) if moment and moment >= since)
+    news = (moment for moment in _news(home, archive, status, since) if moment and moment > since)
     return min([*news, *filter(None, _purchases(home, archive))])
 
 
@@ -31,10 +33,13 @@ def _news(home: Home, archive: Archive, status: Status, since: datetime) -> Iter
     """What changes a page or a message."""
     calendar, today = home.settings.calendar, since.astimezone(home.settings.calendar.zone).date()
     yield calendar.next_close(since)
-    yield calendar.start_of(calendar.week_of(since)) + GRACE  # The Friday message stops waiting for late places.
+    yield (
+        calendar.start_of(calendar.week_of(since)) + GRACE + _PAST
+    )  # The Friday message stops waiting for late places.
     yield datetime.combine((today.replace(day=28) + timedelta(days=4)).replace(day=1), time.min, calendar.zone)
-    yield from (place.health.overdue_at for place in status.places)
-    yield from (case.due_at for case in waiting_cases(archive))
+    yield from (place.health.overdue_at + _PAST for place in status.places if place.health.overdue_at)
+    yield from (place.health.tried_at for place in status.places)  # Where a clock was a little ahead.
+    yield from (case.due_at + _PAST for case in waiting_cases(archive) if case.due_at)
     tracked = [place.health for place in status.places if place.place_id in home.settings.tracked]
     if status.unscored_count or any(health.notes or not health.is_fine for health in tracked):
         yield datetime.combine(today + timedelta(days=1), time.min, calendar.zone)  # Troubles are told in days.

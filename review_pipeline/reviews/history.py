@@ -143,14 +143,17 @@ class PlaceHistory:
         return [version for known in self._registry.reviews for version in known.versions()]
 
     def versions_where(self, is_wanted: Callable[[datetime], bool]) -> list[Version]:
-        """Those whose time, in UTC with no zone, is wanted. It spares making the others."""
+        """Those whose time is wanted. It spares making the others."""
         return [
-            version
+            known.versions()[position]
             for known in self._registry.reviews
-            if any(is_wanted(wording.reviewed_at.replace(tzinfo=None)) for wording in known.wordings)
-            for version in known.versions()
-            if is_wanted(version.review.reviewed_at.replace(tzinfo=None))
+            for position, wording in enumerate(known.wordings)
+            if is_wanted(wording.reviewed_at)
         ]
+
+    @property
+    def review_count(self) -> int:
+        return len(self.tracker.ledger.of)
 
     @property
     def statuses(self) -> Sequence[Status]:

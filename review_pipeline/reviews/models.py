@@ -121,8 +121,12 @@ class Review:
     google_id: str | None = None
     reviews_id: str | None = None
 
+    @property
+    def values(self) -> tuple[object, ...]:
+        return tuple(_values_of(self))
+
     def __reduce__(self) -> tuple[type["Review"], tuple[object, ...]]:
-        return Review, _values_of(self)
+        return Review, self.values
 
 
 _values_of = attrgetter(*Review.__slots__)

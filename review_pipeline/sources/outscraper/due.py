@@ -46,7 +46,8 @@ def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
                 return None
             earliest = plan.last_at + REST  # It failed among the new reviews, and only a new plan can go on.
     elif not of_week and not next_request(history, now, wanted_until=close) and history.covered_until:
-        return None
+        # A place that was pulled just before the close is only resting.
+        return plan.last_at + REST if plan and history.covered_until < close else None
     if of_week and of_week[-1].fault in _BAD_ID:
         return None
     tries = _apart(sorted([*(each.observed_at for each in of_week if each.fault), *hindered]))
