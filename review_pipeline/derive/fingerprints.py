@@ -1,15 +1,15 @@
 """A hash of what each slice is derived from. The assets store it, and the catch-up compares it with today's."""
 
-from operator import itemgetter
-from review_pipeline.reviews.versions import Version
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
+from operator import itemgetter
 from typing import Any
 
 from review_pipeline.derive.windows import Fingerprints, Window
 from review_pipeline.errors import UserError
+from review_pipeline.reviews.versions import Version
 from review_pipeline.settings import Settings
 from review_pipeline.text.reader import ASPECTS, CLAUSES, SENTIMENT, CachedTask, TextReader
 from review_pipeline.warehouse import tables

@@ -1,6 +1,5 @@
 """The tables that come from replaying a place's pulls."""
 
-from review_pipeline.reviews.versions import Version
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import fields
@@ -13,6 +12,7 @@ from review_pipeline.derive.windows import Derived, Fingerprints, Window
 from review_pipeline.reviews.health import is_informative
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import PlaceFacts, Review
+from review_pipeline.reviews.versions import Version
 from review_pipeline.settings import Settings
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table

@@ -10,9 +10,9 @@ from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.replays import Replay, read_replay
 from review_pipeline.derive import fingerprints
 from review_pipeline.derive.fingerprints import WHOLE_PLACE
-from review_pipeline.reviews.versions import Version
 from review_pipeline.derive.windows import Fingerprints, Window
 from review_pipeline.home import Home
+from review_pipeline.reviews.versions import Version
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Slice, to_rows
