@@ -15,7 +15,7 @@ from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.orders import new_order_id
 from review_pipeline.archive.store import Archive, Record
 from review_pipeline.home import Home
-from review_pipeline.queries.upkeep import MonthEstimate, estimate_month, upkeep_of
+from review_pipeline.queries.upkeep import Habits, MonthEstimate, estimate_month, upkeep_of
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Answer, Request
 from review_pipeline.settings import Place
@@ -139,7 +139,9 @@ class BudgetedHome:
 
     def estimate(self) -> MonthEstimate:
         settings, now = self._home.settings, self._home.clock()
-        return estimate_month(settings, [upkeep_of(settings, each.history, now) for each in self.watched])
+        return estimate_month(
+            settings, [upkeep_of(settings, Habits.of(each.history, now), now) for each in self.watched]
+        )
 
     def run_friday(self, week: int) -> None:
         due = self.watched

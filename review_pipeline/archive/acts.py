@@ -51,5 +51,9 @@ class Acts:
 # A name holds the hash of the content, so what was read once need not be read again.
 @cached(LRUCache(50_000), key=lambda archive, name: name, lock=Lock())
 def _read(archive: Archive, name: str) -> Act:
-    header = archive.read(path := f"{ACTS_FOLDER}/{name}").header
+    path = f"{ACTS_FOLDER}/{name}"
+    if archive.local_root:
+        header = archive.read(path).header
+    else:  # Each read would be a request, in every run.
+        header = archive.cache.remember(path, (), lambda: archive.read(path).header)
     return Act(name.split("_")[1], ActKind(header["kind"]), datetime.fromisoformat(header["at"]), header["facts"], path)

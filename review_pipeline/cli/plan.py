@@ -9,7 +9,7 @@ from review_pipeline.cli.terminal import print_table, say
 from review_pipeline.home import Home
 from review_pipeline.outputs.formats import counted
 from review_pipeline.queries.directory import Directory
-from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places
+from review_pipeline.queries.forecast import Forecast, cortex_usd, forecast_places, read_upkeep
 from review_pipeline.queries.upkeep import estimate_month
 from review_pipeline.services import open_mirror
 from review_pipeline.sources.outscraper.due import due_places
@@ -42,13 +42,11 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
     say(f"Left of this month's ${budget.monthly_usd:.2f} budget: ${left:.2f}. No run goes past it. Nothing was bought.")
 
 
-def budget_advice(home: Home, archive: Archive, forecasts: Sequence[Forecast] | None = None) -> str:
-    if forecasts is None:
-        forecasts = forecast_places(home, archive, list(home.settings.tracked))
-    settings, upkeeps = home.settings, [forecast.upkeep for forecast in forecasts]
+def budget_advice(home: Home, archive: Archive) -> str:
+    settings, upkeeps = home.settings, [read_upkeep(home, archive, place_id) for place_id in home.settings.tracked]
     month, cap = estimate_month(settings, upkeeps), settings.monthly_budget_usd
     lines = [
-        f"Tracking {counted(len(forecasts), 'place')} costs about ${month.usual_usd:.2f} in a usual month. The dearest "
+        f"Tracking {counted(len(upkeeps), 'place')} costs about ${month.usual_usd:.2f} in a usual month. The dearest "
         f"month of the coming year needs a budget of ${month.advised_usd:.2f}; the budget is ${cap:.2f}."
     ]
     if month.first_loads_usd:

@@ -10,7 +10,8 @@ from review_pipeline.archive.replays import read_history
 from review_pipeline.archive.shares import Purpose, Shares
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
-from review_pipeline.queries.upkeep import Upkeep, upkeep_of
+from review_pipeline.queries.standing import read_standing
+from review_pipeline.queries.upkeep import Habits, Upkeep, upkeep_of
 from review_pipeline.reviews.models import Request
 from review_pipeline.sources.outscraper.appetite import purpose_of
 from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE, expected_count, latest_total, next_request
@@ -41,6 +42,13 @@ def forecast_places(home: Home, archive: Archive, place_ids: Sequence[str], *, f
     return [replace(each, is_held_back=not _fits(each, shares, price)) for each in forecasts]
 
 
+def read_upkeep(home: Home, archive: Archive, place_id: str) -> Upkeep:
+    habits, now = read_standing(home, archive, place_id).habits, home.clock()
+    return upkeep_of(
+        home.settings, habits if habits.is_loaded else Habits.of(read_history(archive, place_id), now), now
+    )
+
+
 def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:
     """For the texts that we hold and have not paid for, and for those that the pulls would bring."""
     texts = {
@@ -63,7 +71,7 @@ def _forecast(home: Home, archive: Archive, place_id: str, full: bool) -> Foreca
     total = max(latest_total(history), history.review_count)
     price = home.settings.usd_per_review
     unseen = min(review_count or 0, max(total - history.review_count, WEEKLY_PAGE))
-    upkeep = upkeep_of(home.settings, history, now, request)
+    upkeep = upkeep_of(home.settings, Habits.of(history, now, request), now)
     return Forecast(place_id, request, review_count, (review_count or 0) * price, upkeep, unseen)
 
 

@@ -9,7 +9,7 @@ from review_pipeline.archive.hindrances import Hindrance, standing_hindrances
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
-from review_pipeline.queries.standing import LONG_AGO, Standing, read_standing
+from review_pipeline.queries.standing import LONG_AGO, Standing, is_pulled_by_us, read_standing
 from review_pipeline.reviews.health import GRACE, Health, State, overdue_at
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.sources.outscraper.watch import watch_day
@@ -22,10 +22,7 @@ _RETRIED = "It is tried again by itself while `review-pipeline ui` or the hourly
 
 def read_health(home: Home, archive: Archive, place_ids: Iterable[str], *, keep: bool = False) -> dict[str, Health]:
     """Only with `keep` is anything written, and then only to the cache."""
-    standings = {
-        place_id: read_standing(archive, place_id, home.clock(), is_pulled=_is_pulled(home, place_id), keep=keep)
-        for place_id in place_ids
-    }
+    standings = {place_id: read_standing(home, archive, place_id, keep=keep) for place_id in place_ids}
     # An undated import dates each place by its own newest review, yet the file is as recent as any place in it.
     file_ends: dict[str, datetime] = {}
     for each in standings.values():
@@ -39,14 +36,10 @@ def read_health(home: Home, archive: Archive, place_ids: Iterable[str], *, keep:
     }
 
 
-def _is_pulled(home: Home, place_id: str) -> bool:
-    return place_id in home.settings.tracked and not home.settings.offline
-
-
 class _Examination:
     def __init__(self, home: Home, archive: Archive, place_id: str, standing: Standing) -> None:
         self._settings, self._now, self._place_id, self._standing = home.settings, home.clock(), place_id, standing
-        self._is_pulled = _is_pulled(home, place_id)
+        self._is_pulled = is_pulled_by_us(home, place_id)
         self._hindrances: Sequence[Hindrance] = (
             standing_hindrances(archive, place_id, standing.bought_count) if self._is_pulled else ()
         )

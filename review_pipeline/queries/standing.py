@@ -1,4 +1,4 @@
-"""What a place's pulls say of its health. It is small and is kept, so that asking after health replays nothing."""
+"""What a place's pulls say of its health and its cost. It is small and is kept, so that asking loads no replay."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, describe_trouble
 from review_pipeline.archive.replays import Replay, family_stamps, read_replay
 from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
+from review_pipeline.queries.upkeep import Habits
 from review_pipeline.reviews.health import is_informative
 from review_pipeline.reviews.history import SHORT, Snapshot
 from review_pipeline.reviews.models import Outcome, Pull
@@ -42,10 +44,15 @@ class Standing:
     last_bought_at: datetime | None
     notes: Sequence[str]
     future_dates: Sequence[datetime]
+    habits: Habits
 
 
-def read_standing(archive: Archive, place_id: str, now: datetime, *, is_pulled: bool, keep: bool) -> Standing:
-    name = f"standing of {place_id}"
+def is_pulled_by_us(home: Home, place_id: str) -> bool:
+    return place_id in home.settings.tracked and not home.settings.offline
+
+
+def read_standing(home: Home, archive: Archive, place_id: str, *, keep: bool = False) -> Standing:
+    name, now, is_pulled = f"standing of {place_id}", home.clock(), is_pulled_by_us(home, place_id)
     standing: Standing | None = archive.cache.get(name, (family_stamps(archive, place_id), is_pulled))
     if standing is None or now < standing.last_dated_at:
         replay = read_replay(archive, place_id, keep=keep)
@@ -84,6 +91,7 @@ class _Reading:
             last_bought_at=self._bought[-1].observed_at if self._bought else None,
             notes=list(self._notes()),
             future_dates=self._future_dates,
+            habits=Habits.of(history, self._now),
         )
 
     def _failure(self) -> Failure | None:

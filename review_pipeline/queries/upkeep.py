@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import ceil, hypot
 
 from review_pipeline.archive.needs import Needs
 from review_pipeline.archive.shares import LOOKS_A_FRIDAY, SURGE_REVIEWS, SURGE_SHARE, watch_count
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Request
-from review_pipeline.reviews.presence.routine import ROUTINE_WEEKS
+from review_pipeline.reviews.presence.routine import ROUTINE_WEEKS, next_turn, routine_due_at
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.settings import Settings
 from review_pipeline.sources.outscraper.appetite import needs_of, size_of
-from review_pipeline.sources.outscraper.planner import routine_pulls
 
 _WEEKS_AHEAD = 52
 _MOST_FRIDAYS, _USUAL_FRIDAYS = 5, 52 / 12
@@ -60,15 +59,43 @@ class MonthEstimate:
     first_loads_usd: float  # Once, and in none of the other figures.
 
 
-def upkeep_of(settings: Settings, history: PlaceHistory, now: datetime, due: Request | None = None) -> Upkeep:
-    place = settings.tracked.get(history.place_id)
+@dataclass(frozen=True)
+class Habits:
+    """All that a place's upkeep takes from its history. Once it is loaded, time changes nothing here that counts."""
+
+    place_id: str
+    needs: Needs
+    size: int | None
+    is_loaded: bool
+    routine_due_at: datetime | None
+    is_off_turn: bool
+
+    @classmethod
+    def of(cls, history: PlaceHistory, now: datetime, due: Request | None = None) -> "Habits":
+        progress = history.tracker.progress
+        routine = progress.routine_due_at, progress.is_off_turn
+        return cls(history.place_id, needs_of(history, now, due), size_of(history), progress.is_loaded, *routine)
+
+    def routine_pulls(self, now: datetime, until: datetime) -> list[datetime]:
+        """When they fall due before `until`, if nothing prompts one sooner. The next run makes each."""
+        moments, due_at = [], self.routine_due_at or routine_due_at(self.place_id, now, is_off_turn=False)
+        while (due_at := max(due_at, now)) < until:
+            moments.append(due_at)
+            # The pull is made by the Friday after, which may be the first day of the place's turn.
+            turn = next_turn(self.place_id, due_at + WEEK - timedelta(days=1))
+            due_at = due_at + ROUTINE_WEEKS * WEEK if self.is_off_turn else turn
+        return moments
+
+
+def upkeep_of(settings: Settings, habits: Habits, now: datetime) -> Upkeep:
+    place = settings.tracked.get(habits.place_id)
     return Upkeep(
-        needs_of(history, now, due),
-        size_of(history),
-        tuple(ceil((at - now) / WEEK) for at in routine_pulls(history, now, now + _WEEKS_AHEAD * WEEK)),
+        habits.needs,
+        habits.size,
+        tuple(ceil((at - now) / WEEK) for at in habits.routine_pulls(now, now + _WEEKS_AHEAD * WEEK)),
         is_own=not (place and place.competitor),
         is_always_full=bool(place and place.always_full),
-        is_loaded=history.tracker.progress.is_loaded,
+        is_loaded=habits.is_loaded,
     )
 
 

@@ -284,9 +284,7 @@ def test_one_groups_report_reads_and_examines_no_other_place(story, copy, monkey
         return rows
 
     monkeypatch.setattr(DuckDBWarehouse, "read", noting_rows)
-    monkeypatch.setattr(
-        health_queries, "read_standing", lambda a, p, *n, **k: examined.add(p) or examine(a, p, *n, **k)
-    )
+    monkeypatch.setattr(health_queries, "read_standing", lambda h, a, p, **k: examined.add(p) or examine(h, a, p, **k))
     shutil.rmtree(copy / "reports")
     assert cli(copy, "report", "--group", "walrus").stdout.strip() == str(copy / "reports/groups/walrus/index.html")
     assert examined == read_about == {"walrus1", "walrus2", "shared1", "sharedRival"}

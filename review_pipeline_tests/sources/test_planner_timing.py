@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import pytest
 
+from review_pipeline.queries.upkeep import Habits
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.presence.routine import next_turn
-from review_pipeline.sources.outscraper.planner import MAX_PAGE, WEEKLY_PAGE, is_weekly, routine_pulls
+from review_pipeline.sources.outscraper.planner import MAX_PAGE, WEEKLY_PAGE, is_weekly
 from review_pipeline_tests.reviews.listing import HOUR, START, WEEK, Listing, billed, emptied, ending_in
 
 GATEWAY_ERROR = ending_in(Outcome.INTERRUPTED, http_status=502)
@@ -76,7 +77,7 @@ def test_routine_pulls_of_50_places_are_spread_out_as_forecast_and_at_most_13_we
     for number in range(50):
         place = Listing(30, place_id=f"ChIJ{number}")
         place.run()
-        forecast = routine_pulls(place.history, place.now, START + 39 * WEEK + HOUR)
+        forecast = Habits.of(place.history, place.now).routine_pulls(place.now, START + 39 * WEEK + HOUR)
         weeks = [week for week in range(1, 40) if billed(place.run()) > WEEKLY_PAGE]
         assert weeks == [-((START - moment) // WEEK) for moment in forecast]
         assert weeks[0] <= 13

@@ -13,7 +13,6 @@ from review_pipeline.reviews.presence.dating import CLOCK_SLACK
 from review_pipeline.reviews.presence.ledger import Ledger
 from review_pipeline.reviews.presence.progress import HEAD_CHECKS, MAX_ATTEMPTS, Descent, Plan, Progress, Reason
 from review_pipeline.reviews.presence.record import Presence
-from review_pipeline.reviews.presence.routine import ROUTINE_WEEKS, next_turn, routine_due_at
 from review_pipeline.reviews.presence.shortfall import LAG
 from review_pipeline.reviews.presence.verdicts import has_lasted
 from review_pipeline.reviews.presence.withdrawals import shaken_verdicts
@@ -70,18 +69,6 @@ def next_request(
     elif not is_covered:
         request = _open_plan(history, now, always_full, is_retry)
     return request and replace(request, limit=progress.page_size.trim(request.limit))
-
-
-def routine_pulls(history: PlaceHistory, now: datetime, until: datetime) -> list[datetime]:
-    """When routine full pulls fall due before `until`, if nothing prompts one sooner. The next run makes each."""
-    progress = history.tracker.progress
-    moments, due_at = [], progress.routine_due_at or routine_due_at(history.place_id, now, is_off_turn=False)
-    while (due_at := max(due_at, now)) < until:
-        moments.append(due_at)
-        # The pull is made by the Friday after, which may be the first day of the place's turn.
-        turn = next_turn(history.place_id, due_at + WEEK - timedelta(days=1))
-        due_at = due_at + ROUTINE_WEEKS * WEEK if progress.is_off_turn else turn
-    return moments
 
 
 def latest_total(history: PlaceHistory) -> int:
