@@ -1,10 +1,13 @@
 import gc
+import os
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+# Or a test that names no home would get the current folder, which may be a real one.
+os.environ["REVIEW_PIPELINE_HOME"] = str(Path.home() / "no home")
 gc.set_threshold(100_000)  # The libraries hold millions of objects, and each full collection walks them all.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
