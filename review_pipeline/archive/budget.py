@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from threading import Event
 
 from review_pipeline.archive.needs import Needs, NeedsRecord, latest_records
@@ -156,19 +156,23 @@ class Budget:
 
 
 def _entries(names: Sequence[str]) -> list[_Entry]:
-    reserved: list[list[str]] = []
     settled: dict[str, int] = {}
     for name in names:
-        stem, _, state = name.partition(".")
-        parts = stem.split("_")
-        if state == "reserved" and len(parts) == 4 and parts[3].isdigit():
-            reserved.append(parts)
-        elif state == "settled" and len(parts) == 2 and parts[1].isdigit():
-            settled[parts[0]] = min(int(parts[1]), settled.get(parts[0], int(parts[1])))
-    return [
-        _Entry(key, purpose, datetime.fromtimestamp(int(at), UTC), settled.get(key, int(micros)), key in settled)
-        for key, purpose, at, micros in reserved
-    ]
+        if name.endswith(".settled"):
+            key, _, micros = name[: -len(".settled")].partition("_")
+            if micros.isdecimal():
+                settled[key] = min(int(micros), settled.get(key, int(micros)))
+    reserved = (name for name in names if name.endswith(".reserved"))
+    return [entry for name in reserved if (entry := _entry(name, settled.get(name.partition("_")[0])))]
+
+
+@lru_cache(maxsize=50_000)  # Each reservation reads the month's names again.
+def _entry(name: str, settled_micros: int | None) -> _Entry | None:
+    parts = name.removesuffix(".reserved").split("_")
+    if len(parts) != 4 or not parts[3].isdecimal():
+        return None
+    micros = int(parts[3]) if settled_micros is None else settled_micros
+    return _Entry(parts[0], parts[1], datetime.fromtimestamp(int(parts[2]), UTC), micros, settled_micros is not None)
 
 
 def _to_micros(usd: float) -> int:

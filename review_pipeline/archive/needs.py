@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
+from functools import lru_cache
 
 from review_pipeline.reviews.presence.page_size import SMALL_PAGE
 
@@ -38,11 +39,14 @@ class NeedsRecord:
 
 def latest_records(names: Iterable[str]) -> dict[str, NeedsRecord]:
     """By prefix, from the file names of one month."""
-    latest: dict[str, tuple[int, list[str]]] = {}
-    for name in names:
-        if name.endswith(".needs"):
-            prefix, *figures = name.removesuffix(".needs").split("_")
-            if len(figures) == 1 + len(fields(Needs)) and all(map(str.isdecimal, figures)):
-                found = int(figures[0]), figures[1:]
-                latest[prefix] = max(found, latest.get(prefix, found))
-    return {prefix: NeedsRecord(prefix, serial, Needs(*map(int, rest))) for prefix, (serial, rest) in latest.items()}
+    found = sorted(filter(None, map(_record_named, (name for name in names if name.endswith(".needs")))))
+    return {record.prefix: record for *_, record in found}
+
+
+@lru_cache(maxsize=50_000)  # Each reservation reads the month's names again.
+def _record_named(name: str) -> tuple[int, str, NeedsRecord] | None:
+    prefix, *figures = name.removesuffix(".needs").split("_")
+    if len(figures) != 1 + len(fields(Needs)) or not all(map(str.isdecimal, figures)):
+        return None
+    serial, *rest = map(int, figures)
+    return serial, name, NeedsRecord(prefix, serial, Needs(*rest))

@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from functools import cache
 
 from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.archive.store import Archive, Record
@@ -25,6 +26,7 @@ def orders_folder(place_id: str) -> str:
     return f"places/{place_id}/orders"
 
 
+@cache
 def order_prefix(place_id: str) -> str:
     """Starts each order id of the place, so that its reservations can be told from those of other places."""
     return hashlib.sha256(place_id.encode()).hexdigest()[:PREFIX_LENGTH]

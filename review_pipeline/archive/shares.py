@@ -3,14 +3,15 @@
 from calendar import monthrange
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from enum import IntEnum
+from functools import cache, lru_cache
 from math import ceil, exp, inf
 from typing import Literal
 
 from review_pipeline.archive.needs import UNKNOWN, Needs
 from review_pipeline.reviews.presence.page_size import SMALL_PAGE
-from review_pipeline.reviews.weeks import WEEK
+from review_pipeline.reviews.weeks import WEEK, Calendar
 from review_pipeline.settings import Place, Settings
 
 # New reviews; a look that settles a missing review or a count; the daily watch; a first load or a full pull; scores.
@@ -33,8 +34,9 @@ class Rank(IntEnum):
     COMPETITOR_REST = 6
 
 
-def rank_of(purpose: str, place: Place | None) -> Rank:
-    if place and place.competitor:
+@cache
+def rank_of(purpose: str, is_competitor: bool) -> Rank:
+    if is_competitor:
         return Rank.COMPETITOR_NEW if purpose == "weekly" else Rank.COMPETITOR_REST
     return {"weekly": Rank.OWN_NEW, "look": Rank.OWN_LOOKS, "watch": Rank.WATCH}.get(purpose, Rank.OWN_LOADS)
 
@@ -55,7 +57,7 @@ class Shares:
         needs: Mapping[str, Needs],
         spent: Iterable[tuple[str, str | None, float]],
     ) -> None:
-        self._settings, self._now = settings, now
+        self._settings, self._calendar, self._now = settings, settings.calendar, now.timestamp()
         self._spent: defaultdict[Rank, defaultdict[str | None, float]] = defaultdict(lambda: defaultdict(float))
         self._claims: defaultdict[Rank, defaultdict[str | None, float]] = defaultdict(lambda: defaultdict(float))
         self._margins: defaultdict[Rank, float] = defaultdict(float)  # Kept from lower ranks, not from equals.
@@ -100,13 +102,13 @@ class Shares:
 
     def _standing(self, purpose: str, place_id: str | None) -> tuple[Rank, str | None]:
         place = self._settings.tracked.get(place_id or "")
-        return rank_of(purpose, place), CORTEX if purpose == "cortex" else place.place_id if place else None
+        party = CORTEX if purpose == "cortex" else place_id if place else None
+        return rank_of(purpose, bool(place and place.competitor)), party
 
     def _provide_for(self, place: Place, needs: Needs) -> None:
         price, weeks_unseen = self._settings.usd_per_review, 1
-        if 0 < needs.seen_at <= self._now.timestamp():
-            seen_in = self._settings.calendar.week_of(datetime.fromtimestamp(needs.seen_at, UTC))
-            weeks_unseen = (self._week - seen_in) // WEEK
+        if 0 < needs.seen_at <= self._now:
+            weeks_unseen = (self._week - _week_of(self._calendar, needs.seen_at)) // WEEK
         fridays = self._closes + (weeks_unseen > 0)
         full_pulls = fridays if place.always_full else int(needs.routine_at <= self._last_run)
         may_need_looks = bool(needs.seen_at and (needs.size or needs.owed_load) and fridays and not place.competitor)
@@ -118,16 +120,21 @@ class Shares:
         if self._settings.daily_watch and not place.competitor:
             counts["watch"] = watch_count(needs.rate, self._days_left)
         for purpose, count in counts.items():
-            self._claims[rank_of(purpose, place)][place.place_id] += count * price
+            self._claims[rank_of(purpose, place.competitor)][place.place_id] += count * price
         margin = (needs.most - needs.likely) * fridays * price
         if needs != UNKNOWN:
-            self._margins[rank_of("weekly", place)] += margin
+            self._margins[rank_of("weekly", place.competitor)] += margin
         elif not place.competitor:
             self._presumed.append(margin)
         if fridays and not place.competitor:
             self._spare = max(self._spare, needs.most * price)  # For one Friday that has to be bought twice.
         if may_need_looks:
             self._digs[place.place_id] = needs.size * price
+
+
+@lru_cache(maxsize=50_000)  # Each reservation provides for every place again.
+def _week_of(calendar: Calendar, epoch_seconds: int) -> date:
+    return calendar.week_of(datetime.fromtimestamp(epoch_seconds, UTC))
 
 
 def _level(pool: float, parties: Iterable[tuple[float, float]]) -> float:

@@ -43,9 +43,7 @@ def test_in_any_order_the_cap_holds_higher_ranks_come_first_and_equals_share(cap
         got[place, purpose] += min(shares.available(purpose, place), owed[place][OWED[purpose]])
 
     assert sum(got.values()) == pytest.approx(min(cap, sum(wants.values())), abs=1e-6)
-    ranks = {
-        (place, purpose): rank_of(purpose, Place(place_id=place, competitor=place == "R")) for place, purpose in got
-    }
+    ranks = {(place, purpose): rank_of(purpose, place == "R") for place, purpose in got}
     for short in (party for party in parties if got[party] < wants[party] - 1e-6):
         assert all(got[other] < 1e-6 for other in parties if ranks[other] > ranks[short])
         assert all(got[other] < got[short] + 1e-6 for other in parties if ranks[other] == ranks[short])
