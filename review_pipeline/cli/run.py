@@ -29,10 +29,10 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
     if if_due and not (offline or dry_run or places) and _is_resting(home):
         return
     from review_pipeline.cli.places import find_places
-    from review_pipeline.outputs.messages.alerts import read_settings_or_alert
+    from review_pipeline.outputs.messages.standstill import check_home_or_alert
 
     if not dry_run:
-        read_settings_or_alert(home)
+        check_home_or_alert(home)
     place_ids = find_places(home, places, may_buy=not (offline or dry_run))
     if home.settings.offline and not offline:
         if full:

@@ -41,11 +41,11 @@ def ui(home: "Home", port: int, app_port: int | None, opens_browser: bool) -> No
     from review_pipeline.home import HOME_VARIABLE
     from review_pipeline.local.instance import instance_folder, open_instance
     from review_pipeline.local.pruning import prune_history
-    from review_pipeline.outputs.messages.alerts import read_settings_or_alert
+    from review_pipeline.outputs.messages.standstill import check_home_or_alert
     from review_pipeline.services import open_archive, prepare_home
     from review_pipeline.variables import APP_URL_VARIABLE
 
-    read_settings_or_alert(home)
+    check_home_or_alert(home)
     home = prepare_home(home)
     archive = open_archive(home)
     if archive.locks.is_held("ui"):

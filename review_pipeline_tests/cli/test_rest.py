@@ -127,3 +127,17 @@ def test_no_hour_of_a_rest_has_anything_due_or_a_change_of_health(tmp_path, is_f
                 rests += 1
             clock.advance(hours=1)
     assert 9 <= rests <= 30
+
+
+def test_a_pull_just_before_the_close_puts_friday_off_for_hours_and_not_for_a_week(tmp_path):
+    clock = Clock(Clock().now - timedelta(hours=1))
+    with FakeOutscraper() as outscraper:
+        outscraper.answers_at_once = True
+        outscraper.add_place(PLACE, 12, clock.now - timedelta(hours=1))
+        opened = open_home(write_home(tmp_path, [PLACE], outscraper, weeks=60), clock)
+        pull(opened)
+    clock.advance(hours=1)
+    status = read_status(opened.home, opened.mirror)
+    assert next_due_at(opened.home, opened.archive, status, clock.now) == clock.now + timedelta(hours=5)
+    clock.advance(hours=5)
+    assert due_places(opened.home, opened.archive, [PLACE]) == [PLACE]

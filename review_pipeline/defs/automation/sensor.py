@@ -25,7 +25,7 @@ from review_pipeline.defs.runs import REPORT_JOB, WATCH_JOB, OurRuns
 from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
-from review_pipeline.outputs.messages.alerts import read_settings_or_alert
+from review_pipeline.outputs.messages.standstill import check_home_or_alert
 from review_pipeline.reviews.health import overdue_at
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.sources.outscraper.due import next_try_at
@@ -110,7 +110,7 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
 
 
 def _check_settings(loaded: Home) -> None:
-    if read_settings_or_alert(Home(loaded.root), time_to_edit=_TIME_TO_EDIT).warehouse != loaded.settings.warehouse:
+    if check_home_or_alert(Home(loaded.root), time_to_edit=_TIME_TO_EDIT).warehouse != loaded.settings.warehouse:
         raise UserError("The setting warehouse has changed. Reload the definitions, or restart `review-pipeline ui`.")
 
 
