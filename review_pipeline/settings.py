@@ -162,6 +162,11 @@ class Settings(_Strict):
     def tracked(self) -> Mapping[str, Place]:
         return {place.place_id: place for place in self.places}
 
+    @cached_property
+    def competitor_ids(self) -> frozenset[str]:
+        """Of the tracked places."""
+        return frozenset(place.place_id for place in self.places if place.competitor)
+
     @property
     def removed(self) -> Mapping[str, Place]:
         """Those marked so. `Directory.shown` also leaves out the places whose entries were deleted."""
@@ -215,6 +220,11 @@ class Settings(_Strict):
     @property
     def usd_per_review(self) -> float:
         return self.usd_per_1000_reviews / 1000
+
+    @property
+    def usd_per_place(self) -> float:
+        """For each business that a search returns."""
+        return self.usd_per_1000_places / 1000
 
     def zone_of(self, place_id: str) -> ZoneInfo:
         chosen = self.entry_of(place_id)

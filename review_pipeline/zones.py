@@ -28,6 +28,10 @@ def zone_name(text: str, *, is_stored: bool = False) -> str:
     raise ValueError(f"{text!r} is not a time zone; use a name such as America/New_York")
 
 
+def zone_names() -> list[str]:
+    return sorted(_names_by_lower_case().values())
+
+
 def is_fixed_offset(name: str) -> bool:
     return name.startswith(("Etc/GMT+", "Etc/GMT-"))
 

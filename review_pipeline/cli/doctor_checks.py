@@ -17,7 +17,7 @@ from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
 from review_pipeline.reviews.health import State
 from review_pipeline.services import open_archive, open_warehouse
-from review_pipeline.sources.outscraper.client import OutscraperClient
+from review_pipeline.sources.outscraper.client import KEY_VARIABLE, OutscraperClient
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.people import load_people
@@ -110,7 +110,7 @@ def _outscraper(home: Home) -> Finding:
     settings = home.settings
     if settings.offline:
         return Finding("skipped", "The setting offline is on, so nothing is pulled.")
-    if not settings.places and not home.environment.get("OUTSCRAPER_API_KEY"):
+    if not settings.places and KEY_VARIABLE not in home.environment:
         return Finding("skipped", "No place is tracked. To pull one, put OUTSCRAPER_API_KEY in the home's .env file.")
     balance = OutscraperClient.from_home(home).balance()
     message = f"The key works, and the balance is ${balance:,.2f}."

@@ -85,7 +85,7 @@ def offer_competitors(home: Home, finder: Finder, place_id: str, words: str = ""
 
 def ask_for_competitors(home: Home, finder: Finder, place_id: str) -> Home:
     """After a place was added, which a failure here must not seem to undo."""
-    price = NEARBY_LIMIT * finder.purchases.usd_per_place
+    price = NEARBY_LIMIT * home.settings.usd_per_place
     try:
         if click.confirm(f"Look for its competitors nearby, for up to ${price:.2f}?", err=True):
             return offer_competitors(home, finder, place_id)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from review_pipeline.cli.options import home_option
+from review_pipeline.cli.options import group_option, home_option, place_option
 
 if TYPE_CHECKING:
     from review_pipeline.home import Home
@@ -22,14 +22,14 @@ _SHOWN_COLUMNS = (
 
 @click.command()
 @click.argument("words", nargs=-1, required=True)
-@click.option("--group", metavar="NAME", help="Only this group.")
-@click.option("--place", "wanted", multiple=True, metavar="ID_OR_NAME", help="Only this place. May be repeated.")
+@group_option
+@place_option
 @click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, help="The most to show.")
 @home_option
 def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tuple[str, ...], limit: int) -> None:
     """Find reviews by meaning, in any language, best first."""
     from review_pipeline.actions.search import search_reviews
-    from review_pipeline.cli.terminal import printable
+    from review_pipeline.cli.terminal import say, tell
     from review_pipeline.outputs.scope import WHOLE_HOME, Scope
     from review_pipeline.queries.directory import Directory
     from review_pipeline.services import open_warehouse
@@ -42,7 +42,7 @@ def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tupl
     place_ids = [each for each in [*map(directory.find, wanted)] or directory.shown if scope.holds(each)]
     found = search_reviews(home, " ".join(words), place_ids, limit + 1)
     if not found:
-        click.echo("No review speaks of that.", err=True)
+        tell("No review speaks of that.")
         return
     where = Slice({"review_id": [each.review_id for each in found]})
     rows = to_rows(warehouse.read(REVIEWS_LOCAL, where, _SHOWN_COLUMNS))
@@ -57,6 +57,6 @@ def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tupl
             review["status"] != "live" and review["status"],
             review["review_link"] or each.review_id,
         )
-        click.echo(printable(f"{each.quote}\n    {' · '.join(filter(None, facts))}"))
+        say(f"{each.quote}\n    {' · '.join(filter(None, facts))}")
     if len(found) > limit:
-        click.echo(f"These are the best {limit:,}. --limit shows more.", err=True)
+        tell(f"These are the best {limit:,}. --limit shows more.")

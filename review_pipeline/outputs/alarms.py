@@ -15,6 +15,7 @@ from review_pipeline.queries.place_cache import PlaceCache
 from review_pipeline.reviews.alarms.models import Alarm, Burst, Fall, Grave, SeenReview, Sweep
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import as_stored
 
 _GRAVEST_FIRST = (Grave, Burst, Sweep, Fall)
 
@@ -117,9 +118,8 @@ def read_headlines(
 ) -> list[Headline]:
     """Those that stand now, gravest first: of the given places, or of all that are shown. Competitors have none."""
     settings, directory = home.settings, Directory.read(home.settings, warehouse)
-    rivals = {place.place_id for place in settings.places if place.competitor}
-    own = (directory.shown.keys() if place_ids is None else directory.shown.keys() & set(place_ids)) - rivals
-    since = home.clock().astimezone(UTC).replace(tzinfo=None) - STANDS_FOR
+    own = (directory.shown.keys() & set(directory.shown if place_ids is None else place_ids)) - settings.competitor_ids
+    since = as_stored(home.clock()) - STANDS_FOR
     headlines = (
         Headline(place_id, directory.name(place_id), settings.zone_of(place_id), alarms)
         for place_id, alarms in read_alarms(warehouse, reader, own, since, kept).items()

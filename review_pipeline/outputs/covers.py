@@ -28,8 +28,7 @@ class Listing:
         facts = [each.facts for each in reversed(history.snapshots) if each.facts]
         name = next((each.name for each in facts if each.name), None) or settings.name_of(history.place_id, None)
         link = next(filter(None, (safe_url(each.details.get("location_link")) for each in facts)), "")
-        entry = settings.entry_of(history.place_id)
-        return cls(history.place_id, name, ZoneInfo((entry and entry.timezone) or settings.timezone), link)
+        return cls(history.place_id, name, settings.zone_of(history.place_id), link)
 
 
 def cover_text(listing: Listing, items: Sequence[Item], case: Case | None = None) -> str:

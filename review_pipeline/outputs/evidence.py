@@ -5,7 +5,7 @@ import shutil
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -24,6 +24,7 @@ from review_pipeline.reviews.cases.docket import Docket
 from review_pipeline.reviews.cases.models import Case, Item, Kind
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Pull
+from review_pipeline.warehouse.rows import as_stored
 from review_pipeline.warehouse.schema import Row
 from review_pipeline.warehouse.tables import REVIEW_STATUS
 
@@ -130,4 +131,4 @@ def _csv(rows: Sequence[Row], hashes: Mapping[str, str]) -> bytes:
 
 
 def _naive(value: object) -> object:
-    return value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) else value
+    return as_stored(value) if isinstance(value, datetime) else value

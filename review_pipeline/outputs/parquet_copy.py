@@ -3,9 +3,8 @@
 Only what has changed is written again. `raw_pulls` is a folder, which gets one more file for the pulls that are new.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 import pyarrow as pa
@@ -16,12 +15,12 @@ from review_pipeline.derive.fingerprints import code_version, fingerprint
 from review_pipeline.files import replacing
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.contents import Content, Part, read_contents
+from review_pipeline.warehouse.rows import batched_by_size
 from review_pipeline.warehouse.schema import Slice, Table, to_rows
 from review_pipeline.warehouse.tables import PUBLIC, RAW_PULLS
 
 _ROWS_AT_ONCE, _PULLED_REVIEWS_AT_ONCE = 50_000, 15_000
 _MADE_FROM = b"review_pipeline/made_from"
-Key = TypeVar("Key")
 
 
 def write_parquet_copy(warehouse: Warehouse, folder: Path) -> dict[str, int]:
@@ -41,8 +40,8 @@ def write_parquet_copy(warehouse: Warehouse, folder: Path) -> dict[str, int]:
 def _replace(warehouse: Warehouse, table: Table, contents: Mapping[str, Content], path: Path) -> None:
     made_from = fingerprint(code_version(table), sorted(contents.items())).encode()
     if _made_from(path) != made_from:
-        sizes = {place_id: content.row_count for place_id, content in contents.items()}
-        frames = (warehouse.read(table, Slice.of_places(batch)) for batch in _batches(sizes, _ROWS_AT_ONCE))
+        sizes = sorted((place_id, content.row_count) for place_id, content in contents.items())
+        frames = (warehouse.read(table, Slice.of_places(batch)) for batch in batched_by_size(sizes, _ROWS_AT_ONCE))
         _write(table, frames, path, made_from)
 
 
@@ -62,7 +61,8 @@ def _add_pulls(warehouse: Warehouse, folder: Path) -> int:
             files.remove(file)
     if lacking or not files:
         number = 1 + max((int(file.stem) for file in files if file.stem.isdecimal()), default=0)
-        frames = (_read_pulls(warehouse, batch) for batch in _batches(lacking, _PULLED_REVIEWS_AT_ONCE))
+        batches = batched_by_size(sorted(lacking.items()), _PULLED_REVIEWS_AT_ONCE)
+        frames = (_read_pulls(warehouse, batch) for batch in batches)
         _write(RAW_PULLS, frames, folder / f"{number:06}.parquet", code_version(RAW_PULLS).encode())
     return len(rows)
 
@@ -97,17 +97,3 @@ def _write(table: Table, frames: Iterable[pd.DataFrame], path: Path, made_from: 
     with replacing(path) as file, pq.ParquetWriter(file, schema) as writer:
         for rows in frames:
             writer.write_table(table.arrow(rows))
-
-
-def _batches(sizes: Mapping[Key, int], limit: int) -> Iterator[list[Key]]:
-    """In order. They bound memory."""
-    batch: list[Key] = []
-    total = 0
-    for key, size in sorted(sizes.items()):
-        batch.append(key)
-        total += size
-        if total >= limit:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch

@@ -23,10 +23,19 @@ class Audiences:
     complaints: list[str] = field(default_factory=list)
 
 
+def variable_of(group: str | None) -> str:
+    return f"{URLS_VARIABLE}_{group_variable_suffix(group)}" if group else URLS_VARIABLE
+
+
+def address_variables(environment: Mapping[str, str]) -> list[str]:
+    """Those that are set, whether or not their group exists."""
+    return sorted(name for name in environment if f"{name}_".startswith(f"{URLS_VARIABLE}_"))
+
+
 def read_audiences(settings: Settings, environment: Mapping[str, str]) -> Audiences:
-    groups = {f"{URLS_VARIABLE}_{group_variable_suffix(name)}": name for name in settings.groups}
+    groups = {variable_of(name): name for name in settings.groups}
     audiences = Audiences()
-    for variable in sorted(name for name in environment if f"{name}_".startswith(f"{URLS_VARIABLE}_")):
+    for variable in address_variables(environment):
         if variable != URLS_VARIABLE and variable not in groups:
             closest = get_close_matches(variable, groups, n=1, cutoff=0)
             hint = f"The closest is {closest[0]}." if closest else "No place is in a group."

@@ -11,6 +11,7 @@ from review_pipeline.outputs.messages import items as headings
 from review_pipeline.outputs.messages.items import ALARMS, GONE, LOW, Item, Quoted
 from review_pipeline.outputs.messages.message import Entry, Message, Section, Tone
 from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, Sweep
+from review_pipeline.reviews.cases.docket import FEWEST_STARS_TO_RESTORE
 from review_pipeline.settings import Settings
 
 OF_HEALTH = (headings.FAILED, headings.BUDGET, headings.UNWELL)
@@ -71,7 +72,7 @@ class Wording:
 
     def sections(self, title: str, items: Sequence[Item], tone: Tone = "plain", most: int = 10) -> Iterator[Section]:
         chosen = sorted((item for item in items if item.section == title), key=lambda item: item.incident)
-        is_worth_asking = title == GONE and any(item.review and item.review.stars > 2 for item in chosen)
+        is_worth_asking = title == GONE and any(i.review and i.review.stars >= FEWEST_STARS_TO_RESTORE for i in chosen)
         for incident, of_incident in groupby(chosen, key=lambda item: item.incident):
             entries = [
                 Entry(self._name(item.place_id), item.line, item.quote, reviews=[item.review] if item.review else ())
@@ -82,10 +83,8 @@ class Wording:
             yield Section(title + incident, entries, tone, most, advice * (is_worth_asking and is_last))
 
     def _name(self, place_id: str) -> str:
-        return self.names[place_id] if place_id and (self.names_places or self._is_rival(place_id)) else ""
-
-    def _is_rival(self, place_id: str) -> bool:
-        return place_id in self.settings.tracked and self.settings.tracked[place_id].competitor
+        is_named = self.names_places or place_id in self.settings.competitor_ids
+        return self.names[place_id] if place_id and is_named else ""
 
     def _alarm(self, headline: Headline, unquoted: Sequence[Alarm]) -> Entry:
         quoted = [alarm for alarm in headline.alarms if alarm not in unquoted]

@@ -9,7 +9,6 @@ from review_pipeline.outputs.messages.digest import Wording
 from review_pipeline.outputs.messages.items import ROUND, Item
 from review_pipeline.outputs.messages.message import Message
 from review_pipeline.outputs.messages.news import GOOD_NEWS_FOR, News
-from review_pipeline.outputs.messages.review_items import as_stored
 from review_pipeline.outputs.messages.summary import Standing, Week, summarise
 from review_pipeline.outputs.messages.told import Told
 from review_pipeline.outputs.scope import Scope
@@ -17,6 +16,7 @@ from review_pipeline.reviews.alarms.models import Sweep
 from review_pipeline.reviews.groups import group_folder_name
 from review_pipeline.reviews.health import GRACE
 from review_pipeline.reviews.history import SHORT
+from review_pipeline.warehouse.rows import as_stored
 
 _NEVER = datetime.min.replace(tzinfo=UTC)
 _AFTER_LAST_FRIDAY = timedelta(days=6, hours=12)

@@ -1,7 +1,6 @@
 """All that there is to tell, read once however many groups and addresses are told."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.home import Home
 from review_pipeline.outputs.messages.items import MERGED, Item
-from review_pipeline.outputs.messages.review_items import alarm_items, as_stored, case_items, event_items, theme_items
+from review_pipeline.outputs.messages.review_items import alarm_items, case_items, event_items, theme_items
 from review_pipeline.outputs.messages.told import RETRIED_FOR
 from review_pipeline.outputs.messages.troubles import failure_items, health_items
 from review_pipeline.outputs.scope import Scope
@@ -21,6 +20,7 @@ from review_pipeline.reviews.health import Health
 from review_pipeline.reviews.incidents import find_incidents
 from review_pipeline.text.reader import TextReader
 from review_pipeline.warehouse import tables
+from review_pipeline.warehouse.rows import as_stored, grouped
 from review_pipeline.warehouse.schema import Row, Slice, to_rows
 
 GOOD_NEWS_FOR = timedelta(weeks=3)  # As for alarms: after that, only what a digest tells is still tried.
@@ -59,28 +59,28 @@ class News:
         self.home, self.health, self.now = home, health, home.clock()
         self._archive, self._warehouse = mirror.archive, mirror.warehouse
         self.names = Directory.read(home.settings, self._warehouse).shown
-        self.own = self.names.keys() - {place.place_id for place in home.settings.places if place.competitor}
+        self.own = self.names.keys() - home.settings.competitor_ids
         self._merges = list(Merges(mirror.archive).by_old_id.values())
         # From further back, since a loss is grouped by the week in which it was first missed.
         starts = [as_stored(self.now - age).isoformat(" ") for age in (2 * RETRIED_FOR, GOOD_NEWS_FOR)]
-        self.pulls = _by_place(self._warehouse.select(_PULLS, starts[:1]))
-        events = self._warehouse.select(_EVENTS, starts)
-        self._events = _by_place(
+        self.pulls = grouped(self._warehouse.select(_PULLS, starts[:1]), "place_id")
+        events = (
             row
-            for row in events
+            for row in self._warehouse.select(_EVENTS, starts)
             if not row["is_backlog"] or row["observed_at"] - row["reviewed_at"] <= timedelta(days=7)
         )
+        self._events = grouped(events, "place_id")
         reader = TextReader(home, mirror.archive, mirror.warehouse)
         self._alarms = read_alarms(self._warehouse, reader, self.own, as_stored(self.now - GOOD_NEWS_FOR))
         self._cases = most_pressing_first(read_cases(mirror.archive, self.own))
         themes = self._warehouse.read(tables.THEMES, columns=[n for n in tables.THEMES.names if n != "reviews"])
-        self._themes = _by_place(row for row in to_rows(themes) if row["is_new"] and row["place_id"] in self.own)
+        new_themes = (row for row in to_rows(themes) if row["is_new"] and row["place_id"] in self.own)
+        self._themes = grouped(new_themes, "place_id")
 
     @cached_property
     def missing(self) -> Mapping[str, list[Row]]:
-        return _by_place(
-            to_rows(self._warehouse.read(tables.REVIEW_STATUS, Slice({"status": ["missing"]}), ["place_id"]))
-        )
+        rows = self._warehouse.read(tables.REVIEW_STATUS, Slice({"status": ["missing"]}), ["place_id"])
+        return grouped(to_rows(rows), "place_id")
 
     @cached_property
     def spent_usd_by_key(self) -> Mapping[str, float]:
@@ -123,10 +123,3 @@ class News:
         ]
         recent = (item for item in items if item.at is None or item.at >= start)
         return list({(item.place_id, item.keys[0]): item for item in recent}.values())
-
-
-def _by_place(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
-    grouped: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        grouped[row["place_id"]].append(row)
-    return grouped

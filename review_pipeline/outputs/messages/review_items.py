@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import groupby
 
 from review_pipeline.outputs.formats import counted
@@ -11,11 +11,8 @@ from review_pipeline.reviews.alarms.models import LOW_STARS, Alarm, Burst, Fall,
 from review_pipeline.reviews.cases.models import Case
 from review_pipeline.reviews.incidents import Incident
 from review_pipeline.reviews.influx import find_influx
+from review_pipeline.warehouse.rows import as_stored
 from review_pipeline.warehouse.schema import Row
-
-
-def as_stored(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None)
 
 
 def event_items(events: Sequence[Row], incidents: Sequence[Incident]) -> Iterator[Item]:

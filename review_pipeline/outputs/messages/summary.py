@@ -12,7 +12,7 @@ from review_pipeline.outputs.messages import items as headings
 from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, alarms_title, without_alarmed
 from review_pipeline.outputs.messages.items import BACK, EMPTIED, GONE, LOW, NEW, Item
 from review_pipeline.outputs.messages.message import Entry, Figure, Message, Section
-from review_pipeline.reviews.alarms.models import Sweep
+from review_pipeline.reviews.alarms.models import LOW_STARS, Sweep
 
 _AFTER_THE_REVIEWS = (GONE, BACK, headings.MERGED, headings.CASES, headings.THEMES, headings.NOTES)
 _MOST_REVIEWS, _MOST_LOCATIONS = 25, 250
@@ -56,7 +56,9 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week) -> Message:
     is_chain = len(week.places) != 1
     wording = replace(wording, names_places=is_chain)
     # A first load raises no alert for a low star, but the week's reviews are still sorted by them.
-    items = [replace(i, section=LOW) if i.section == NEW and i.review and i.review.stars <= 2 else i for i in items]
+    items = [
+        replace(i, section=LOW) if i.section == NEW and i.review and i.review.stars <= LOW_STARS else i for i in items
+    ]
     headlines, rest = wording.headlines(items), without_alarmed(items)
     counts = Counter(item.section for item in rest)
     unwell = sum(item.at is None for item in items if item.section in (EMPTIED, *OF_HEALTH))

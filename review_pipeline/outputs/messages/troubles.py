@@ -9,14 +9,16 @@ from review_pipeline.outputs.formats import health_line
 from review_pipeline.outputs.messages.items import BUDGET, EMPTIED, FAILED, NOTES, UNWELL, Item
 from review_pipeline.outputs.scope import Scope
 from review_pipeline.reviews.health import Health, State
+from review_pipeline.reviews.history import SHORT
 from review_pipeline.reviews.incidents import Incident
+from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, Slice, to_rows
 
 _OF_STATE = {State.EMPTIED: EMPTIED, State.FAILING: FAILED, State.MOVED: FAILED, State.HELD_BACK: BUDGET}
-_NOT_FAILURES = (None, "short", "interrupted")
+_NOT_FAILURES = (None, SHORT, Outcome.INTERRUPTED)
 
 
 def failure_items(

@@ -18,6 +18,7 @@ from review_pipeline.home import Home
 from review_pipeline.reviews.models import Request
 from review_pipeline.settings import Settings
 
+KEY_VARIABLE = "OUTSCRAPER_API_KEY"
 DEFAULT_URL = "https://api.outscraper.cloud"
 # Outscraper's API reference names the one host and path. Its SDK calls other hosts by an older path.
 _REVIEWS_PATH, _SDK_REVIEWS_PATH = "/google-maps-reviews", "/maps/reviews-v3"
@@ -76,7 +77,7 @@ class OutscraperClient:
 
     @classmethod
     def from_home(cls, home: Home, stop: Event | None = None) -> "OutscraperClient":
-        api_key = home.environment.get("OUTSCRAPER_API_KEY", "").strip()
+        api_key = home.environment.get(KEY_VARIABLE, "").strip()
         url = home.environment.get("OUTSCRAPER_API_URL", DEFAULT_URL).strip()
         if not api_key:
             raise UserError(

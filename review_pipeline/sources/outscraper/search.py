@@ -75,7 +75,6 @@ class PlaceSearch:
 
     def __init__(self, home: Home, archive: Archive) -> None:
         self._home, self._archive = home, archive
-        self.usd_per_place = home.settings.usd_per_1000_places / 1000
         self.spent_usd = 0.0
         self.was_cut_short = False  # By the budget.
 
@@ -98,7 +97,8 @@ class PlaceSearch:
         client = self._client  # A missing key or network fails before anything is written.
         self._archive.mark_format()
         self._home.create()
-        reservation = self.budget.reserve(f"search{uuid.uuid4().hex}", "weekly", limit, self.usd_per_place)
+        price = self._home.settings.usd_per_place
+        reservation = self.budget.reserve(f"search{uuid.uuid4().hex}", "weekly", limit, price)
         if not reservation:
             raise UserError(
                 f"This month's budget of ${self.budget.monthly_usd:.2f} has no room for a search. Raise "
@@ -113,8 +113,8 @@ class PlaceSearch:
             results = self._results(reply)
             billed_count = max(len(results), 1)  # An empty search is billed as one place.
         finally:
-            self.budget.settle(reservation, billed_count * self.usd_per_place)
-            self.spent_usd += billed_count * self.usd_per_place
+            self.budget.settle(reservation, billed_count * price)
+            self.spent_usd += billed_count * price
         ids = (as_place_id(each.get("place_id")) or as_place_id(each.get("google_id")) for each in results)
         listings = {id_: Listing.read(id_, each) for id_, each in zip(ids, results, strict=True) if id_}
         return list(listings.values())[:limit]

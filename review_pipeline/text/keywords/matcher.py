@@ -16,6 +16,7 @@ from review_pipeline.text.lists.files import ListFile
 from review_pipeline.text.sentences import Span, split_sentences
 from review_pipeline.text.words import fold, plain, splits_word
 
+COLUMNS = ("keyword", "additional_regex", "category")
 MAX_KEYWORDS = 10_000
 MAX_KEYWORD_CHARS = 200
 NO_CATEGORY = "other"
@@ -42,7 +43,7 @@ class Mention(NamedTuple):
 
 def load_keywords(path: Path) -> tuple[Keyword, ...]:
     """Rows that repeat a keyword pool their synonyms."""
-    file = ListFile(path, ("keyword", "additional_regex", "category"))
+    file = ListFile(path, COLUMNS)
     keywords: dict[str, tuple[int, Keyword]] = {}
     clashes = []
     for line, row in file.rows:

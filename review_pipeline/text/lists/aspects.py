@@ -5,13 +5,14 @@ from pathlib import Path
 from review_pipeline.text.lists.files import ListFile
 from review_pipeline.text.scoring.models import Aspect
 
+COLUMNS = ("aspect", "description", "words")
 MAX_ASPECTS = 50
 MAX_NAME_CHARS = 30  # Cortex's limit; held everywhere so that a list works with either scorer.
 MAX_DESCRIPTION_CHARS = 500
 
 
 def load_aspects(path: Path) -> tuple[Aspect, ...]:
-    file = ListFile(path, ("aspect", "description", "words"))
+    file = ListFile(path, COLUMNS)
     aspects: list[Aspect] = []
     lines: dict[str, int] = {}
     for line, row in file.rows:

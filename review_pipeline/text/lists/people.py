@@ -9,7 +9,7 @@ from review_pipeline.text.words import fold
 COLUMNS = ("person", "spellings", "is_person")
 MAX_PEOPLE = 5000
 MAX_NAME_CHARS = 80
-_YES, _NO = ("", "yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
+YES, NO = ("", "yes", "y", "true", "1", "x"), ("no", "n", "false", "0")
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def load_people(path: Path) -> tuple[ListedPerson, ...]:
         name, answer = row["person"], row["is_person"].lower()
         cells = row["spellings"].replace(";", "|").replace(",", "|").split("|")
         spellings = tuple(" ".join(cell.split()) for cell in cells if cell.strip())
-        if answer not in (*_YES, *_NO):
+        if answer not in (*YES, *NO):
             raise file.error(line, f"is_person is `{answer[:20]}`. Write yes or no, or leave it empty.")
         if len(people) == MAX_PEOPLE:
             raise file.error(line, f"the list has more than {MAX_PEOPLE:,} people. Shorten it.")
@@ -39,5 +39,5 @@ def load_people(path: Path) -> tuple[ListedPerson, ...]:
                 raise file.error(line, f"a name has at most {MAX_NAME_CHARS} characters. Put | between spellings.")
             if (first_line := owners.setdefault(fold(spelling)[0], line)) != line:
                 raise file.error(line, f"`{spelling}` is also on line {first_line}. Keep it in one row.")
-        people.append(ListedPerson(name, spellings, answer in _YES))
+        people.append(ListedPerson(name, spellings, answer in YES))
     return tuple(people)
