@@ -34,12 +34,15 @@ def read_contents(
     found: list[dict[str, Content]] = [{} for _ in parts]
     if only is not None and not only:
         return found
-    places = "" if only is None else f" AND place_id IN ({', '.join('?' * len(only))})"
-    sql = " UNION ALL ".join(
+    # Bound once for all the parts: binding hundreds of ids for each takes as long as the hashing.
+    ids = ", ".join(["(?)"] * len(only or ()))
+    wanted = f"WITH wanted AS (SELECT place_id FROM (VALUES {ids}) AS ids (place_id)) " if only else ""
+    places = " AND place_id IN (SELECT place_id FROM wanted)" if only else ""
+    sql = wanted + " UNION ALL ".join(
         f"SELECT {number} AS part, place_id, COUNT(*) AS row_count, CAST(SUM({part.row_hash}) AS VARCHAR) AS total "
         f"FROM {part.table.name} AS t WHERE {part.condition}{places} GROUP BY place_id"
         for number, part in enumerate(parts)
     )
-    for row in warehouse.select(sql, [*(only or ())] * len(parts)):
+    for row in warehouse.select(sql, [*(only or ())]):
         found[int(row["part"])][row["place_id"]] = Content(int(row["row_count"]), row["total"])
     return found
