@@ -1,4 +1,4 @@
-"""What `run`, `import` and `demo` have in common: exclusive use of the home, and the closing summary."""
+"""What the commands that run a round have in common: exclusive use of the home, and the closing summary."""
 
 import gc
 from collections.abc import Collection, Iterator

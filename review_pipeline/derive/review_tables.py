@@ -117,7 +117,7 @@ def _place(settings: Settings, once_listed: set[str], history: PlaceHistory) -> 
         "place_name": settings.name_of(history.place_id, next((f.name for f in facts if f.name), None)),
         "place_rating": next((f.rating for f in facts if f.rating), None),
         "place_review_count": next((f.review_count for f in facts if f.review_count is not None), None),
-        "timezone": (chosen and chosen.timezone) or settings.timezone,
+        "timezone": settings.zone_of(history.place_id).key,
         "is_competitor": bool(chosen and chosen.competitor),
         "is_tracked": history.place_id in settings.tracked,
         "is_removed": chosen.removed if chosen else history.place_id in once_listed or history.was_bought,

@@ -49,6 +49,10 @@ class Outcome(StrEnum):
     SIGHTING = "sighting"
 
 
+BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)  # Billed, and no better an hour later.
+BILL_UNKNOWN = (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)  # Each may have been billed in full.
+
+
 @dataclass(frozen=True)
 class Request:
     """One newest-first page to buy. The budget may lower `limit`; the archive holds the request as sent."""
@@ -59,6 +63,10 @@ class Request:
     cutoff: int | None = None  # Oldest time wanted, in epoch seconds.
     start: int | None = None  # Newest time wanted, in epoch seconds.
     after: str | None = None  # The `review_pagination_id` to continue from.
+
+    @property
+    def is_first_page(self) -> bool:
+        return not (self.after or self.start or self.cutoff)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import ceil, inf, sqrt
 from review_pipeline.archive.needs import UNKNOWN, Needs
 from review_pipeline.archive.shares import Purpose
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import Outcome, Request
+from review_pipeline.reviews.models import BAD_ID, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.sources.outscraper.movement import is_watch_plan
@@ -19,7 +19,6 @@ from review_pipeline.sources.outscraper.planner import (
 )
 
 _LOOKS = (Reason.COUNTS_DIFFER, Reason.GLANCE, Reason.RECHECK, Reason.CONFIRM, Reason.RETURNED)
-_BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)
 _WEEK = WEEK.total_seconds()
 _RATE_WEEKS = (4, 13)  # The higher rate counts, so that a rise is followed sooner than a lull.
 _OVERLAP = 2  # A catch-up goes a little past the newest review that we hold.
@@ -61,7 +60,7 @@ def needs_of(history: PlaceHistory, now: datetime, due: Request | None = None, *
     progress, size = history.tracker.progress, size_of(history)
     if size is None:
         tries = history.snapshots
-        is_hopeless = tries and (tries[-1].fault in _BAD_ID or now - tries[0].observed_at > WEEK / 2)
+        is_hopeless = tries and (tries[-1].fault in BAD_ID or now - tries[0].observed_at > WEEK / 2)
         return Needs(likely=WEEKLY_PAGE, most=WEEKLY_PAGE) if is_hopeless else UNKNOWN
     rate, sample = weekly_rate(history)
     high_rate = rate * (1 + 2 / sqrt(max(sample, 1)))

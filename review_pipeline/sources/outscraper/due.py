@@ -9,13 +9,12 @@ from review_pipeline.archive.orders import open_orders
 from review_pipeline.archive.replays import read_replay
 from review_pipeline.archive.store import Archive
 from review_pipeline.home import Home
-from review_pipeline.reviews.models import Outcome
+from review_pipeline.reviews.models import BAD_ID
 from review_pipeline.sources.outscraper.movement import is_watch_plan
 from review_pipeline.sources.outscraper.planner import REST, RETRY_PAUSE, next_request
 
 _PAUSE_HOURS = (1, 2, 4, 8, 16, 24)
 _EARLY = timedelta(minutes=5)  # Or an hourly timer that runs a moment early would wait another hour.
-_BAD_ID = (Outcome.UNKNOWN_PLACE, Outcome.WRONG_PLACE)  # Billed, and no better an hour later.
 
 
 def due_places(home: Home, archive: Archive, place_ids: Sequence[str]) -> list[str]:
@@ -48,7 +47,7 @@ def next_try_at(home: Home, archive: Archive, place_id: str) -> datetime | None:
     elif not of_week and not next_request(history, now, wanted_until=close) and history.covered_until:
         # A place that was pulled just before the close is only resting.
         return plan.last_at + REST if plan and history.covered_until < close else None
-    if of_week and of_week[-1].fault in _BAD_ID:
+    if of_week and of_week[-1].fault in BAD_ID:
         return None
     tries = _apart(sorted([*(each.observed_at for each in of_week if each.fault), *hindered]))
     return max(earliest, tries[-1] + timedelta(hours=_PAUSE_HOURS[: len(tries)][-1]) - _EARLY) if tries else close

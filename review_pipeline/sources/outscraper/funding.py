@@ -10,7 +10,7 @@ from review_pipeline.archive.replays import GrowingReplay
 from review_pipeline.archive.shares import Purpose
 from review_pipeline.home import Home
 from review_pipeline.reviews.history import PlaceHistory
-from review_pipeline.reviews.models import Answer, Outcome, Request
+from review_pipeline.reviews.models import BILL_UNKNOWN, Answer, Outcome, Request
 from review_pipeline.reviews.presence.progress import Reason
 from review_pipeline.sources.outscraper.appetite import needs_of, purpose_of, size_of
 from review_pipeline.sources.outscraper.planner import MAX_PAGE, REST, WEEKLY_PAGE, expected_count, next_request
@@ -22,7 +22,6 @@ _WORTHWHILE_PART = 250
 # The first page tells a place's size and rate. It is small, since a lost answer counts at its limit.
 _FIRST_PAGE = 100
 _END_MARGIN = 50  # Asked for beyond the total, to show where the list ends.
-_BILL_UNKNOWN = (Outcome.NO_ANSWER, Outcome.INTERRUPTED, Outcome.UNREADABLE)
 
 
 class Funding:
@@ -50,7 +49,7 @@ class Funding:
             return funded
         tracker = self._history.tracker
         plan = tracker.progress.plan
-        if not (request.after or request.start or request.cutoff):
+        if request.is_first_page:
             if plan and plan.has_sound_head and plan.last_at > self._clock() - REST:
                 return None
             # The newest page of a deep pull is this week's cheap pull, and has the same claim on the budget.
@@ -110,6 +109,6 @@ class Funding:
     def _lower_unknown_bills(self, total: int) -> None:
         """A lost answer counts at its limit, but cannot have held many more reviews than the place has."""
         since = self._clock() - timedelta(days=31)
-        for answer in (each for each in self._past.replay.outlines.values() if each.outcome in _BILL_UNKNOWN):
+        for answer in (each for each in self._past.replay.outlines.values() if each.outcome in BILL_UNKNOWN):
             if answer.pull.observed_at > since and billed_count(answer) > total + WEEKLY_PAGE:
                 self.settle(answer.pull.pull_id, total + WEEKLY_PAGE)

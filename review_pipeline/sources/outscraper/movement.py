@@ -25,7 +25,9 @@ def has_moved(glimpse: Answer, history: PlaceHistory, read_answer: Callable[[str
     progress = history.tracker.progress
     if progress.plan and (not progress.plan.has_sound_head or progress.known.has_gap):
         return True  # What moved last time is not all in yet.
-    first_pages = {each.pull.pull_id for each in history.outlines if _is_first_page(each.pull.request)}
+    first_pages = {
+        each.pull.pull_id for each in history.outlines if each.pull.request and each.pull.request.is_first_page
+    }
     sound = (each.pull_id for each in reversed(history.snapshots) if not each.fault or each.is_emptied)
     last = next((pull_id for pull_id in sound if pull_id in first_pages), None)
     if last is None:
@@ -33,10 +35,6 @@ def has_moved(glimpse: Answer, history: PlaceHistory, read_answer: Callable[[str
     # A figure that either answer lacks shows nothing. The total always counts, so that one is learnt again.
     now, before = _figures(glimpse), _figures(read_answer(last))
     return any(now[name] != before.get(name) for name in now if name in before or name == "total")
-
-
-def _is_first_page(request: Request | None) -> bool:
-    return request is not None and not (request.after or request.start or request.cutoff)
 
 
 def _figures(answer: Answer) -> dict[str, object]:
