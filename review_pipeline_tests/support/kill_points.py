@@ -29,7 +29,7 @@ _WHOLE = (tables.PARSED_REVIEWS, tables.REVIEWS_LOCAL, tables.KEYWORD_MENTIONS, 
 # Less the ids and times of pulls and acts, which differ between any two runs.
 _IN_PART = (
     "select place_id, review_id, kind from review_events order by all",
-    "select place_id, review_id, kind, status, google_case_number, notes from cases order by all",
+    "select place_id, review_id, kind, status, google_case_number, notes ->> '$[*].text' from cases order by all",
 )
 
 
