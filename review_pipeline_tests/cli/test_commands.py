@@ -99,6 +99,7 @@ def test_a_bad_keyword_is_reported_with_its_line_and_the_reviews_still_load(tmp_
     assert counts(home)[2:4] == [6, 2]
 
 
+@pytest.mark.round_of
 def test_a_failed_place_exits_non_zero_after_the_others_finish(tmp_path, outscraper):
     outscraper.add_place("B", 3)
     home = write_home(tmp_path, "AB", outscraper)

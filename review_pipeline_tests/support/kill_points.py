@@ -95,7 +95,8 @@ class Trial:
         code, output = self.fork(self.undisturbed, partial(_prune_and_die_at, None)).wait()
         assert code == 0, output
         self.moments, self.expected = moments_in(output), outcome(self.undisturbed)
-        self.purchase_count, self.messages = len(self._outscraper.purchases), self._received()
+        self.purchase_count, self.billed = len(self._outscraper.purchases), self._outscraper.billed.copy()
+        self.messages = self._received()
 
     def new_home(self):
         for record in self._outscraper.purchases, self._outscraper.billed, self._inbox:
@@ -121,8 +122,9 @@ class Trial:
         give(home, self.command, minutes=1)
         reached = outcome(home)
         assert reached == self.expected, [name for name in reached if reached[name] != self.expected[name]]
-        # A lost answer is followed by a small page, and then by the rest.
-        assert unrecorded <= len(self._outscraper.purchases) - self.purchase_count <= 2 * unrecorded
+        # A request that may have been lost is followed by a small page, and then by the rest.
+        assert len(self._outscraper.purchases) <= self.purchase_count + 1 + unrecorded
+        assert unrecorded or self._outscraper.billed == self.billed, "A review was bought twice."
         opened = open_home(home, Clock(NOW))
         billed = self._spent_before + self._outscraper.billed.total() * 0.003
         assert billed - 1e-9 <= opened.budget.spent_usd() < billed + (0.5 if self.purchase_count else 1e-9)
