@@ -10,7 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,7 +71,12 @@ class Cache:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def _path(self, name: str) -> Path:
-        return self.folder / _checksum(name.encode(errors="replace")).decode()
+        return _path(self.folder, name)
+
+
+@lru_cache(maxsize=8192)  # Making a Path takes as long as reading a small value.
+def _path(folder: Path, name: str) -> Path:
+    return folder / _checksum(name.encode(errors="replace")).decode()
 
 
 @cache
@@ -87,11 +93,16 @@ class _DataOnly(pickle.Unpickler):
     """A home may come from someone else, so nothing in it gets to name a function."""
 
     def find_class(self, module: str, name: str) -> type:
-        if module.partition(".")[0] in (__package__, "builtins", *_PLAIN_MODULES) and "__main__" not in module:
-            found = super().find_class(module, name)
-            if isinstance(found, type) and _is_plain(found):
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
+        return _plain_class(module, name)
+
+
+@cache
+def _plain_class(module: str, name: str) -> type:
+    if module.partition(".")[0] in (__package__, "builtins", *_PLAIN_MODULES) and "__main__" not in module:
+        found = getattr(import_module(module), name)
+        if isinstance(found, type) and _is_plain(found):
+            return found
+    raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
 def _is_plain(kind: type) -> bool:
