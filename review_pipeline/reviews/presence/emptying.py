@@ -22,7 +22,7 @@ class Emptied:
 def states_no_reviews(answer: Answer) -> bool:
     """Whether an answer about the head of the list holds nothing, and Google's counts say that there is nothing."""
     facts, request = answer.facts, answer.pull.request
-    if request and (request.after or request.start or request.cutoff):
+    if request and not request.is_first_page:
         return False
     is_zero = facts is not None and facts.review_count == 0 and not any(facts.star_counts or ())
     return answer.outcome is Outcome.EMPTY and is_zero

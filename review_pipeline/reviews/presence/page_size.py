@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
 
-from review_pipeline.reviews.models import Answer, Outcome
+from review_pipeline.reviews.models import BILL_UNKNOWN, Answer, Outcome
 
 SMALL_PAGE = 10
 _GROWTH = 5
 _LOWEST_CEILING = 100
 _CAUTION = timedelta(days=1)
-_MAY_BE_BILLED = (Outcome.INTERRUPTED, Outcome.NO_ANSWER, Outcome.UNREADABLE)
 
 
 @dataclass(slots=True)
@@ -23,7 +22,7 @@ class PageSize:
         request, moment = answer.pull.request, answer.pull.observed_at
         if request is None:
             return
-        if answer.outcome in _MAY_BE_BILLED:
+        if answer.outcome in BILL_UNKNOWN:
             if not self._is_cautious(moment):
                 self._ceiling = inf
             if request.limit > _LOWEST_CEILING:
