@@ -1,5 +1,6 @@
 """The app, served from a thread on 127.0.0.1."""
 
+import gc
 import pkgutil
 import socket
 from collections.abc import Iterator
@@ -56,6 +57,7 @@ def serving(site: Site, listener: socket.socket) -> Iterator[str]:
         uvicorn.Server(configuration),
     )
     thread = Thread(target=server.run, args=([listener],), daemon=True)
+    gc.freeze()  # Else every few pages of a large home wait while the collector goes through all that is imported.
     thread.start()
     with closing(site):
         try:
@@ -63,6 +65,7 @@ def serving(site: Site, listener: socket.socket) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
+            gc.unfreeze()
 
 
 def all_routes() -> list[Route]:

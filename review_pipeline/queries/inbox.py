@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
-from functools import partial
+from functools import partial, reduce
 from typing import Any, Generic, TypeVar
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -157,13 +158,21 @@ def holding_words(mirror: Mirror, place_ids: Collection[str], words: str) -> set
     rows = mirror.warehouse.read(PARSED_REVIEWS, Slice.of_places(place_ids), columns)  # The view takes twice as long.
     edits = to_rows(rows[rows["version_number"] > 1].sort_values("version_number"))
     latest = {(row["place_id"], row["review_id"]): row["version_number"] for row in edits}
-    rows["held"] = rows.pop("author_title").fillna("") + " " + rows.pop("review_text").fillna("")
-    # Arrow sifts out most, but folds the case of ASCII alone as Python does.
-    is_ascii = pc.string_is_ascii(pa.array(rows["held"])).to_numpy(zero_copy_only=False)
-    likely = rows[~is_ascii | rows["held"].str.contains(max(wanted, key=len), case=False, regex=False)]
-    return {
-        key
-        for row in to_rows(likely)
-        if row["version_number"] == latest.get(key := (row["place_id"], row["review_id"]), 1)
-        and wanted <= set(_WORD.findall(row["held"].casefold()))
-    }
+    held = rows["author_title"].fillna("") + " " + rows["review_text"].fillna("")
+    found = rows[_hold(held, wanted)]
+    keys = zip(found["place_id"].tolist(), found["review_id"].tolist(), strict=True)
+    numbers = found["version_number"].tolist()
+    return {key for key, number in zip(keys, numbers, strict=True) if number == latest.get(key, 1)}
+
+
+def _hold(texts: pd.Series, words: set[str]) -> pd.Series:
+    """Arrow is far quicker, but agrees with Python on case and on the ends of words in ASCII alone."""
+    column = pa.array(texts, pa.large_string())
+    lower = pc.ascii_lower(column)
+    matches = reduce(pc.and_, (pc.match_substring_regex(lower, rf"\b{word}\b") for word in words))
+    verdicts = pd.Series(matches.to_numpy(zero_copy_only=False), texts.index)
+    is_other = ~pc.string_is_ascii(column).to_numpy(zero_copy_only=False)
+    folded = (text.casefold() for text in texts[is_other].tolist())
+    found = [all(word in text for word in words) and words <= set(_WORD.findall(text)) for text in folded]
+    verdicts[is_other] = pd.array(found, bool)
+    return verdicts

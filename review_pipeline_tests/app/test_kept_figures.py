@@ -90,6 +90,7 @@ def test_after_a_round_only_a_place_that_changed_is_read_again(chain):
         assert not for_inbox.called
         assert len(soup(app.get("/inbox?q=STRASSE,+fine")).select(".letter")) == 1
         assert len(soup(app.get("/inbox?q=FINE&place=c")).select(".letter")) == 7
+        assert not soup(app.get("/inbox?q=fine+good")).select(".letter")
         assert not soup(app.get("/inbox?q=fin")).select(".letter")
         app.post("/inbox/dismiss", {"place": "b", "review": chain.posted["b"][0]["review_id"]})
         shown(app)
