@@ -49,7 +49,7 @@ def overview(visit: Visit) -> Response:
 
 
 def entry(visit: Visit) -> Response:
-    place_id, settings = _place_id(visit), visit.home.settings
+    place_id, settings = asked_place(visit), visit.home.settings
     current = _values(settings, place_id)
     own = [place.place_id for place in settings.places if not place.competitor and place.place_id != place_id]
     return visit.page(
@@ -59,13 +59,14 @@ def entry(visit: Visit) -> Response:
         shown=shown(visit, current),
         own_ids=sorted({*own, *current["competitor_of"]}, key=visit.directory.name),
         rival_ids=[place.place_id for place in settings.places if place_id in place.competitor_of],
+        merges=[merge for merge in Merges(visit.archive).by_old_id.values() if merge.new_id == place_id],
         zones=choices.zones(),
         nearby_usd=NEARBY_LIMIT * settings.usd_per_1000_places / 1000,
     )
 
 
 def save(visit: Visit) -> Response:
-    place_id = _place_id(visit)
+    place_id = asked_place(visit)
     with visit.site.editing:
         home = visit.home.reread()
         if place_id not in home.settings.tracked:
@@ -83,7 +84,7 @@ def save(visit: Visit) -> Response:
 
 
 def remove(visit: Visit) -> Response:
-    place_id = _place_id(visit)
+    place_id = asked_place(visit)
     was_tracked = place_id in visit.home.settings.tracked
     stranded = stranded_competitors(remove_places(visit.home, [place_id]).settings, [place_id])
     visit.refresh_tables()
@@ -95,7 +96,7 @@ def remove(visit: Visit) -> Response:
 
 
 def restore(visit: Visit) -> Response:
-    place_id = _place_id(visit)
+    place_id = asked_place(visit)
     save_places(visit.home, [Place(place_id=place_id)])
     visit.refresh_tables()
     return visit.redirect("/settings/places", f"{visit.directory.name(place_id)} is back, and is checked on Fridays.")
@@ -116,7 +117,7 @@ def add_from_file(visit: Visit) -> Response:
     return visit.redirect("/settings/places", " ".join([said, *listed.warnings[:3]]))
 
 
-def _place_id(visit: Visit) -> str:
+def asked_place(visit: Visit) -> str:
     place_id: str = visit.path["place_id"]
     if place_id not in visit.directory.names:
         raise NotFound("There is no such place.")

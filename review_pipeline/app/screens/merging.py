@@ -1,0 +1,89 @@
+"""Joining a place to the listing that Google has moved it to, and parting them again."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from starlette.responses import Response
+
+from review_pipeline.actions.finding import Finder
+from review_pipeline.actions.merging import merge_places, undo_merge
+from review_pipeline.app.forms import blaming
+from review_pipeline.app.routing import get, post
+from review_pipeline.app.screens.places import asked_place
+from review_pipeline.app.visit import Visit
+from review_pipeline.archive.merges import MERGES_FOLDER, Merges
+from review_pipeline.errors import UserError, WarehouseError
+from review_pipeline.home import Home
+from review_pipeline.outputs.formats import listed
+from review_pipeline.queries.directory import UnknownLink, UnknownName
+from review_pipeline.queries.health import read_health
+from review_pipeline.reviews.health import State
+
+_ADVISED_ID = re.compile(r"`review-pipeline merge [\w-]+ ([\w-]+)`")
+_ADD_IT = "Add the new listing first, with Add a place under Settings. Then type its name here."
+
+
+def ask(visit: Visit) -> Response:
+    place_id = asked_place(visit)
+    if (successor := Merges(visit.archive).successor(place_id)) != place_id:
+        return visit.redirect(f"/settings/places/{successor}")
+    health = read_health(visit.home, visit.archive, [place_id], keep=True)[place_id]
+    advised = _ADVISED_ID.search(health.problem) if health.state is State.MOVED else None
+    return visit.page("settings/merge.html", place_id=place_id, advised_id=advised[1] if advised else "")
+
+
+def confirm(visit: Visit) -> Response:
+    """It changes nothing. A name may fit another place than was meant, so the owner sees which one it is."""
+    place_id = asked_place(visit)
+    with blaming("new"):
+        if not visit.text("new"):
+            raise UserError("Give the new listing first.")
+        try:
+            new_id = Finder(visit.home).identify(visit.text("new"), may_buy=False)
+        except UnknownName:
+            raise UserError(f"None of your places has that name. {_ADD_IT}") from None
+        except UnknownLink:
+            raise UserError(f"That link holds no place id. {_ADD_IT}") from None
+        if new_id == place_id:
+            raise UserError("That is this very place. Give the listing that Google shows now.")
+    return visit.page("settings/merge_confirm.html", place_id=place_id, new_id=new_id)
+
+
+def merge(visit: Visit) -> Response:
+    old_id = asked_place(visit)
+    new_id = visit.directory.find(visit.text("new"), may_be_new=True)
+    with _changing(visit) as home:
+        groups = home.settings.groups_by_place.get(new_id, ())
+        now = merge_places(home, visit.archive, old_id, new_id).settings.groups_by_place.get(new_id, ())
+    said = f"{visit.directory.name(old_id)} is merged with its new listing."
+    if left := [name for name in groups if name not in now]:
+        said += f" That leaves {listed(left)}."
+    path = f"/settings/places/{new_id}"
+    # The page of an id that neither the settings nor the tables know is there only after the run.
+    is_there = new_id in visit.directory.names or home.settings.entry_of(old_id)
+    return visit.redirect(path if is_there else "/settings/places", said, (f"{path}/unmerge", {"old": old_id}))
+
+
+def unmerge(visit: Visit) -> Response:
+    with _changing(visit) as home:
+        undo_merge(home, visit.archive, visit.text("old"), visit.path["place_id"])
+    return visit.redirect("/settings/places", "The merge is undone. Each listing has the settings that it had.")
+
+
+@contextmanager
+def _changing(visit: Visit) -> Iterator[Home]:
+    with visit.site.editing:
+        visit.archive.mark_format()
+        with suppress(WarehouseError):  # Brings back any record that the archive lost, since they are numbered.
+            visit.mirror.reconcile_folders([MERGES_FOLDER])
+        yield visit.home.reread()
+    visit.refresh_tables()
+
+
+ROUTES = [
+    get("/settings/places/{place_id}/moved", ask),
+    post("/settings/places/{place_id}/moved", confirm, ask),
+    post("/settings/places/{place_id}/merge", merge, ask),
+    post("/settings/places/{place_id}/unmerge", unmerge),
+]
