@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 from urllib.parse import urlencode
 
-from review_pipeline.app.visit import Visit
 from review_pipeline.queries.inbox import Queue
+
+if TYPE_CHECKING:
+    from review_pipeline.app.visit import Visit
 
 Item = TypeVar("Item")
 _SIZE = 100
@@ -30,7 +32,7 @@ class Page(Generic[Item]):
         return f"{self.path}?{urlencode({**self.query, 'page': number})}"
 
 
-def paged(visit: Visit, items: Sequence[Item] | Queue[Item], size: int) -> Page[Item]:
+def paged(visit: "Visit", items: Sequence[Item] | Queue[Item], size: int) -> Page[Item]:
     """The page that was asked for, or the nearest that there is."""
     asked, last = visit.query.get("page", "")[:9], max(ceil(len(items) / size), 1)
     number = min(max(int(asked) if asked.isdecimal() else 1, 1), last)
@@ -38,7 +40,7 @@ def paged(visit: Visit, items: Sequence[Item] | Queue[Item], size: int) -> Page[
     return Page(rows, number, last, len(items), visit.request.url.path, visit.query)
 
 
-def searched(visit: Visit, items: Sequence[Item], text_of: Callable[[Item], str]) -> Page[Item]:
+def searched(visit: "Visit", items: Sequence[Item], text_of: Callable[[Item], str], size: int = _SIZE) -> Page[Item]:
     words = visit.query.get("q", "").casefold().split()
     found = [item for item in items if all(word in text_of(item).casefold() for word in words)]
-    return replace(paged(visit, found, _SIZE), total=len(items))
+    return replace(paged(visit, found, size), total=len(items))

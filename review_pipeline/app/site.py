@@ -11,6 +11,7 @@ from threading import Lock
 from cachetools import LRUCache
 
 from review_pipeline.app.jobs import Jobs
+from review_pipeline.app.preparing import Preparation
 from review_pipeline.home import Home
 from review_pipeline.services import open_warehouse
 from review_pipeline.settings import ENV_PREFIX
@@ -33,6 +34,7 @@ class Site:
         self.demo_home = _demo_of(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
+        self._preparations: dict[object, Preparation] = {}
         self._lock = Lock()
         self._said: LRUCache[str, Said] = LRUCache(100)
         self._idle: dict[object, list[Warehouse]] = defaultdict(list)
@@ -45,6 +47,17 @@ class Site:
     def recall(self, key: str) -> Said | None:
         with self._lock:
             return self._said.get(key)
+
+    def preparation(self, key: object, start: Callable[[], Preparation | None]) -> Preparation | None:
+        """The one under way, or a new one. Once one has ended the next visit gets none, even if nothing was kept."""
+        with self._lock:
+            if not (found := self._preparations.pop(key, None) or start()) or found.is_over:
+                return None
+            self._preparations[key] = found
+            return found
+
+    def peek_at_preparation(self, key: object) -> Preparation | None:
+        return self._preparations.get(key)
 
     def follow_time_zone(self) -> None:
         if (zone := self.home.reread().settings.timezone) != self._dagsters_zone:
@@ -63,6 +76,8 @@ class Site:
 
     def close(self) -> None:
         self.jobs.stop()
+        for preparation in self._preparations.values():
+            preparation.stop()
         for idle in self._idle.values():
             for warehouse in idle:
                 warehouse.close()

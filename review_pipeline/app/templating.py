@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-from review_pipeline.app import assets, wording
+from review_pipeline.app import assets, ranking, wording
 from review_pipeline.app.reminders import overdue_cases
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report.templating import configure
@@ -27,4 +27,5 @@ def templates() -> jinja2.Environment:
     pages.globals.update(
         current_visit=current_visit.get, asset_url=assets.url, in_app=True, overdue_cases=overdue_cases
     )
+    pages.globals.update(page_of_ranking=ranking.page_of_ranking, ranking_orders=ranking.ORDERS)
     return pages

@@ -56,7 +56,7 @@ class PlaceCache:
     ) -> dict[str, T]:
         """A value for each place of `inputs`, in their order. `make` reads the rows of the places that lack one."""
         keys = {place_id: (self._hashes[place_id], each) for place_id, each in inputs.items()}
-        found = {place_id: self._cache.get(f"{name} of {place_id}", key) for place_id, key in keys.items()}
+        found = {place_id: self._cache.get(_name(name, place_id), key) for place_id, key in keys.items()}
         if lacking := [place_id for place_id, value in found.items() if value is None]:
             made = dict(make(lacking))
             self.keep(name, inputs, {place_id: value for place_id, value in made.items() if is_lasting(value)})
@@ -68,7 +68,7 @@ class PlaceCache:
         now = self._read_hashes(values)
         for place_id, value in values.items():
             if now[place_id] == self._hashes[place_id]:
-                self._cache.put(f"{name} of {place_id}", (now[place_id], inputs[place_id]), value)
+                self._cache.put(_name(name, place_id), (now[place_id], inputs[place_id]), value)
 
     def _read_hashes(self, place_ids: Collection[str]) -> dict[str, str]:
         parts = read_contents(self._warehouse, self._parts, place_ids)
@@ -76,3 +76,12 @@ class PlaceCache:
             place_id: " ".join(part[place_id].hash if place_id in part else "-" for part in parts)
             for place_id in place_ids
         }
+
+
+def was_kept(cache: Cache, name: str, place_id: str) -> bool:
+    """By this code, and of whatever rows."""
+    return cache.get(_name(name, place_id)) is not None
+
+
+def _name(name: str, place_id: str) -> str:
+    return f"{name} of {place_id}"

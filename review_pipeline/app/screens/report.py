@@ -4,33 +4,37 @@ from collections.abc import Iterator, Mapping
 
 from starlette.responses import Response
 
+from review_pipeline.app.preparing import Preparation
 from review_pipeline.app.routing import get
 from review_pipeline.app.templating import templates
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.archive.pulls import known_places
+from review_pipeline.archive.store import Archive
+from review_pipeline.home import Home
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.outputs.scope import WHOLE_HOME, Scope
 from review_pipeline.queries.health import read_health
 from review_pipeline.reviews.groups import group_folder_name
 from review_pipeline.reviews.health import Health
+from review_pipeline.text.reader import TextReader
 
 
 class _HealthOnDemand(Mapping[str, Health]):
     """So that a location's page asks the archive about that place alone."""
 
-    def __init__(self, visit: Visit) -> None:
-        self._visit, self._known = visit, dict[str, Health]()
+    def __init__(self, home: Home, archive: Archive) -> None:
+        self._home, self._archive, self._known = home, archive, dict[str, Health]()
 
     def __getitem__(self, place_id: str) -> Health:
         if place_id not in self._known:
-            settings, wanted = self._visit.home.settings, {place_id}
+            settings, wanted = self._home.settings, {place_id}
             if settings.offline or place_id not in settings.tracked:  # Places that come from files date each other.
                 wanted.update(each for each in self if settings.offline or each not in settings.tracked)
-            self._known |= read_health(self._visit.home, self._visit.archive, wanted, keep=True)
+            self._known |= read_health(self._home, self._archive, wanted, keep=True)
         return self._known[place_id]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(known_places(self._visit.home.settings, self._visit.archive))
+        return iter(known_places(self._home.settings, self._archive))
 
     def __len__(self) -> int:
         return len(list(iter(self)))
@@ -55,13 +59,36 @@ def page(visit: Visit) -> Response:
         scope = Scope.of_group(settings, name)
     if visit.is_empty:
         return visit.redirect("/setup")
-    if (text := _report(visit, scope).page(visit.path["name"])) is None:
+    key = visit.home.root, scope.group
+    if "progress" in visit.query:
+        return visit.page("preparing_progress.html", preparation=visit.site.peek_at_preparation(key))
+    report, name = _report(visit, scope), visit.path["name"]
+    if name == "index.html" and (preparation := visit.site.preparation(key, lambda: _prepare(visit, scope, report))):
+        return visit.page("preparing.html", preparation=preparation)
+    if (text := report.page(name)) is None:
         raise NotFound("The report has no such page. The place may have been renamed or removed.")
     return visit.html(text)
 
 
+def _prepare(visit: Visit, scope: Scope, report: Report) -> Preparation | None:
+    if not report.is_unprepared:
+        return None
+    site, home, archive, places = visit.site, visit.home, visit.archive, report.selection.subjects
+
+    def work() -> Iterator[None]:
+        health = _HealthOnDemand(home, archive)
+        for place in places:
+            health.get(place.place_id)
+            yield
+        with site.borrowed_warehouse(home) as warehouse:
+            Report(home, warehouse, TextReader(home, archive, warehouse), health, scope).page("index.html")
+
+    return Preparation(work, len(places))
+
+
 def _report(visit: Visit, scope: Scope) -> Report:
-    return Report(visit.home, visit.warehouse, visit.reader, _HealthOnDemand(visit), scope, templates=templates())
+    health = _HealthOnDemand(visit.home, visit.archive)
+    return Report(visit.home, visit.warehouse, visit.reader, health, scope, templates=templates())
 
 
 ROUTES = [

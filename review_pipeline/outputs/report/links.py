@@ -99,7 +99,11 @@ class Links:
 
     def to_place(self, place: ReportPlace, title: str, total: int) -> Link:
         """Reviews that the place's own page holds under this title."""
-        return Link(self._root + page_of(place) + list_address(show=title), total, title)
+        return Link(self._root + self._page_of(place) + list_address(show=title), total, title)
+
+    def leads_away(self, place: ReportPlace) -> bool:
+        """Whether `to` leaves this place's reviews to a page of its own, on which no title names the place."""
+        return False
 
     def to_locations(self, counts: Mapping[ReportPlace, int], title: str, group: str = "") -> Link:
         """Too many for the overview to hold: it lists the locations, whose pages hold theirs under the title."""
@@ -133,11 +137,14 @@ class Links:
             "place": self._place_id,
             "listedCount": self.listed_count,
             "sets": list(self._sets.items()),
-            "locations": [(place.name, page_of(place)) for place in self._pages],
+            "locations": [(place.name, self._page_of(place)) for place in self._pages],
         }
 
     def to_either(self, behind: Behind, title: str) -> Link:
         return self.to_locations(behind, title) if isinstance(behind, Mapping) else self.to(behind, title)
+
+    def _page_of(self, place: ReportPlace) -> str:
+        return page_of(place)
 
     def _entry(self, review: LatestReview) -> dict[str, Any]:
         is_own = review.place_id == self._place_id

@@ -20,8 +20,10 @@ from review_pipeline.outputs.report.incident_notices import (
     recent,
 )
 from review_pipeline.outputs.report.links import Links, page_of
+from review_pipeline.outputs.report.month.chain import ChainLinks, hold_for_chain
 from review_pipeline.outputs.report.month.paths import read_month_path
-from review_pipeline.outputs.report.month.reading import summarise_month
+from review_pipeline.outputs.report.month.reading import read_month, summarise_month
+from review_pipeline.outputs.report.month.summary import MonthReading
 from review_pipeline.outputs.report.neighbours import Neighbours
 from review_pipeline.outputs.report.news import Circumstances, Glance, News
 from review_pipeline.outputs.report.notices import health_notices
@@ -41,8 +43,8 @@ from review_pipeline.outputs.report.templating import render, report_templates
 from review_pipeline.outputs.scope import Scope
 from review_pipeline.queries.answering import mark_dismissed
 from review_pipeline.queries.cases import read_cases
-from review_pipeline.queries.months import Month
-from review_pipeline.queries.place_cache import REVIEWS_AND_CHECKS, PlaceCache
+from review_pipeline.queries.months import Month, PlaceMonths
+from review_pipeline.queries.place_cache import REVIEWS_AND_CHECKS, PlaceCache, was_kept
 from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.reviews.acts import ActKind
 from review_pipeline.reviews.health import Health, State
@@ -53,6 +55,7 @@ from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS
 
 Alarms = Mapping[str, Headline]  # By place, gravest first.
+_SAMPLED = 8
 
 
 class Report:
@@ -79,9 +82,10 @@ class Report:
         self._compared = [*selection.own, *selection.competitors]
         self._is_one_file = len(selection.subjects) == 1
         self._built_at = home.clock().astimezone(home.settings.calendar.zone)
+        self._last_month = Month.of(self._built_at) - 1
         self._on_every_page = {
             "built_at": self._built_at,
-            "last_month": Month.of(self._built_at) - 1,
+            "last_month": self._last_month,
             "group": scope.group,
             "period": period,
             "chosen_count": len(selection.chosen) if len(selection.chosen) < len(places) else 0,
@@ -96,14 +100,20 @@ class Report:
             yield "index.html", self._first_page()
             return
         kept, comparison, alarms = self._cache, self._comparison, self._alarms(subjects)
-        neighbours, glances = Neighbours(self.selection, comparison), {}
+        neighbours, glances, readings = Neighbours(self.selection, comparison), {}, {}
+        readies_month = self.selection.is_chain and not (self._scope.group or self.selection.chosen or self._period)
         if subjects or comparison:
             yield "locations/report.css", bundle.style_sheet()
             yield "locations/report.js", bundle.script()
         for records in self._records(subjects):
             news = self._news(records)
             glances[records.place.place_id] = news.glance()
+            if readies_month:
+                months = PlaceMonths(records.place, records.reviews, records.absences, records.checks)
+                readings[records.place.place_id] = MonthReading.of(months, self._last_month)
             yield page_of(records.place), self._location_page(records, news, alarms, neighbours)
+        if readings:
+            kept.keep(*self._month_keys(self._last_month, subjects), readings)
         kept.keep(self._glance_name, self._glance_inputs, glances)
         yield from self._competitor_pages(self.selection.competitors)
         yield "index.html", self._overview_page(glances, alarms)
@@ -113,7 +123,7 @@ class Report:
         if path == "index.html":
             return self._first_page()
         if asked := read_month_path(path, self.selection.subjects, Month.of(self._built_at)):
-            return self.month_page(*asked)
+            return self.month_page(*asked, stands_alone=False)
         if self._is_one_file:
             return None
         for records in self._records([place for place in self.selection.subjects if path == page_of(place)]):
@@ -130,19 +140,53 @@ class Report:
         path = next((page_of(place) for place in self.selection.subjects if place.place_id == place_id), None)
         return path and ("index.html" if self._is_one_file else path)
 
-    def month_page(self, month: Month, location: ReportPlace | None = None) -> str:
+    def month_page(self, month: Month, location: ReportPlace | None = None, *, stands_alone: bool = True) -> str:
         """For all the report's places together, or for one location of several."""
         own = [location] if location else self.selection.subjects
         rivals = self.selection.competitors_of(own[0]) if len(own) == 1 else self.selection.on_overview
         rivals = [place for place in rivals if place not in own]
-        summary = summarise_month(self._warehouse, self._acts, month, own, rivals, self._health_of)
+        places, is_of_chain = [*own, *rivals], self.selection.is_chain and not stands_alone
+        if is_of_chain and not location:
+            readings = self._kept_month(month, places)
+            links: Links = ChainLinks(month, own, rivals)
+        else:
+            readings = dict(read_month(self._warehouse, self._acts, month, places))
+            links = Links(places=places, own=own[0] if len(own) == 1 else None)
+        summary = summarise_month(self._warehouse, readings, month, own, rivals, self._health_of)
+        if is_of_chain and location:
+            hold_for_chain(links, summary)
         values = {
             "summary": summary,
             "location": location,
             "chosen_count": 0,
             "is_latest": month == Month.of(self._built_at),
         }
-        return self._render("month.html", values, Links(places=[*own, *rivals], own=own[0] if len(own) == 1 else None))
+        return self._render("month.html", values, links)
+
+    @property
+    def is_unprepared(self) -> bool:
+        """Whether the first page would have to read most of a chain anew, as after an upgrade."""
+        if not self.selection.is_chain:
+            return False
+        subjects = self.selection.subjects
+        sample = [place.place_id for place in subjects[:: max(len(subjects) // _SAMPLED, 1)]]
+        return sum(not was_kept(self._home.cache, self._glance_name, each) for each in sample) > len(sample) / 2
+
+    def _kept_month(self, month: Month, places: Sequence[ReportPlace]) -> dict[str, MonthReading]:
+        by_id = {place.place_id: place for place in places}
+
+        def read(place_ids: list[str]) -> Iterator[tuple[str, MonthReading]]:
+            return read_month(self._warehouse, self._acts, month, [by_id[place_id] for place_id in place_ids])
+
+        return self._cache_for(places).remember(*self._month_keys(month, places), read)
+
+    def _month_keys(self, month: Month, places: Sequence[ReportPlace]) -> tuple[str, dict[str, object]]:
+        """The name has no year, so that no more than twelve are ever kept of a place."""
+        inputs: dict[str, object] = {place.place_id: (place, month, self._dismissals(place)) for place in places}
+        return f"month {month.first_day.month}", inputs
+
+    def _dismissals(self, place: ReportPlace) -> list[str]:
+        return [act.act_id for act in self._acts.of(place.place_id, ActKind.DISMISSAL)]
 
     @cached_property
     def _cache(self) -> PlaceCache:
@@ -173,10 +217,7 @@ class Report:
     @cached_property
     def _glance_inputs(self) -> dict[str, object]:
         return {
-            place.place_id: (
-                (place, self._period, self._circumstances(place)),
-                [act.act_id for act in self._acts.of(place.place_id, ActKind.DISMISSAL)],
-            )
+            place.place_id: (place, self._period, self._circumstances(place), self._dismissals(place))
             for place in self.selection.subjects
         }
 
@@ -279,6 +320,7 @@ class Report:
             comparison = replace(comparison, competitors=[one for one in comparison.competitors if one.place in shown])
         values = {
             "overview": overview,
+            "is_chain": self.selection.is_chain,
             "headlines": list(alarms.values()),
             "comparison": comparison,
             "competitors": self.selection.on_overview,

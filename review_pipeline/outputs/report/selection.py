@@ -8,6 +8,8 @@ from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.settings import Settings
 
+_FEW_LOCATIONS = 25
+
 
 class Selection:
     def __init__(
@@ -16,6 +18,7 @@ class Selection:
         self.chosen = [place for place in places if place.place_id in chosen_ids]
         self.own = [place for place in self.chosen or places if not place.is_competitor]
         self.subjects = self.own or (self.chosen if len(self.chosen) == 1 else [])  # Those that get a page.
+        self.is_chain = len(self.subjects) > _FEW_LOCATIONS  # Then the app draws a part of what a file holds.
 
         asked_for = [place for place in self.chosen if place.is_competitor]
         own_ids = {place.place_id for place in self.own}

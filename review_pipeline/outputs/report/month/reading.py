@@ -1,12 +1,12 @@
 """Reads the three months that a month's page tells of, and no more, so that a chain's page is not slow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime, time, timedelta
 
 import pandas as pd
 
 from review_pipeline.archive.acts import Acts
-from review_pipeline.outputs.report.month.summary import MonthSummary, PlaceMonth
+from review_pipeline.outputs.report.month.summary import MonthReading, MonthSummary, PlaceMonth
 from review_pipeline.outputs.report.month.voices import people_of, themes_of
 from review_pipeline.outputs.report.records import grouped
 from review_pipeline.queries.answering import mark_dismissed
@@ -24,14 +24,14 @@ _OF_CHECKS = ("place_id", "pull_id", "observed_at", "fault", "place_rating", "pl
 
 def summarise_month(
     warehouse: Warehouse,
-    acts: Acts,
+    readings: Mapping[str, MonthReading],
     month: Month,
     own: Sequence[ReportPlace],
     rivals: Sequence[ReportPlace],
     health_of: Callable[[ReportPlace], Health],
 ) -> MonthSummary:
-    months, own_ids = _read_months(warehouse, acts, month, [*own, *rivals]), [place.place_id for place in own]
-    ours, theirs = months[: len(own)], months[len(own) :]
+    ours, theirs = ([PlaceMonth(place, *readings[place.place_id]) for place in each] for each in (own, rivals))
+    own_ids = [place.place_id for place in own]
     versions = [review.version_id for row in ours for review in row.months.now.reviews]
     of_month = Slice({"place_id": own_ids, "version_id": versions})
     mentions = read_by_place(warehouse, tables.PERSON_MENTIONS, of_month, tables.PERSON_MENTIONS.names[1:])
@@ -50,7 +50,9 @@ def summarise_month(
     )
 
 
-def _read_months(warehouse: Warehouse, acts: Acts, month: Month, places: Sequence[ReportPlace]) -> list[PlaceMonth]:
+def read_month(
+    warehouse: Warehouse, acts: Acts, month: Month, places: Sequence[ReportPlace]
+) -> Iterator[tuple[str, MonthReading]]:
     place_ids = [place.place_id for place in places]
     everyone, removed = Slice.of_places(place_ids), Slice({"place_id": place_ids, "status": ["removed"]})
     outline = warehouse.read(tables.REVIEWS_LOCAL, everyone, ["place_id", "review_id", "reviewed_at", "status"])
@@ -62,12 +64,10 @@ def _read_months(warehouse: Warehouse, acts: Acts, month: Month, places: Sequenc
     reviews = read_latest_reviews(warehouse, place_ids, review_ids=wanted)
     snapshots = warehouse.read(tables.PLACE_SNAPSHOTS, everyone, _OF_CHECKS)
     checks = grouped(to_rows(_telling(snapshots[snapshots["fault"].isna()], "observed_at", month)), "place_id")
-    rows = []
     for place_id, place in zip(place_ids, places, strict=True):
         mark_dismissed(acts, place_id, reviews[place_id])
         parts = reviews[place_id], absences[place_id], checks[place_id]
-        rows.append(PlaceMonth.of(PlaceMonths(place, *parts, held_counts.get(place_id, 0)), month))
-    return rows
+        yield place_id, MonthReading.of(PlaceMonths(place, *parts, held_counts.get(place_id, 0)), month)
 
 
 def _telling(rows: pd.DataFrame, column: str, month: Month) -> pd.DataFrame:

@@ -24,15 +24,22 @@ class Months(NamedTuple):
     year_before: MonthFigures
 
 
+class MonthReading(NamedTuple):
+    """All that a month's page takes from a place's reviews and checks. A chain's are kept."""
+
+    months: Months
+    whole_until: datetime | None
+
+    @classmethod
+    def of(cls, months: PlaceMonths, month: Month) -> "MonthReading":
+        return cls(Months(months[month], months[month - 1], months[month - 12]), months.whole_until)
+
+
 @dataclass(frozen=True)
 class PlaceMonth:
     place: ReportPlace
     months: Months
     whole_until: datetime | None
-
-    @classmethod
-    def of(cls, months: PlaceMonths, month: Month) -> "PlaceMonth":
-        return cls(months.place, Months(months[month], months[month - 1], months[month - 12]), months.whole_until)
 
 
 @dataclass(frozen=True)

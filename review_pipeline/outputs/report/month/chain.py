@@ -1,0 +1,58 @@
+"""In the app, a chain's month holds none of its thousands of reviews: each figure leads to the locations' own pages."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+from review_pipeline.outputs.formats import heading
+from review_pipeline.outputs.report.labelled import by_aspect
+from review_pipeline.outputs.report.links import Highlight, Link, Links, Marking, list_address
+from review_pipeline.outputs.report.month.paths import month_path
+from review_pipeline.outputs.report.month.summary import MonthSummary
+from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.queries.months import Month
+from review_pipeline.queries.places import ReportPlace
+
+
+class ChainLinks(Links):
+    """Competitors have no month's page, so their reviews are still carried."""
+
+    def __init__(self, month: Month, own: Sequence[ReportPlace], rivals: Sequence[ReportPlace]) -> None:
+        super().__init__(places=rivals)
+        self._own = {place.place_id: place for place in own}
+        self._paths = {place.place_id: f"../{month_path(month, place)}" for place in own}
+
+    def to(self, reviews: Iterable[LatestReview | str], title: str, highlight: Highlight = None) -> Link:
+        reviews = list(reviews)
+        counts = Counter(map(attrgetter("place_id"), reviews))
+        if not counts.keys() <= self._own.keys():
+            return super().to(reviews, title, highlight)
+        if len(counts) == 1:
+            return self.to_place(self._own[next(iter(counts))], title, len(reviews))
+        return self.to_locations({self._own[place_id]: count for place_id, count in counts.items()}, title)
+
+    def to_one(self, review: LatestReview | str, quote: str = "") -> Link:
+        assert isinstance(review, LatestReview)
+        address = list_address(self._paths[review.place_id], review=review.review_id, mark=quote)
+        return Link(address, 1, "The whole review")
+
+    def leads_away(self, place: ReportPlace) -> bool:
+        return place.place_id in self._own
+
+    def _page_of(self, place: ReportPlace) -> str:
+        return self._paths[place.place_id]
+
+
+def hold_for_chain(links: Links, summary: MonthSummary) -> None:
+    """Under the titles of month.html, whatever the chain's page may count, though the location's own may not."""
+    for of in summary.months:
+        links.to(of.reviews, name := of.month.name)
+        links.to(of.low, f"{name}: one or two stars")
+        links.to(of.replied, f"{name}: replied to")
+        links.to(of.timed, f"{name}: with a dated reply")
+        links.to(of.removed or (), f"{name}: went missing, and are no longer shown")
+        links.to([review for review in of.reviews if review.aspects_read], f"{name}: read for topics")
+        for aspect, said in by_aspect(of.reviews).items():
+            for label, verb in (("positive", "praised"), ("negative", "criticised")):
+                links.to(said.having(label), f"{name}: {heading(aspect)} {verb}", Marking("aspect", aspect))
+    links.to(summary.unscored, f"{summary.month.name}: not yet scored")
