@@ -11,10 +11,8 @@ from review_pipeline.home import Home
 from review_pipeline.place_entries import with_settings
 from review_pipeline.services import prepare_home
 from review_pipeline.settings import ENV_PREFIX, Settings, read_settings_text
-from review_pipeline.sources.outscraper.client import OutscraperClient
+from review_pipeline.sources.outscraper.client import KEY_VARIABLE, OutscraperClient
 from review_pipeline.variables import with_variable
-
-KEY_VARIABLE = "OUTSCRAPER_API_KEY"
 
 
 def change_settings(home: Home, **values: object) -> Home:

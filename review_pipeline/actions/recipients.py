@@ -9,8 +9,8 @@ from urllib.parse import parse_qs, quote, urlencode
 from review_pipeline.actions.configuring import change_variable
 from review_pipeline.errors import FieldErrors, UserError
 from review_pipeline.home import Home
-from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, parse_addresses, split_addresses
-from review_pipeline.reviews.groups import group_variable_suffix
+from review_pipeline.outputs.messages.addresses import parse_addresses, split_addresses
+from review_pipeline.outputs.messages.audiences import address_variables, variable_of
 
 _EMAIL = re.compile(r"[^\s@,;<>]+@([\w-]+(?:\.[\w-]+)+)")
 _SERVER = re.compile(r"([\w.-]+)(?::(\d{1,5}))?")
@@ -22,10 +22,6 @@ class Recipient:
     variable: str
     service: str | None  # None if Apprise cannot use the address.
     mailboxes: str
-
-
-def variable_of(group: str | None) -> str:
-    return f"{URLS_VARIABLE}_{group_variable_suffix(group)}" if group else URLS_VARIABLE
 
 
 def list_recipients(home: Home) -> list[Recipient]:
@@ -86,6 +82,6 @@ def email_address(account: str, password: str, server: str = "", to: str = "") -
 
 
 def _stored(home: Home) -> Iterator[tuple[str, str, str]]:
-    for variable in sorted(name for name in home.environment if f"{name}_".startswith(f"{URLS_VARIABLE}_")):
+    for variable in address_variables(home.environment):
         for address in dict.fromkeys(split_addresses(home.environment[variable])):
             yield hashlib.sha256(f"{variable} {address}".encode()).hexdigest()[:6], variable, address

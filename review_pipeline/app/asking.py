@@ -9,7 +9,7 @@ from review_pipeline.errors import FieldErrors
 
 def own_names(visit: Visit) -> dict[str, str]:
     """By name. Competitors are left out, since only a listing's manager can act at Google."""
-    rivals = {place_id for place_id, place in visit.home.settings.tracked.items() if place.competitor}
+    rivals = visit.home.settings.competitor_ids
     own = (pair for pair in visit.directory.shown.items() if pair[0] not in rivals)
     return dict(sorted(own, key=lambda pair: pair[1].casefold()))
 

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
-from zoneinfo import available_timezones
 
 from review_pipeline.actions.configuring import change_settings
 from review_pipeline.actions.recipients import add_recipient, email_address
@@ -14,6 +12,7 @@ from review_pipeline.errors import FieldErrors
 from review_pipeline.home import Home
 from review_pipeline.outputs.messages.sample import send_sample
 from review_pipeline.sources.outscraper.planner import WEEKLY_PAGE
+from review_pipeline.zones import zone_names
 
 _AMOUNT = re.compile(r"\$?\s*(\d{1,3}(?:,\d{3})+|\d{1,9})?(?:[.,](\d\d?))?\s*\$?", re.ASCII)
 _DAYS_A_MONTH = 30
@@ -44,9 +43,8 @@ def save_settings(visit: Visit, changes: Mapping[str, str]) -> Home:
     return updated
 
 
-@cache
 def zones() -> list[str]:
-    return sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))
+    return [name for name in zone_names() if "/" in name and not name.startswith("Etc/")]
 
 
 def daily_watch_usd(home: Home) -> tuple[float, float]:

@@ -2,13 +2,10 @@
 
 import re
 from math import ceil
-from typing import get_args
 
 from markupsafe import Markup, escape
 
-from review_pipeline.settings import Preset
-
-_KINDS = {
+KINDS = {  # By preset, in the order offered.
     "dental": ("Dental practice", "With a privacy check on replies"),
     "medical": ("Medical practice", "With a privacy check on replies"),
     "restaurant": ("Restaurant or café", "Food, service, price and atmosphere"),
@@ -16,10 +13,6 @@ _KINDS = {
     "home_services": ("Home services", "Plumbers, electricians, movers"),
     "auto_services": ("Auto services", "Repair shops and dealers"),
     "general": ("Something else", "Staff, quality, price and waiting"),
-}
-KINDS = {
-    preset: _KINDS.get(preset, (preset.replace("_", " ").capitalize(), ""))
-    for preset in sorted(get_args(Preset), key=lambda preset: preset == "general")
 }
 _TYPE_WORDS = {
     "dental": r"dent|odont",

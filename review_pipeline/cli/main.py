@@ -11,13 +11,14 @@ from review_pipeline.cli.case import case
 from review_pipeline.cli.demo import demo
 from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
+from review_pipeline.cli.export import export
 from review_pipeline.cli.find import find
 from review_pipeline.cli.imports import import_files
 from review_pipeline.cli.merge import merge
 from review_pipeline.cli.options import FOLDER, HOME_HELP
 from review_pipeline.cli.places import add, remove
 from review_pipeline.cli.replies import replies
-from review_pipeline.cli.report import export, report
+from review_pipeline.cli.report import report
 from review_pipeline.cli.run import run
 from review_pipeline.cli.search import search
 from review_pipeline.cli.sql import sql

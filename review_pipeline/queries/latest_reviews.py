@@ -13,6 +13,7 @@ import pyarrow as pa
 from review_pipeline.text.scoring.models import AspectOpinion, Label
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import batched_by_size
 from review_pipeline.warehouse.schema import Row, Slice, Table
 
 _BATCH_REVIEWS = 15_000
@@ -60,16 +61,8 @@ _OF_THE_VIEW = [each.name for each in fields(LatestReview) if each.name in table
 
 def sized_batches(review_counts: Mapping[str, int | None]) -> Iterator[list[str]]:
     """Place ids in groups large enough to need few queries, and small enough to hold in memory."""
-    batch: list[str] = []
-    size = 0
-    for place_id, count in review_counts.items():
-        batch.append(place_id)
-        size += max(count or 0, _ASSUMED_REVIEWS)
-        if size >= _BATCH_REVIEWS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    sizes = ((place_id, max(count or 0, _ASSUMED_REVIEWS)) for place_id, count in review_counts.items())
+    return batched_by_size(sizes, _BATCH_REVIEWS)
 
 
 def read_tuples(warehouse: Warehouse, table: Table, where: Slice, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:

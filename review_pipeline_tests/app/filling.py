@@ -41,5 +41,5 @@ def form_in(app, page, action=None):
 
 def files_of(folder):
     """Without locks and caches, and the database that reading may create."""
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".lock", ".duckdb"))
+    paths = (each for each in folder.rglob("*") if each.is_file() and each.suffix not in (".lock", ".queue", ".duckdb"))
     return {path: path.read_bytes() for path in paths if not path.is_relative_to(folder / "data" / "cache")}

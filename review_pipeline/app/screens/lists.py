@@ -16,10 +16,9 @@ from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import NotFound, Visit
 from review_pipeline.errors import UserError
-from review_pipeline.text.keywords.matcher import load_keywords
+from review_pipeline.text.keywords import matcher
 from review_pipeline.text.keywords.patterns import is_pattern, split_terms
-from review_pipeline.text.lists import people
-from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists import aspects, people
 
 _TERMS = ("additional_regex", "words", "spellings")
 _NAMES_FOUND = """
@@ -43,8 +42,8 @@ class _List:
 
 
 _LISTS = (
-    _List("keywords", ("keyword", "additional_regex", "category"), load_keywords),
-    _List("aspects", ("aspect", "description", "words"), load_aspects),
+    _List("keywords", matcher.COLUMNS, matcher.load_keywords),
+    _List("aspects", aspects.COLUMNS, aspects.load_aspects),
     _List("people", people.COLUMNS, people.load_people),
 )
 
@@ -114,7 +113,7 @@ def _values(row: ListRow) -> Mapping[str, str]:
         terms = split_terms(row.values[column])
         values[column] = (" | " if any(map(is_pattern, terms)) else ", ").join(terms)
     if "is_person" in values:
-        values["is_person"] = "no" if values["is_person"].lower() in ("no", "n", "false", "0") else ""
+        values["is_person"] = "no" if values["is_person"].lower() in people.NO else ""
     return values
 
 

@@ -61,7 +61,7 @@ def entry(visit: Visit) -> Response:
         rival_ids=[place.place_id for place in settings.places if place_id in place.competitor_of],
         merges=[merge for merge in Merges(visit.archive).by_old_id.values() if merge.new_id == place_id],
         zones=choices.zones(),
-        nearby_usd=NEARBY_LIMIT * settings.usd_per_1000_places / 1000,
+        nearby_usd=NEARBY_LIMIT * settings.usd_per_place,
     )
 
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from review_pipeline.actions.configuring import has_key, save_key
-from review_pipeline.actions.recipients import find_recipient, list_recipients, remove_recipient, variable_of
+from review_pipeline.actions.recipients import find_recipient, list_recipients, remove_recipient
 from review_pipeline.app import choices
 from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.forms import blaming
@@ -11,6 +11,7 @@ from review_pipeline.app.routing import get, post
 from review_pipeline.app.visit import Visit
 from review_pipeline.app.wording import KINDS
 from review_pipeline.errors import UserError
+from review_pipeline.outputs.messages.audiences import variable_of
 from review_pipeline.outputs.messages.sample import send_sample
 
 _NAMES = ("preset", "timezone", "monthly_budget_usd", "daily_watch", "weekly_summary")

@@ -44,7 +44,7 @@ def _page(visit: Visit, step: str, draft: Draft, **values: Any) -> Response:
         return visit.page("setup/offline.html")
     if step not in _steps(visit):  # Reached by the Back button, once the guide is done.
         return visit.redirect("/setup", " ".join(visit.problems.values()))
-    usd_per_place = visit.home.settings.usd_per_1000_places / 1000
+    usd_per_place = visit.home.settings.usd_per_place
     prices = {"search_usd": BY_NAME_LIMIT * usd_per_place, "nearby_usd": NEARBY_LIMIT * usd_per_place}
     return visit.page(f"setup/{step}.html", step=step, steps=_steps(visit), draft=draft, **prices, **values)
 

@@ -104,13 +104,6 @@ class PlaceRecords:
         return next((check[name] for check in reversed(self.checks) if check[name]), None)
 
 
-def grouped(rows: Sequence[Row], column: str) -> dict[str, list[Row]]:
-    groups: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[row[column]].append(row)
-    return groups
-
-
 def place_batches(places: Sequence[ReportPlace]) -> Iterator[dict[str, ReportPlace]]:
     by_id = {place.place_id: place for place in places}
     for batch in sized_batches({place.place_id: place.review_count for place in places}):

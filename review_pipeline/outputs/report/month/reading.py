@@ -8,7 +8,6 @@ import pandas as pd
 from review_pipeline.archive.acts import Acts
 from review_pipeline.outputs.report.month.summary import MonthReading, MonthSummary, PlaceMonth
 from review_pipeline.outputs.report.month.voices import people_of, themes_of
-from review_pipeline.outputs.report.records import grouped
 from review_pipeline.queries.answering import mark_dismissed
 from review_pipeline.queries.latest_reviews import read_by_place, read_latest_reviews
 from review_pipeline.queries.months import Month, PlaceMonths
@@ -16,6 +15,7 @@ from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.health import Health
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import grouped
 from review_pipeline.warehouse.schema import Slice, to_rows, values_of
 
 _ANY_ZONE = timedelta(days=1)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from review_pipeline.outputs.report.sections.week import NEWS_SPAN
 from review_pipeline.queries.latest_reviews import LatestReview, read_latest_reviews
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import as_stored
 
 RANKED_FROM_REVIEWS = 5
 _YEAR = timedelta(days=365)
@@ -168,7 +169,7 @@ def _standings(
 
 
 def _in_utc(local_time: datetime, place: ReportPlace) -> datetime:
-    return local_time.replace(tzinfo=place.zone).astimezone(UTC).replace(tzinfo=None)
+    return as_stored(local_time.replace(tzinfo=place.zone))
 
 
 def best_first(standing: Standing) -> tuple[bool, float, int]:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from review_pipeline.outputs.report.records import PlaceRecords, grouped
+from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.queries.latest_reviews import LatestReview
+from review_pipeline.warehouse.rows import grouped
 from review_pipeline.warehouse.schema import Row
 from review_pipeline.warehouse.tables import PERSON_MENTIONS
 
