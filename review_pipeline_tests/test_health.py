@@ -298,3 +298,12 @@ def test_a_busy_week_that_fails_after_its_first_page_is_made_up_too(pulled, outs
             outscraper.broken_places = {}
         clock.advance(hours=1)
     assert (tried_at, len(read_history(opened.archive, "A").statuses)) == ([0, 6], 60)
+
+
+def test_an_archive_that_cannot_be_opened_is_told_once(receiver, tmp_path):
+    write_home(tmp_path, ["A"], archive_url="nosuchstore://reviews")
+    for _ in range(2):
+        cli(tmp_path, "run", "--if-due", fails=True)
+    (alert,) = receiver.inbox
+    assert alert["title"] == "Your reviews: the archive cannot be opened"
+    assert "archive_url" in alert["message"]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from review_pipeline.archive.pulls import pull_paths
+from review_pipeline.archive.replays import forget_replays
 from review_pipeline.archive.store import RECORD_FOLDERS, DamagedRecord
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -130,6 +131,7 @@ def _archive(home: Home) -> Finding:
             damaged.append(damage)
     if not damaged:
         return Finding("ok", f"Every hash matches, in {counted(len(paths), 'file')}.")
+    forget_replays(archive)  # Or health would go on by what the files once said.
     others = [f"So is {damage.path}." for damage in damaged[1:_DAMAGE_SHOWN]]
     summary = f"The hash does not match in {len(damaged):,} of {counted(len(paths), 'file')}."
     return Finding("FAILED", "\n".join([summary, str(damaged[0]), *others]))

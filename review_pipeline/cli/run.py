@@ -49,8 +49,8 @@ def run(home: "Home", places: Sequence[str], full: bool, offline: bool, dry_run:
 
 
 def _is_resting(home: "Home") -> bool:
+    from review_pipeline.actions.rest import standing_rest
     from review_pipeline.cli.terminal import say, warn
-    from review_pipeline.local.rest import standing_rest
 
     if rest := standing_rest(home):
         warn(rest.warnings)
@@ -59,11 +59,11 @@ def _is_resting(home: "Home") -> bool:
 
 
 def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, if_due: bool) -> None:
+    from review_pipeline.actions.rest import Beginning
     from review_pipeline.archive.budget import Budget
     from review_pipeline.archive.pulls import known_places
-    from review_pipeline.cli.rounds import finish, working_in
+    from review_pipeline.cli.rounds import finish, rest_if_nothing_failed, working_in
     from review_pipeline.cli.terminal import exit_on, say
-    from review_pipeline.local.rest import Beginning
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
@@ -98,6 +98,9 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             # The settings may have been edited while the pulls came in.
             beginning = Beginning.of(home) if not place_ids and home.reread().settings == home.settings else None
             troubles = run_round(home, mirror, place_ids or None)
+            troubles.errors[:0] = errors
+            if beginning:
+                rest_if_nothing_failed(home, mirror, troubles, beginning)
     except UserError as error:
         exit_on([*errors, str(error)])
     if receipts:
@@ -108,5 +111,4 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
         )
     troubles.warnings[:0] = (f"{label(each.place_id)}: {warning}" for each in receipts for warning in each.warnings)
-    troubles.errors[:0] = errors
-    finish(home, mirror, troubles, place_ids or None, beginning)
+    finish(home, mirror, troubles, place_ids or None)

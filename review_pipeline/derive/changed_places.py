@@ -32,7 +32,7 @@ class ChangedPlaces:
         of_place: Mapping[str, object] | None = None,
     ) -> None:
         self._table = table
-        places, *contents = read_contents(warehouse, [*REVIEWS, *parts])
+        held, places, *contents = read_contents(warehouse, [Part(table, ["place_id"]), *REVIEWS, *parts])
         method = fingerprint(code_version(table), method)
         self._wanted = {
             key: fingerprint(method, place, [each.get(key) for each in contents], (of_place or {}).get(key))
@@ -40,8 +40,8 @@ class ChangedPlaces:
         }
         inputs = to_rows(warehouse.read(tables.SLICE_INPUTS, Slice({"table_name": [table.name]})))
         stored = {row["place_id"]: row["fingerprint"] for row in inputs}
-        # With those that are no longer there, whose rows must go.
-        self.ids = sorted(key for key in {*places, *stored} if self._wanted.get(key) != stored.get(key))
+        gone = {*held, *stored} - places.keys()  # Their rows must go, with a fingerprint or without.
+        self.ids = sorted({*gone, *(key for key in places if self._wanted[key] != stored.get(key))})
 
     def derived(self, home: Home, rows: Iterable[Row], unfinished: Collection[str] = ()) -> Derived:
         """The places in `unfinished` count as changed next time too."""

@@ -5,7 +5,7 @@ It is a cache of `text_results`: deleting it changes no result.
 
 import zlib
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -28,8 +28,10 @@ _TEXTS = Part(PARSED_REVIEWS, ["review_id", "version_id", "version_number", "rev
 def open_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> dict[str, pa.Table]:
     """Columns: review_id, version_id, quote and meaning. A place whose reviews have changed is written again first."""
     folder, method = home.cache.folder / "search", reader.cache_key(PASSAGES)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
+    with ExitStack() as turn:
+        with suppress(OSError):  # A cache that cannot be written costs only the work.
+            folder.mkdir(parents=True, exist_ok=True)
+            turn.enter_context(FileLock(folder / "lock"))
         (texts,) = read_contents(warehouse, [_TEXTS], place_ids)
         files = {
             place_id: folder / f"{fingerprint(place_id)}-{fingerprint(texts.get(place_id), method)}.arrow"
@@ -40,8 +42,11 @@ def open_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: 
             from review_pipeline.derive.statements import place_statements
 
             for place, statements in place_statements(warehouse, reader, lacking):
-                _write(file := files[place["place_id"]], statements)
-                index[place["place_id"]] = _read(file)
+                place_id = place["place_id"]
+                index[place_id] = table = _table_of(statements)
+                with suppress(OSError):
+                    _write(files[place_id], table)
+                    index[place_id] = _read(files[place_id])  # Mapped, it takes no memory.
         return {place_id: table for place_id, table in index.items() if table is not None}
 
 
@@ -59,9 +64,9 @@ def _checksum(content: bytes | memoryview) -> bytes:
     return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
-def _write(file: Path, statements: Sequence[Statement]) -> None:
+def _table_of(statements: Sequence[Statement]) -> pa.Table:
     meanings = as_bytes(statement.passage.meaning for statement in statements)
-    table = pa.table(
+    return pa.table(
         {
             "review_id": pa.array([statement.review.review_id for statement in statements], pa.string()),
             "version_id": pa.array([statement.review.version_id for statement in statements], pa.string()),
@@ -69,6 +74,9 @@ def _write(file: Path, statements: Sequence[Statement]) -> None:
             "meaning": pa.FixedSizeListArray.from_arrays(pa.array(meanings.ravel()), DIMENSIONS),
         }
     )
+
+
+def _write(file: Path, table: pa.Table) -> None:
     content = pa.BufferOutputStream()
     with pa.ipc.new_file(content, table.schema) as writer:
         writer.write_table(table)

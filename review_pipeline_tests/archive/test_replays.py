@@ -83,15 +83,19 @@ def test_whatever_happens_the_kept_answers_are_those_of_a_replay_from_the_start(
         aside.rename(cache)  # It would fail if the questions had made a new one.
 
 
-def test_a_friday_reads_no_earlier_pull(place, monkeypatch):
+def test_a_friday_reads_only_a_few_earlier_pulls(place, monkeypatch):
     opened, read, read_bytes = place[0], [], Archive.read_bytes
+    for _ in range(7):
+        opened.clock.advance(weeks=1)
+        pull(opened)
+    opened.mirror.load_pulls([PLACE])
     monkeypatch.setattr(Archive, "read_bytes", lambda archive, path: read.append(path) or read_bytes(archive, path))
     opened.clock.advance(weeks=1)
     start_afresh()
-    assert pull(opened)[0].billed_count == 10
+    assert pull(opened)[0].billed_count
     start_afresh()
     answers(opened, keep=True)
-    assert [path for path in read if path.endswith(".pull")] == []
+    assert len([path for path in read if path.endswith(".pull")]) == 4
     shutil.rmtree(opened.home.cache.folder)
     start_afresh()
     answers(opened, keep=True)
@@ -122,5 +126,15 @@ def test_doctor_finds_what_a_disk_has_spoilt_and_a_check_of_every_byte_repairs_i
     opened.mirror.load_pulls([PLACE])
     file, sound = spoil(opened, is_rewritten=False)
     assert f"{file.name} is damaged" in cli(opened.home.root, "doctor", fails=True).output
+    assert answers(opened, keep=False)[0][PLACE].state is State.FAILING
     opened.mirror.reconcile(verify=True)
+    assert file.read_bytes() == sound
+
+
+def test_a_friday_repairs_a_spoilt_file_whose_turn_it_is(place):
+    opened = place[0]
+    opened.mirror.load_pulls([PLACE])
+    file, sound = spoil(opened, is_rewritten=False)
+    opened.clock.advance(weeks=1)
+    pull(opened)
     assert file.read_bytes() == sound

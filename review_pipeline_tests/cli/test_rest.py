@@ -8,9 +8,9 @@ from unittest import mock
 
 import pytest
 
+from review_pipeline.actions.rest import standing_rest
 from review_pipeline.archive.acts import Acts
 from review_pipeline.home import Home
-from review_pipeline.local.rest import standing_rest
 from review_pipeline.queries.next_due import next_due_at
 from review_pipeline.queries.status import read_status
 from review_pipeline.reviews.acts import ActKind
@@ -61,6 +61,12 @@ def test_with_nothing_due_it_stores_nothing_and_loads_nothing_heavy(home):
     assert files() == before
 
 
+def test_looking_does_not_end_the_rest(home):
+    cli(home, "status")
+    cli(home, "sql", "select count(*) from reviews_local")
+    assert standing_rest(Home(home))
+
+
 def append(name, text):
     return lambda home: (home / name).write_text((home / name).read_text() + text)
 
@@ -76,6 +82,7 @@ CHANGES = {
     "a lost pull": lambda home: next(home.glob("data/archive/places/*/pulls/*")).unlink(),
     "a lost archive": lambda home: shutil.rmtree(home / "data/archive"),
     "a lost database": lambda home: (home / "data/reviews.duckdb").unlink(),
+    "a damaged database": lambda home: (home / "data/reviews.duckdb").write_text("rubbish"),
     "a lost report": lambda home: shutil.rmtree(home / "reports"),
     "a lost cache": lambda home: shutil.rmtree(home / "data/cache"),
 }

@@ -29,6 +29,8 @@ def test_phrases_follow_current_reviews_with_the_scorer_off(tmp_path):
             story.clock.advance(days=7)
             story.check(full=True)
         opened = story.opened
+        # As 0.1.0 left it: with no fingerprint, of a place that has since gone.
+        opened.warehouse.insert_missing(KEY_PHRASES, KEY_PHRASES.frame([{"place_id": "gone", "phrase": "stale"}]))
         refresh_tables(opened, *INSIGHTS)
     assert phrases(opened) == {
         ("a", "Priya"): (3, True),

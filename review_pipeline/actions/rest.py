@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 from review_pipeline.home import HOME_VARIABLE, Home
 from review_pipeline.variables import APP_URL_VARIABLE
@@ -41,17 +42,20 @@ class Rest:
     folders: Mapping[str, int | None]
     listed: Sequence[Sequence[str]]
     made: Sequence[str]  # Files that the round made, and that the next must make again if they are lost.
+    database: object  # Its size and date.
     warnings: Sequence[str]  # They stand for as long.
 
 
 def begin_rest(home: Home, beginning: Beginning, until: datetime, warnings: Sequence[str]) -> None:
     """After a round of every place in which nothing failed."""
-    made = [home.database_file, home.reports / "index.html", home.parquet_folder, home.data / "dagster"]
+    made = [home.reports / "index.html", home.parquet_folder, home.data / "dagster"]
     local = until.astimezone(home.settings.calendar.zone)
     until = local.replace(tzinfo=timezone(local.utcoffset() or timedelta(0)))  # Shown without reading the settings.
     files = [str(path.relative_to(home.root)) for path in made if path.exists()]
     home.cache.put(
-        _NAME, beginning.inputs, Rest(beginning.at, until, beginning.folders, beginning.listed, files, warnings)
+        _NAME,
+        beginning.inputs,
+        Rest(beginning.at, until, beginning.folders, beginning.listed, files, _stamp(home.database_file), warnings),
     )
 
 
@@ -64,6 +68,8 @@ def standing_rest(home: Home) -> Rest | None:
     rest: Rest | None = home.cache.get(_NAME, _inputs(home))
     if not (rest and rest.since <= home.clock() < rest.until and all(_change_times(home, rest.made).values())):
         return None
+    if rest.database != _stamp(home.database_file):
+        return None
     if rest.listed:
         return rest if Beginning.of(home).listed == rest.listed else None
     return rest if _change_times(home, rest.folders) == rest.folders else None
@@ -74,8 +80,12 @@ def _inputs(home: Home) -> object:
     files = [home.settings_file, *sorted(home.root.glob("*.csv"))]
     return (
         sorted((name, home.environment[name]) for name in names if name.upper().startswith(_OUR_VARIABLES)),
-        [(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files if file.exists()],
+        [(file.name, _stamp(file)) for file in files],
     )
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    return (file.stat().st_size, file.stat().st_mtime_ns) if file.exists() else None
 
 
 def _change_times(home: Home, paths: Iterable[str]) -> dict[str, int | None]:
