@@ -55,7 +55,8 @@ from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.tables import KEY_PHRASES, PLACE_INSIGHTS
 
 Alarms = Mapping[str, Headline]  # By place, gravest first.
-_SAMPLED = 8
+_SAMPLED = 8  # Places that tell whether a chain has anything kept.
+_MONTHS_HELD = 50  # In memory at once, each with its reviews.
 
 
 class Report:
@@ -101,7 +102,9 @@ class Report:
             return
         kept, comparison, alarms = self._cache, self._comparison, self._alarms(subjects)
         neighbours, glances, readings = Neighbours(self.selection, comparison), {}, {}
+        # The app opens on this month, and its reviews are at hand here.
         readies_month = self.selection.is_chain and not (self._scope.group or self.selection.chosen or self._period)
+        month_keys = self._month_keys(self._last_month, subjects if readies_month else ())
         if subjects or comparison:
             yield "locations/report.css", bundle.style_sheet()
             yield "locations/report.js", bundle.script()
@@ -111,9 +114,10 @@ class Report:
             if readies_month:
                 months = PlaceMonths(records.place, records.reviews, records.absences, records.checks)
                 readings[records.place.place_id] = MonthReading.of(months, self._last_month)
+                if len(readings) == _MONTHS_HELD or records.place == subjects[-1]:
+                    kept.keep(*month_keys, readings)
+                    readings = {}
             yield page_of(records.place), self._location_page(records, news, alarms, neighbours)
-        if readings:
-            kept.keep(*self._month_keys(self._last_month, subjects), readings)
         kept.keep(self._glance_name, self._glance_inputs, glances)
         yield from self._competitor_pages(self.selection.competitors)
         yield "index.html", self._overview_page(glances, alarms)
