@@ -15,7 +15,7 @@ from review_pipeline.cli.periods import chosen_days, chosen_month
 from review_pipeline.errors import UserError
 from review_pipeline.outputs.report.links import Links
 from review_pipeline.outputs.report.month.shifts import find_shifts
-from review_pipeline.outputs.report.month.summary import MonthSummary, PlaceMonth
+from review_pipeline.outputs.report.month.summary import MonthReading, MonthSummary, PlaceMonth
 from review_pipeline.outputs.report.month.voices import people_of, themes_of
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.outputs.report.templating import render, report_templates
@@ -217,7 +217,7 @@ def crowded(place, people_count=9):
             for at, review in enumerate(reviews[1::2])
         ],
     }
-    row = PlaceMonth.of(PlaceMonths(place, reviews, [], []), FEBRUARY)
+    row = PlaceMonth(place, *MonthReading.of(PlaceMonths(place, reviews, [], []), FEBRUARY))
     now, before, _ = row.months
     return row, [*themes_of(place, rows[THEMES], now, before)], [*people_of(place, rows[PERSON_MENTIONS], now)]
 
