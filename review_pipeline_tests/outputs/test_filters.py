@@ -68,7 +68,7 @@ def test_a_filter_outlasts_leaving_the_page_and_can_be_shared(browser, story):
     with opened(browser, story.path) as page:
         page.select_option("[name=stars]", "2")
         page.fill("[name=search]", "cash")
-        shared = page.url
+        shared = page.evaluate("location.href")  # page.url follows a moment later.
         page.goto("data:text/html,elsewhere")
         page.go_back()
         for visit in (lambda: None, lambda: (page.goto("data:text/html,"), page.goto(shared))):

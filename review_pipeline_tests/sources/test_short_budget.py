@@ -66,7 +66,7 @@ class Town:
 def town(tmp_path, outscraper, monkeypatch):
     # Copying the records to the warehouse is most of a pull's time, and has its own tests.
     for method in ("reconcile_folders", "restore_pulls"):
-        monkeypatch.setattr(pulling.Mirror, method, lambda *_: None)
+        monkeypatch.setattr(pulling.Mirror, method, lambda *_, **__: None)
     return Town(tmp_path, outscraper)
 
 
