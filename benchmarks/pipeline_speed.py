@@ -57,9 +57,11 @@ class Usage(NamedTuple):
 def measured(*command, **options):
     """Of a process of its own."""
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL, **options)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
+    with tempfile.TemporaryFile("w+") as said:
+        process = subprocess.Popen([sys.executable, *map(str, command)], stdout=said, stderr=said, **options)
+        _, status, usage = os.wait4(process.pid, 0)
+        said.seek(0)
+        assert status == 0, said.read()
     return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from review_pipeline.actions.rest import end_rest
 from review_pipeline.archive.acts import ACTS_FOLDER, ACTS_LOCK, Acts
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.derive.case_table import case_rows
@@ -19,6 +20,7 @@ def recording(mirror: Mirror) -> Iterator[Acts]:
     mirror.archive.mark_format()
     with mirror.archive.locks.hold(ACTS_LOCK):
         yield Acts(mirror.archive)
+        end_rest(mirror.archive.cache)
     with suppress(WarehouseError):  # The next round copies it, and reports the fault.
         mirror.reconcile_folders([ACTS_FOLDER])
 

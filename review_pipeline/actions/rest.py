@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+from review_pipeline.cache import Cache
 from review_pipeline.home import HOME_VARIABLE, Home
 from review_pipeline.variables import APP_URL_VARIABLE
 
@@ -21,7 +22,6 @@ class Beginning:
     at: datetime
     inputs: object
     folders: Mapping[str, int | None]  # When each of the archive's last gained or lost a file.
-    listed: Sequence[Sequence[str]]  # In their place, for a store that has no folders.
 
     @classmethod
     def of(cls, home: Home) -> "Beginning":
@@ -29,10 +29,10 @@ class Beginning:
 
         archive, at, inputs = open_archive(home), home.clock(), _inputs(home)
         if not (root := archive.local_root):
-            return cls(at, inputs, {}, [archive.names(folder) for folder in _OF_ALL_PLACES])
+            return cls(at, inputs, {})  # Asking a store would cost more than all the rest, so writers end the rest.
         of_places = (f"places/{place_id}/{name}" for place_id in archive.names("places") for name in _OF_A_PLACE)
         start = root.relative_to(home.root) if root.is_relative_to(home.root) else root
-        return cls(at, inputs, _change_times(home, (f"{start}/{each}" for each in (*_OF_ALL_PLACES, *of_places))), [])
+        return cls(at, inputs, _change_times(home, (f"{start}/{each}" for each in (*_OF_ALL_PLACES, *of_places))))
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,6 @@ class Rest:
     since: datetime
     until: datetime
     folders: Mapping[str, int | None]
-    listed: Sequence[Sequence[str]]
     made: Sequence[str]  # Files that the round made, and that the next must make again if they are lost.
     database: object  # Its size and date.
     warnings: Sequence[str]  # They stand for as long.
@@ -55,12 +54,12 @@ def begin_rest(home: Home, beginning: Beginning, until: datetime, warnings: Sequ
     home.cache.put(
         _NAME,
         beginning.inputs,
-        Rest(beginning.at, until, beginning.folders, beginning.listed, files, _stamp(home.database_file), warnings),
+        Rest(beginning.at, until, beginning.folders, files, _stamp(home.database_file), warnings),
     )
 
 
-def end_rest(home: Home) -> None:
-    home.cache.drop(_NAME)
+def end_rest(cache: Cache) -> None:
+    cache.drop(_NAME)
 
 
 def standing_rest(home: Home) -> Rest | None:
@@ -70,8 +69,6 @@ def standing_rest(home: Home) -> Rest | None:
         return None
     if rest.database != _stamp(home.database_file):
         return None
-    if rest.listed:
-        return rest if Beginning.of(home).listed == rest.listed else None
     return rest if _change_times(home, rest.folders) == rest.folders else None
 
 

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from review_pipeline.actions.recording import recording, show_in_table
-from review_pipeline.actions.rest import end_rest
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.pulls import store_pull
 from review_pipeline.archive.replays import read_history, read_replay
@@ -29,7 +28,6 @@ def record_sighting(home: Home, mirror: Mirror, place_id: str, review_id: str, *
             store_pull(mirror.archive, sighting_mark(place_id, held.review, at, len(pulls), is_shown=is_shown))
     # Also when it was recorded already, since that command may have been cut off.
     _show_at_once(home, mirror, place_id)
-    end_rest(home)
     return held.review
 
 

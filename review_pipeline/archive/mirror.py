@@ -21,7 +21,7 @@ from review_pipeline.warehouse.tables import ARCHIVE_RECORDS, RAW_PULLS
 Replayed = tuple[str, list[str], PlaceHistory]  # A place, the ids of its pulls, and what they come to.
 DamageFinder = Callable[[Archive, str], Sequence[DamagedRecord]]
 _PART_BYTES = 1_000_000
-_LOADED_AT_ONCE_BYTES = 20_000_000
+_LOADED_AT_ONCE_BYTES = 8_000_000
 
 
 @dataclass(frozen=True)

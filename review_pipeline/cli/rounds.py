@@ -27,7 +27,7 @@ def working_in(home: Home) -> Iterator[Mirror]:
     if mirror.archive.locks.is_held(COMMAND_LOCK):
         click.echo("Waiting for another review-pipeline command in this home to finish.", err=True)
     with mirror.archive.locks.hold(COMMAND_LOCK), progress_bars():
-        end_rest(home)
+        end_rest(home.cache)
         yield mirror
 
 

@@ -19,7 +19,7 @@ from review_pipeline.warehouse.rows import batched_by_size
 from review_pipeline.warehouse.schema import Slice, Table, to_rows
 from review_pipeline.warehouse.tables import PUBLIC, RAW_PULLS
 
-_ROWS_AT_ONCE, _PULLED_REVIEWS_AT_ONCE = 50_000, 15_000
+_ROWS_AT_ONCE, _PULLED_REVIEWS_AT_ONCE = 25_000, 5_000
 _MADE_FROM = b"review_pipeline/made_from"
 
 

@@ -17,6 +17,8 @@ T = TypeVar("T")
 Config = dict[str, str | bool | int | float | list[str]]
 _CONFIG: Config = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _SEALED: Config = {**_CONFIG, "enable_external_access": False}  # Users' queries can read no other file.
+# A group of rows is compressed in memory, whole. By default, one would hold every pull of fifty places.
+_SMALL_GROUPS = "ROW_GROUP_SIZE 2048"
 _PATIENCE_SECONDS = 5  # With a program that takes no turns.
 _POLL_SECONDS, _IDLE_SECONDS = 0.02, 2
 
@@ -88,7 +90,7 @@ class Turns:
         self._engine = self._engine or duckdb.connect(config={**_CONFIG, "temp_directory": f"{self._path}.tmp"})
         if not self._turn.is_locked:
             self._wait_for_turn()
-            _patiently(self._engine.execute, f"ATTACH {sql_text(str(self._path))} AS reviews")
+            _patiently(self._engine.execute, f"ATTACH {sql_text(str(self._path))} AS reviews ({_SMALL_GROUPS})")
         return self._engine
 
     def _wait_for_turn(self) -> None:
