@@ -1,4 +1,4 @@
-"""Asset checks. Each looks at every place, so that a run for one never clears another's failure.
+"""Asset checks. A run for one place never clears another's failure.
 
 They are not partitioned: Dagster leaves partitioned checks "planned" for ever in ranged runs.
 """
@@ -29,11 +29,13 @@ class Check:
     name: str
     description: str
     severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.ERROR
-    query: str | None = None  # Gives place_id, and what `complaint` needs.
+    query: str | None = None  # Gives place_id, and what `complaint` needs, where `{among}` holds.
     complaint: str = ""
 
-    def find_offenders(self, warehouse: Warehouse) -> list[Offender]:
-        rows = warehouse.select(self.query) if self.query else []
+    def find_offenders(self, warehouse: Warehouse, only: Sequence[str] = ()) -> list[Offender]:
+        """Among all places, unless `only` names some."""
+        among = f"place_id IN ({', '.join('?' * len(only))})" if only else "TRUE"
+        rows = warehouse.select(self.query.format(among=among), only) if self.query else []
         return [(row["place_id"] or "", self.complaint.format_map(row)) for row in rows if self._is_wrong(row)]
 
     def result(
@@ -72,7 +74,7 @@ _RATING_IN_RANGE = Check(
     "rating_in_range",
     "Every version has one to five stars.",
     query="SELECT place_id, review_id, review_rating FROM parsed_reviews "
-    "WHERE COALESCE(review_rating, 0) NOT BETWEEN 1 AND 5",
+    "WHERE {among} AND COALESCE(review_rating, 0) NOT BETWEEN 1 AND 5",
     complaint="{review_id} has {review_rating} stars.",
 )
 _COMPLETE_AGAINST_GOOGLE = Check(
@@ -80,7 +82,7 @@ _COMPLETE_AGAINST_GOOGLE = Check(
     "We hold nearly as many reviews as Google counts.",
     _WARN,
     "SELECT place_id, live_count AS held, place_review_count AS total FROM place_snapshots "
-    "WHERE place_review_count IS NOT NULL "
+    "WHERE {among} AND place_review_count IS NOT NULL "
     "QUALIFY ROW_NUMBER() OVER (PARTITION BY place_id ORDER BY observed_at DESC, live_count DESC) = 1",
     "We hold {held:,} of the {total:,} reviews that Google counts.",
 )
@@ -139,6 +141,6 @@ def _key_is_unique(table: Table) -> Check:
     return Check(
         "key_is_unique",
         f"({key}) is never null or repeated.",
-        query=f"SELECT {key} FROM {table.name} GROUP BY {key} HAVING COUNT(*) > 1 OR {is_null}",
+        query=f"SELECT {key} FROM {table.name} WHERE {{among}} GROUP BY {key} HAVING COUNT(*) > 1 OR {is_null}",
         complaint=f"{table.name} has a bad key: " + ", ".join(f"{{{name}}}" for name in table.key),
     )

@@ -1,9 +1,10 @@
 """Week × place partitions, and the translation between their keys and a window of the data."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import dagster as dg
@@ -21,6 +22,7 @@ WEEKS, PLACES = "friday", "place_id"
 CRON_FRIDAY = FRIDAY + 1  # Dagster and cron count from Sunday, Python from Monday.
 _RANGE_START, _RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
 _known_keys: ContextVar[Sequence[str] | None] = ContextVar("known_keys", default=None)
+_known_places: ContextVar[Sequence[str]] = ContextVar("known_places", default=())
 
 
 class WeeksByPlace(dg.MultiPartitionsDefinition):
@@ -48,15 +50,19 @@ class WeeksByPlace(dg.MultiPartitionsDefinition):
     def get_partition_keys_in_range(
         self, partition_key_range: dg.PartitionKeyRange, dynamic_partitions_store: Any = None
     ) -> Sequence[Any]:
-        if (known := _known_keys.get()) is not None:
-            return known
+        if (keys := _known_keys.get()) is not None:
+            return keys
         with dg.partition_loading_context(dynamic_partitions_store=dynamic_partitions_store):
             start, end = (self.get_partition_key_from_str(key).keys_by_dimension for key in partition_key_range)
-            weeks, place_ids = (
-                tuple(of.partitions_def.get_partition_keys_in_range(dg.PartitionKeyRange(start[of.name], end[of.name])))
+            weeks, places = (
+                partial(
+                    of.partitions_def.get_partition_keys_in_range, dg.PartitionKeyRange(start[of.name], end[of.name])
+                )
                 for of in self.partitions_defs
             )
-        return [*_keys_of(weeks, place_ids)]
+            known = _known_places.get()
+            is_known = known and (known[0], known[-1]) == (start[PLACES], end[PLACES])
+            return [*_keys_of(tuple(weeks()), tuple(known if is_known else places()))]
 
 
 @lru_cache(maxsize=2)
@@ -80,6 +86,16 @@ def take_range_as(keys: Sequence[str] | None) -> None:
     Dagster then records the output under these keys alone.
     """
     _known_keys.set(keys)
+
+
+@contextmanager
+def ranging_over(place_ids: Sequence[str]) -> Iterator[None]:
+    """Around a run in this process, where Dagster would fetch every place a hundred times to list its range."""
+    before = _known_places.set(place_ids)
+    try:
+        yield
+    finally:
+        _known_places.reset(before)
 
 
 def partition_key(place_id: str, week: date) -> dg.MultiPartitionKey:

@@ -121,7 +121,7 @@ class Recorder:
     def check(self, found: Mapping[Check, Sequence[Offender]] | None = None, errors: Sequence[str] = ()) -> Events:
         """Then fails if rows are lacking, though the others were worth storing."""
         for check in checks_of(self._context.asset_key.path[-1]):
-            offenders = [*(found or {}).get(check, ()), *check.find_offenders(self._warehouse)]
+            offenders = [*(found or {}).get(check, ()), *check.find_offenders(self._warehouse, self._places_to(check))]
             yield check.result(offenders, self.directory, self.window.place_ids)
         if errors := [*errors, *self._gaps(errors)]:
             raise UserError("\n".join(errors))
@@ -138,6 +138,15 @@ class Recorder:
     def _covered_keys(self) -> list[str]:
         covered = {each: self.window.covered_weeks(history.covered_spans) for each, _, history in self.histories()}
         return [key for key in self._keys if split_key(key)[1] in covered[split_key(key)[0]]]
+
+    def _places_to(self, check: Check) -> Sequence[str]:
+        """Empty for all. A round is many runs, so each looks only at its own places while the check stands passed."""
+        if self._is_asked_for or not check.query:
+            return ()
+        key = dg.AssetCheckKey(self._context.asset_key, check.name)
+        summary = self._context.instance.event_log_storage.get_asset_check_summary_records([key])[key]
+        last = summary.last_completed_check_execution_record
+        return self.window.place_ids if last and last.status.value == "SUCCEEDED" else ()
 
     def _gaps(self, told: Sequence[str]) -> list[str]:
         """A week that was asked for and is not covered fails the run: at its first step, where a new try must start."""

@@ -16,7 +16,7 @@ from review_pipeline.archive.mirror import Mirror
 from review_pipeline.defs.automation.work import CatchUp, batches
 from review_pipeline.defs.graph import build_definitions
 from review_pipeline.defs.layout import Layout
-from review_pipeline.defs.partitions import register_places
+from review_pipeline.defs.partitions import ranging_over, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB, REPORT_JOB
 from review_pipeline.errors import UserError
 from review_pipeline.home import Home
@@ -60,9 +60,9 @@ def update_tables(
     for batch in batches(place_ids, only=wanted):
         show_progress("Updating tables", done, len(wanted))
         for work in catch_up.find_work(batch):
-            _execute(
-                definitions.resolve_job_def(PIPELINE_JOB), instance, catch_up.request(work), troubles, work.place_ids
-            )
+            job = definitions.resolve_job_def(PIPELINE_JOB)
+            with ranging_over(work.place_ids):
+                _execute(job, instance, catch_up.request(work), troubles, work.place_ids)
         done += len(batch)
     show_progress("Updating tables", done, done)
 

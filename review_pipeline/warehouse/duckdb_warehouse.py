@@ -24,6 +24,7 @@ _TYPES = {
     Kind.TIMESTAMP: "TIMESTAMP",
     Kind.JSON: "VARCHAR",  # A failed answer is not JSON, and is kept all the same.
 }
+_VALUES_LISTED = 20  # Only a list is applied before the view has worked out every place, but a long one is slow.
 _CATALOG = """
 SELECT lower(table_name), comment, NULL, lower(column_name), data_type FROM duckdb_tables()
 JOIN (SELECT table_oid, column_name, data_type FROM duckdb_columns() WHERE NOT internal) USING (table_oid)
@@ -147,8 +148,12 @@ def _condition(connection: duckdb.DuckDBPyConnection, table: Table, where: Slice
     terms: list[str] = []
     parameters: list[object] = []
     for name, values in where.values.items():
-        connection.register(f"wanted_{name}", pa.table({"value": pa.array(values, pa.string())}))
-        terms.append(f"{name} IN (FROM wanted_{name})")
+        if 0 < len(values) <= _VALUES_LISTED:
+            terms.append(f"{name} IN ({', '.join('?' * len(values))})")
+            parameters += values
+        else:
+            connection.register(f"wanted_{name}", pa.table({"value": pa.array(values, pa.string())}))
+            terms.append(f"{name} IN (FROM wanted_{name})")
     for comparison, bound in ((">=", where.start), ("<", where.end)):
         if table.time_column and bound:
             terms.append(f"{table.time_column} {comparison} ?")

@@ -118,6 +118,20 @@ def test_checks_fail_on_bad_rows_outside_the_run_and_on_a_short_pull(deploy, out
     }
 
 
+def test_a_catch_up_run_neither_misses_its_own_bad_row_nor_clears_another_places(deploy):
+    deployment = deploy("AB")
+    pull(deployment.opened)
+
+    def failed(place_id):
+        tags = range_tags(place_id, deployment.weeks[1], deployment.weeks[-1]) | {CATCH_UP_TAG: "true"}
+        return failed_checks(deployment.execute(config=NO_BUYING, tags=tags))
+
+    assert failed("A") == set()
+    stray = {"place_id": "B", "version_id": "v", "reviewed_at": datetime(2001, 1, 1), "review_rating": 9}
+    deployment.opened.warehouse.insert_missing(tables.PARSED_REVIEWS, tables.PARSED_REVIEWS.frame([stray]))
+    assert "rating_in_range" in failed("B") & failed("A")
+
+
 def test_a_future_reversed_or_untracked_range_is_refused_before_anything_is_bought(deploy, outscraper):
     deployment = deploy()
     future = deployment.execute(tags=range_tags("A", deployment.weeks[0], deployment.weeks[-1] + timedelta(weeks=2)))
