@@ -103,7 +103,7 @@ def test_every_address_is_on_an_example_domain(demo):
 
 
 def test_one_case_was_won_and_one_is_open_and_three_replies_say_too_much(demo, tmp_path):
-    archive = Archive(str(tmp_path))
+    archive = Archive(str(tmp_path), tmp_path)
     for pull in (pull for pull in demo.pulls if pull.place_id == demo.ours.place_id):
         store_pull(archive, pull)
     for _ in range(2):
