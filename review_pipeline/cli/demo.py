@@ -21,6 +21,7 @@ def demo(context: click.Context, folder: Path | None) -> None:
     from review_pipeline.demo.practice import demo_places, demo_pulls
     from review_pipeline.home import Home
     from review_pipeline.local.rounds import run_round
+    from review_pipeline.queries.status import read_status
     from review_pipeline.services import open_mirror, prepare_home
     from review_pipeline.warehouse.tables import RAW_PULLS
 
@@ -49,4 +50,4 @@ def demo(context: click.Context, folder: Path | None) -> None:
         record_disputes(mirror.archive)
         troubles = run_round(home, mirror)
     say(f'The demo is invented. Explore it with `review-pipeline status --home "{home.root}"`, or with ui or sql.')
-    finish(home, mirror, troubles)
+    finish(home, read_status(home, mirror), troubles)

@@ -55,6 +55,7 @@ def import_files(
     from review_pipeline.archive.merges import Merges
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.local.rounds import run_round
+    from review_pipeline.queries.status import read_status
 
     home = prepare_home(home)
     with working_in(home) as mirror:
@@ -75,7 +76,7 @@ def import_files(
     warn(warning for file in read for warning in file.export.warnings)
     known = Directory.read(home.settings, mirror.warehouse)
     warn(f"{known.label(key)} was removed, so it stays hidden until you `add` it." for key in place_ids & known.removed)
-    finish(home, mirror, troubles, place_ids)
+    finish(home, read_status(home, mirror), troubles, place_ids)
 
 
 def _existing(name: str) -> Path:

@@ -24,6 +24,7 @@ def merge(home: "Home", old: str, new: str, undo: bool) -> None:
     from review_pipeline.cli.rounds import finish, working_in
     from review_pipeline.cli.terminal import say
     from review_pipeline.local.rounds import run_round
+    from review_pipeline.queries.status import read_status
     from review_pipeline.services import prepare_home
 
     home = prepare_home(home.existing())
@@ -46,4 +47,4 @@ def merge(home: "Home", old: str, new: str, undo: bool) -> None:
         if left := [name for name in groups if name not in home.settings.groups_by_place.get(new_id, ())]:
             troubles.warnings.append(f"{new_id} leaves {', '.join(left)}. `add {new_id} --group NAME` puts it back.")
         say(f"To undo this: review-pipeline merge --undo {old_id} {new_id}")
-    finish(home, mirror, troubles, [old_id, new_id])
+    finish(home, read_status(home, mirror), troubles, [old_id, new_id])

@@ -8,6 +8,7 @@ import click
 
 from review_pipeline.actions.rest import Beginning, begin_rest, end_rest
 from review_pipeline.archive.mirror import Mirror
+from review_pipeline.archive.store import Archive
 from review_pipeline.cli.terminal import exit_on, progress_bars, say, warn
 from review_pipeline.defs.runs import COMMAND_LOCK
 from review_pipeline.home import Home
@@ -16,7 +17,7 @@ from review_pipeline.outputs.formats import counted, health_line
 from review_pipeline.queries.directory import label
 from review_pipeline.queries.health import DAMAGE
 from review_pipeline.queries.next_due import next_due_at
-from review_pipeline.queries.status import PlaceStatus, read_status
+from review_pipeline.queries.status import PlaceStatus, Status
 from review_pipeline.services import open_mirror
 
 
@@ -31,16 +32,17 @@ def working_in(home: Home) -> Iterator[Mirror]:
         yield mirror
 
 
-def rest_if_nothing_failed(home: Home, mirror: Mirror, troubles: Troubles, beginning: Beginning) -> None:
+def rest_if_nothing_failed(
+    home: Home, archive: Archive, status: Status, troubles: Troubles, beginning: Beginning
+) -> None:
     """After a round of every place, and before another command can begin."""
-    status = read_status(home, mirror)
     if not troubles.errors and not any(place.health.cause == DAMAGE for place in status.places):
-        until = next_due_at(home, mirror.archive, status, beginning.at)
+        until = next_due_at(home, archive, status, beginning.at)
         begin_rest(home, beginning, until, list(_unwell(home, status.places)))
 
 
-def finish(home: Home, mirror: Mirror, troubles: Troubles, place_ids: Collection[str] | None = None) -> None:
-    places = [place for place in read_status(home, mirror).places if place_ids is None or place.place_id in place_ids]
+def finish(home: Home, status: Status, troubles: Troubles, place_ids: Collection[str] | None = None) -> None:
+    places = [place for place in status.places if place_ids is None or place.place_id in place_ids]
     troubles.errors += (place.health.problem for place in places if place.health.cause == DAMAGE)
     told = "\n".join([*troubles.errors, *troubles.warnings])
     warn([*troubles.warnings, *(line for line, problem in _unwell(home, places).items() if problem not in told)])

@@ -67,6 +67,7 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
     from review_pipeline.local.rounds import run_round
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.directory import Directory
+    from review_pipeline.queries.status import read_status
     from review_pipeline.services import prepare_home
     from review_pipeline.settings import Place
     from review_pipeline.sources.outscraper.due import due_places
@@ -99,8 +100,9 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             beginning = Beginning.of(home) if not place_ids and home.reread().settings == home.settings else None
             troubles = run_round(home, mirror, place_ids or None)
             troubles.errors[:0] = errors
+            status = read_status(home, mirror)
             if beginning:
-                rest_if_nothing_failed(home, mirror, troubles, beginning)
+                rest_if_nothing_failed(home, mirror.archive, status, troubles, beginning)
     except UserError as error:
         exit_on([*errors, str(error)])
     if receipts:
@@ -111,4 +113,4 @@ def _run(home: "Home", place_ids: Sequence[str], *, full: bool, offline: bool, i
             f"Spent this month: ${budget.spent_usd():.2f} of ${budget.monthly_usd:.2f}."
         )
     troubles.warnings[:0] = (f"{label(each.place_id)}: {warning}" for each in receipts for warning in each.warnings)
-    finish(home, mirror, troubles, place_ids or None)
+    finish(home, status, troubles, place_ids or None)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import dagster as dg
@@ -54,15 +54,14 @@ class WeeksByPlace(dg.MultiPartitionsDefinition):
             return keys
         with dg.partition_loading_context(dynamic_partitions_store=dynamic_partitions_store):
             start, end = (self.get_partition_key_from_str(key).keys_by_dimension for key in partition_key_range)
-            weeks, places = (
-                partial(
-                    of.partitions_def.get_partition_keys_in_range, dg.PartitionKeyRange(start[of.name], end[of.name])
-                )
-                for of in self.partitions_defs
-            )
+
+            def between(dimension: str) -> Sequence[str]:
+                bounds = dg.PartitionKeyRange(start[dimension], end[dimension])
+                return self.get_partitions_def_for_dimension(dimension).get_partition_keys_in_range(bounds)
+
             known = _known_places.get()
             is_known = known and (known[0], known[-1]) == (start[PLACES], end[PLACES])
-            return [*_keys_of(tuple(weeks()), tuple(known if is_known else places()))]
+            return [*_keys_of(tuple(between(WEEKS)), tuple(known if is_known else between(PLACES)))]
 
 
 @lru_cache(maxsize=2)

@@ -22,7 +22,7 @@ from review_pipeline.home import Home
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
 from review_pipeline.reviews.health import Health
-from review_pipeline.warehouse.schema import Table
+from review_pipeline.warehouse.schema import Table, values_of
 
 Events = Iterator[dg.Output[Any] | dg.MaterializeResult[None] | dg.AssetCheckResult]
 Figures = Mapping[tuple[str, date], Mapping[str, Any]]  # By place and week.
@@ -168,7 +168,6 @@ class Recorder:
     def _row_counts(self, table: Table, rows: pd.DataFrame) -> Figures:
         if not table.time_column:
             return {}
-        counts = Counter(
-            zip(rows["place_id"].tolist(), map(self.window.partition_of, rows["week"].tolist()), strict=True)
-        )
+        weeks = map(self.window.partition_of, values_of(rows, "week"))
+        counts = Counter(zip(values_of(rows, "place_id"), weeks, strict=True))
         return {each: {"dagster/partition_row_count": counts[each]} for each in map(split_key, self._keys)}

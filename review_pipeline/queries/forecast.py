@@ -44,9 +44,9 @@ def forecast_places(home: Home, archive: Archive, place_ids: Sequence[str], *, f
 
 def read_upkeep(home: Home, archive: Archive, place_id: str) -> Upkeep:
     habits, now = read_standing(home, archive, place_id).habits, home.clock()
-    return upkeep_of(
-        home.settings, habits if habits.is_loaded else Habits.of(read_history(archive, place_id), now), now
-    )
+    if not habits.is_loaded:  # Then they depend on the time, and the kept ones may be behind.
+        habits = Habits.of(read_history(archive, place_id), now)
+    return upkeep_of(home.settings, habits, now)
 
 
 def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:

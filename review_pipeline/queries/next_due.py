@@ -33,9 +33,8 @@ def _news(home: Home, archive: Archive, status: Status, since: datetime) -> Iter
     """What changes a page or a message."""
     calendar, today = home.settings.calendar, since.astimezone(home.settings.calendar.zone).date()
     yield calendar.next_close(since)
-    yield (
-        calendar.start_of(calendar.week_of(since)) + GRACE + _PAST
-    )  # The Friday message stops waiting for late places.
+    # The Friday message stops waiting for late places.
+    yield calendar.start_of(calendar.week_of(since)) + GRACE + _PAST
     yield datetime.combine((today.replace(day=28) + timedelta(days=4)).replace(day=1), time.min, calendar.zone)
     yield from (place.health.overdue_at + _PAST for place in status.places if place.health.overdue_at)
     yield from (place.health.tried_at for place in status.places)  # Where a clock was a little ahead.
