@@ -15,9 +15,10 @@ from review_pipeline.app.jobs import Job
 from review_pipeline.app.site import FlashMessage, Site
 from review_pipeline.archive.pulls import archived_places
 from review_pipeline.config.home import Home
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.report.templating import render
 from review_pipeline.queries.view import View
-from review_pipeline.reviews.user_actions import Actor
+from review_pipeline.reviews.user_actions import OWNER
 
 _FLASH_COOKIE = "review_pipeline_said"
 DEMO_COOKIE = "review_pipeline_demo"
@@ -29,13 +30,17 @@ class RequestContext:
         self.request, self.form, self._templates = request, form, templates
         self.query, self.path = request.query_params, request.path_params
         scope = self.site.scope_of(request)
-        self.is_operator = scope.is_whole
+        self.role = Role.OPERATOR if scope.is_whole else Role.MANAGER
+        self.is_operator = self.may(Role.OPERATOR)
         self._asks_for_demo = self.is_operator and DEMO_COOKIE in request.cookies
         self.is_demo = self._asks_for_demo and (self.site.demo_home.reports / "index.html").exists()
-        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=Actor.OWNER).reread()
+        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=OWNER).reread()
         self.view = View(home, scope, lambda home: cleanup.enter_context(self.site.borrowed_warehouse(home)))
         self.problems: Mapping[str, str] = {}  # Of the form that was sent, by field.
         self.unshown: dict[str, str] = {}
+
+    def may(self, role: Role) -> bool:
+        return self.role >= role
 
     @property
     def home(self) -> Home:

@@ -1,7 +1,7 @@
 """How a screen becomes a route. Screens are plain functions, each run in a thread.
 
-A route is for the home's operator alone unless it is marked `scoped`, which promises that its screen reads only
-through `context.view`.
+Each route states the least role that may use it. Below the operator, that promises that its screen reads only through
+`context.view`.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ from starlette.routing import Route
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.templating import current_context, templates
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.queries.scope import NotFound
 
 Screen = Callable[[RequestContext], Response]
@@ -31,17 +32,17 @@ _ROOM_FOR_FIELDS = 100_000
 _FORMS_REMEMBERED = 1000
 
 
-def get(path: str, screen: Screen, *, scoped: bool = False) -> Route:
+def get(path: str, screen: Screen, *, role: Role) -> Route:
     """A route whose screen changes nothing but caches."""
 
     async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(answer, screen, request, scoped=scoped)
+        return await run_in_threadpool(answer, screen, request, role=role)
 
     return Route(path, endpoint)
 
 
 def post(
-    path: str, action: Screen, form_page: Screen | None = None, *, scoped: bool = False, max_bytes: int = MAX_FORM_BYTES
+    path: str, action: Screen, form_page: Screen | None = None, *, role: Role, max_bytes: int = MAX_FORM_BYTES
 ) -> Route:
     """A route for a form. If the action raises UserError, `form_page` is shown with the errors and what was typed.
 
@@ -68,7 +69,7 @@ def post(
             sent = [(name, v if isinstance(v, str) else (v.filename, v.size)) for name, v in form.multi_items()]
             key = hashlib.sha256(ascii([request.url.path, sent]).encode()).digest()
             if "_once" not in form or key not in answers:
-                answers[key] = asyncio.ensure_future(run_in_threadpool(answer, act, request, form, scoped=scoped))
+                answers[key] = asyncio.ensure_future(run_in_threadpool(answer, act, request, form, role=role))
             response = await answers[key]
             if response.status_code != 303:
                 answers.pop(key, None)
@@ -77,11 +78,11 @@ def post(
     return Route(path, endpoint, methods=["POST"])
 
 
-def answer(screen: Screen, request: Request, form: FormData | None = None, *, scoped: bool) -> Response:
+def answer(screen: Screen, request: Request, form: FormData | None = None, *, role: Role) -> Response:
     with ExitStack() as cleanup:
         context = RequestContext(request, form or FormData(), cleanup, templates())
         cleanup.callback(current_context.reset, current_context.set(context))
-        if not (scoped or context.is_operator):
+        if not context.may(role):
             return failure_page(context, 403, "This is not open to you", "Only the operator of this app can use it.")
         try:
             return screen(context)

@@ -19,6 +19,7 @@ from review_pipeline.app import assets, screens
 from review_pipeline.app.routing import answer, failure_page
 from review_pipeline.app.site import Site
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 
 DEFAULT_PORT = 8300
 _HEADERS = {
@@ -72,4 +73,4 @@ def _refuse(request: Request, error: Exception) -> Response:
     title, text = "That could not be sent", error.detail
     if error.status_code in (404, 405):
         title, text = "There is nothing here", "The address may be mistyped, or out of date."
-    return answer(lambda context: failure_page(context, error.status_code, title, text), request, scoped=True)
+    return answer(lambda context: failure_page(context, error.status_code, title, text), request, role=Role.VIEWER)

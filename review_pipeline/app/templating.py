@@ -7,6 +7,7 @@ import jinja2
 
 from review_pipeline.app import assets, ranking, wording
 from review_pipeline.app.context import RequestContext
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.messages.mail_providers import PROVIDERS
 from review_pipeline.outputs.pages import environment
 from review_pipeline.outputs.report.templating import configure
@@ -26,6 +27,7 @@ def templates() -> jinja2.Environment:
         current_context=current_context.get,
         asset_url=assets.url,
         in_app=True,
+        Role=Role,
         page_of_ranking=ranking.page_of_ranking,
         ranking_orders=ranking.ORDERS,
         backup_note=backup_note,

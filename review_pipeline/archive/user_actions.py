@@ -8,7 +8,7 @@ from typing import Any
 
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.store import Archive, Record
-from review_pipeline.reviews.user_actions import ActionKind, Actor, UserAction
+from review_pipeline.reviews.user_actions import OWNER, ActionKind, UserAction
 
 USER_ACTIONS_FOLDER = "acts"
 USER_ACTIONS_LOCK = "acts"  # Held from reading the actions to adding one, so that a double click records nothing twice.
@@ -17,7 +17,7 @@ USER_ACTIONS_LOCK = "acts"  # Held from reading the actions to adding one, so th
 class UserActions:
     """The actions in the archive when this object was made. A merged place has the actions of all its ids."""
 
-    def __init__(self, archive: Archive, actor: Actor | None = None) -> None:
+    def __init__(self, archive: Archive, actor: str | None = None) -> None:
         """`actor` is recorded with each action that is added. One that names no actor reads as the owner's."""
         self._actor = actor
         self._archive, merges = archive, Merges(archive)
@@ -51,5 +51,5 @@ class UserActions:
 def _read(archive: Archive, name: str) -> UserAction:
     path = f"{USER_ACTIONS_FOLDER}/{name}"
     header = archive.cached_header(path)  # The name holds the hash of the content, so it needs no stamp.
-    at, actor = datetime.fromisoformat(header["at"]), Actor(header.get("actor", Actor.OWNER))
+    at, actor = datetime.fromisoformat(header["at"]), header.get("actor", OWNER)
     return UserAction(name.split("_")[1], ActionKind(header["kind"]), at, header["facts"], path, actor)

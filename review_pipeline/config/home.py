@@ -26,7 +26,7 @@ from review_pipeline.config.settings import (
     read_settings_text,
 )
 from review_pipeline.config.variables import inherited_variables, refuse_near_misses
-from review_pipeline.reviews.user_actions import Actor
+from review_pipeline.reviews.user_actions import COMMAND_LINE
 
 HOME_VARIABLE = "REVIEW_PIPELINE_HOME"
 
@@ -59,7 +59,7 @@ class Home:
     root: Path
     clock: Callable[[], datetime] = field(default_factory=lambda: utc_now)
     overrides: Mapping[str, str] = field(default_factory=dict)  # Variables that come before all others; empty unsets.
-    actor: Actor = Actor.COMMAND_LINE  # Who is using it. The app sets this for each request.
+    actor: str = COMMAND_LINE  # Who is using it. The app sets this for each request.
 
     @classmethod
     def locate(cls, folder: str | Path | None = None) -> "Home":

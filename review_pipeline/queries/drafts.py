@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.sites import business_of
-from review_pipeline.reviews.user_actions import ActionKind, Actor, UserAction
+from review_pipeline.reviews.user_actions import ActionKind, UserAction
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.text.replies.drafts import Business, Draft, Drafter
 from review_pipeline.text.replies.subject import Subject, subject_of
@@ -36,7 +36,7 @@ class TypedDraft:
     """What someone typed for a review, as the archive holds it."""
 
     text: str
-    by: Actor
+    by: str
     at: datetime
     is_outdated: bool  # The review was edited afterwards.
 

@@ -21,11 +21,9 @@ class ActionKind(StrEnum):
     FIX = "fix"  # A change that the owner made about a complaint is recorded, or taken back.
 
 
-class Actor(StrEnum):
-    """Who took an action."""
-
-    OWNER = "owner"  # Signed in to the app.
-    COMMAND_LINE = "command line"
+# An action names who took it: a person who signed in, or one of these.
+OWNER = "owner"  # Whoever used the home's own link.
+COMMAND_LINE = "command line"
 
 
 @dataclass(frozen=True)
@@ -35,4 +33,4 @@ class UserAction:
     at: datetime
     facts: Mapping[str, Any]
     path: str = ""
-    actor: Actor = Actor.OWNER
+    actor: str = OWNER

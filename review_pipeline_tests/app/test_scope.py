@@ -139,7 +139,9 @@ def test_no_screen_or_template_of_a_scoped_route_goes_round_the_view():
     for file in (*root.rglob("*.py"), *root.rglob("*.html")):
         name, source = file.relative_to(root).as_posix(), file.read_text("utf-8")
         is_operators = (
-            "scoped=True" not in source if name.startswith("screens/") else OF_THE_OPERATORS_ROUTES.match(name)
+            not re.search("Role.(VIEWER|MANAGER|OWNER)", source)
+            if name.startswith("screens/")
+            else OF_THE_OPERATORS_ROUTES.match(name)
         )
         found += [] if is_operators else [(name, each[0]) for each in GOES_ROUND.finditer(source)]
     assert found == []

@@ -12,6 +12,7 @@ from review_pipeline.app.routing import get, post
 from review_pipeline.app.templating import templates
 from review_pipeline.archive.budget import Budget
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.ingest.due import next_purchase
 from review_pipeline.queries.check_price import price_check
 from review_pipeline.queries.schedule import log_file, schedule_fault
@@ -96,12 +97,12 @@ def leave_demo(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    get("/activity", activity),
-    get("/activity/progress", progress),
-    get("/activity/notice", notice),
-    post("/activity/check", check_now, activity),
-    post("/activity/schedule", switch_on_schedule, activity),
-    post("/activity/rebuild", rebuild, activity),
-    post("/demo/open", open_demo),
-    post("/demo/leave", leave_demo),
+    get("/activity", activity, role=Role.OPERATOR),
+    get("/activity/progress", progress, role=Role.OPERATOR),
+    get("/activity/notice", notice, role=Role.OPERATOR),
+    post("/activity/check", check_now, activity, role=Role.OPERATOR),
+    post("/activity/schedule", switch_on_schedule, activity, role=Role.OPERATOR),
+    post("/activity/rebuild", rebuild, activity, role=Role.OPERATOR),
+    post("/demo/open", open_demo, role=Role.OPERATOR),
+    post("/demo/leave", leave_demo, role=Role.OPERATOR),
 ]

@@ -13,6 +13,7 @@ from review_pipeline.archive.backup import backups_in
 from review_pipeline.archive.backup_location import chosen_folder, read_state
 from review_pipeline.archive.locks import COMMAND_LOCK
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.config.variables import is_demo
 from review_pipeline.queries.backup import backup_note, backup_summary
 
@@ -98,12 +99,12 @@ def restore(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    get("/settings/backup", settings),
-    post("/settings/backup", choose, settings),
-    post("/settings/backup/now", back_up_now, settings),
-    post("/settings/backup/off", turn_off, settings),
-    get("/setup/backup", guide),
-    post("/setup/backup", choose_in_guide, guide),
-    get("/setup/restore", restore_form),
-    post("/setup/restore", restore, restore_form),
+    get("/settings/backup", settings, role=Role.OPERATOR),
+    post("/settings/backup", choose, settings, role=Role.OPERATOR),
+    post("/settings/backup/now", back_up_now, settings, role=Role.OPERATOR),
+    post("/settings/backup/off", turn_off, settings, role=Role.OPERATOR),
+    get("/setup/backup", guide, role=Role.OPERATOR),
+    post("/setup/backup", choose_in_guide, guide, role=Role.OPERATOR),
+    get("/setup/restore", restore_form, role=Role.OPERATOR),
+    post("/setup/restore", restore, restore_form, role=Role.OPERATOR),
 ]

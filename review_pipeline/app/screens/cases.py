@@ -12,6 +12,7 @@ from review_pipeline.app.asking import typed_day
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.covers import Listing, cover_text
 from review_pipeline.outputs.evidence import Packet, make_packet
 from review_pipeline.outputs.timeline import timeline
@@ -141,10 +142,10 @@ def _stage(name: str) -> Stage | None:
 
 
 ROUTES = [
-    get("/cases", listing, scoped=True),
-    get("/cases/{case_id:case}", show, scoped=True),
-    post("/cases/{case_id:case}", update, show, scoped=True),
-    post("/cases/{case_id:case}/undo", undo, show, scoped=True),
-    get("/cases/{case_id:case}/packet.zip", download, scoped=True),
-    get("/cases/{case_id:case}/packet/{name:path}", packet_file, scoped=True),
+    get("/cases", listing, role=Role.VIEWER),
+    get("/cases/{case_id:case}", show, role=Role.VIEWER),
+    post("/cases/{case_id:case}", update, show, role=Role.MANAGER),
+    post("/cases/{case_id:case}/undo", undo, show, role=Role.MANAGER),
+    get("/cases/{case_id:case}/packet.zip", download, role=Role.VIEWER),
+    get("/cases/{case_id:case}/packet/{name:path}", packet_file, role=Role.VIEWER),
 ]

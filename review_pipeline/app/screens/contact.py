@@ -7,6 +7,7 @@ from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.routing import get, post
 from review_pipeline.config.home import Home
+from review_pipeline.config.roles import Role
 
 
 def editor(context: RequestContext) -> Response:
@@ -29,4 +30,7 @@ def _values(home: Home, place_id: str) -> dict[str, str]:
     return {name: value or "" for name, value in home.settings.contact_of(place_id)}
 
 
-ROUTES = [get("/settings/places/{place_id}/contact", editor), post("/settings/places/{place_id}/contact", save, editor)]
+ROUTES = [
+    get("/settings/places/{place_id}/contact", editor, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/contact", save, editor, role=Role.OPERATOR),
+]

@@ -10,6 +10,7 @@ from review_pipeline.app.asking import required_place
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import post
 from review_pipeline.common.errors import FieldErrors
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.covers import Listing, cover_text
 from review_pipeline.queries.cases import find_case
 
@@ -38,6 +39,6 @@ def _as_json(keep: Callable[[RequestContext], dict[str, str]]) -> Callable[[Requ
 
 
 ROUTES = [
-    post("/inbox/draft", _as_json(keep_draft), scoped=True),
-    post("/cases/{case_id}/argument", _as_json(keep_argument), scoped=True),
+    post("/inbox/draft", _as_json(keep_draft), role=Role.MANAGER),
+    post("/cases/{case_id}/argument", _as_json(keep_argument), role=Role.MANAGER),
 ]

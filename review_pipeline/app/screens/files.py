@@ -17,6 +17,7 @@ from review_pipeline.app.routing import MAX_FILES, get, post
 from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.common.problems import Problem, find_problem
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.formats import counted
 from review_pipeline.queries.directory import new_place_id
 from review_pipeline.queries.imports import contents_by_place, past_imports
@@ -189,8 +190,8 @@ def _store(context: RequestContext, draft: ImportDraft, files: Sequence[Export])
 
 
 ROUTES = [
-    *(get(path, form) for path in _PATHS),
-    *(post(path, take_files, form, max_bytes=MAX_FILE_BYTES) for path in _PATHS),
-    post(_UNDO, undo),
-    post("/settings/import/name", rename),
+    *(get(path, form, role=Role.OPERATOR) for path in _PATHS),
+    *(post(path, take_files, form, max_bytes=MAX_FILE_BYTES, role=Role.OPERATOR) for path in _PATHS),
+    post(_UNDO, undo, role=Role.OPERATOR),
+    post("/settings/import/name", rename, role=Role.OPERATOR),
 ]

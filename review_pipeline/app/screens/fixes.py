@@ -6,6 +6,7 @@ from review_pipeline.actions import fixes as actions
 from review_pipeline.app.asking import asked, typed_day
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get, post
+from review_pipeline.config.roles import Role
 from review_pipeline.queries.fixes import fixes_of
 
 
@@ -42,7 +43,7 @@ def remove(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    post("/fixes/remove", remove, scoped=True),
-    get("/fixes/{place_id}", fixes, scoped=True),
-    post("/fixes/{place_id}", add, fixes, scoped=True),
+    post("/fixes/remove", remove, role=Role.MANAGER),
+    get("/fixes/{place_id}", fixes, role=Role.VIEWER),
+    post("/fixes/{place_id}", add, fixes, role=Role.MANAGER),
 ]

@@ -9,6 +9,7 @@ from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors
+from review_pipeline.config.roles import Role
 from review_pipeline.config.settings import Settings
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_folder_name, group_key
@@ -72,10 +73,10 @@ def _values(context: RequestContext, settings: Settings) -> Values:
 
 
 ROUTES = [
-    get("/settings/groups", overview),
-    get("/settings/groups/_new", group),
-    post("/settings/groups/_new", save, group),
-    get("/settings/groups/{folder}", group),
-    post("/settings/groups/{folder}", save, group),
-    post("/settings/groups/{folder}/delete", delete, group),
+    get("/settings/groups", overview, role=Role.OPERATOR),
+    get("/settings/groups/_new", group, role=Role.OPERATOR),
+    post("/settings/groups/_new", save, group, role=Role.OPERATOR),
+    get("/settings/groups/{folder}", group, role=Role.OPERATOR),
+    post("/settings/groups/{folder}", save, group, role=Role.OPERATOR),
+    post("/settings/groups/{folder}/delete", delete, group, role=Role.OPERATOR),
 ]

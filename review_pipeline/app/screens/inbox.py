@@ -11,6 +11,7 @@ from review_pipeline.app.asking import chosen_place, required_place
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
+from review_pipeline.config.roles import Role
 from review_pipeline.queries.answering import lacks_reply, needs_reply
 from review_pipeline.queries.cases import list_cases
 from review_pipeline.queries.drafts import read_replies
@@ -140,10 +141,10 @@ def _common(context: RequestContext, inbox: Inbox) -> dict[str, Any]:
 
 
 ROUTES = [
-    get("/inbox", waiting, scoped=True),
-    get("/inbox/dismissed", dismissed, scoped=True),
-    get("/inbox/privacy", privacy, scoped=True),
-    post("/inbox/dismiss", set_aside, scoped=True),
-    post("/inbox/clear", clear, scoped=True),
-    post("/inbox/check", check, scoped=True),
+    get("/inbox", waiting, role=Role.VIEWER),
+    get("/inbox/dismissed", dismissed, role=Role.VIEWER),
+    get("/inbox/privacy", privacy, role=Role.VIEWER),
+    post("/inbox/dismiss", set_aside, role=Role.MANAGER),
+    post("/inbox/clear", clear, role=Role.MANAGER),
+    post("/inbox/check", check, role=Role.MANAGER),
 ]

@@ -17,6 +17,7 @@ from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.queries.aspect_preview import AspectPreview, preview_aspect
 from review_pipeline.queries.people import most_named
 from review_pipeline.queries.scope import NotFound
@@ -151,15 +152,15 @@ def _values(row: ListRow) -> Mapping[str, str]:
 
 def _routes(kind: _List) -> list[Route]:
     return [
-        get(kind.path, partial(overview, kind)),
-        get(f"{kind.path}/row", partial(row_form, kind)),
-        post(f"{kind.path}/row", partial(save, kind), partial(row_form, kind)),
-        post(f"{kind.path}/remove", partial(remove, kind)),
+        get(kind.path, partial(overview, kind), role=Role.OPERATOR),
+        get(f"{kind.path}/row", partial(row_form, kind), role=Role.OPERATOR),
+        post(f"{kind.path}/row", partial(save, kind), partial(row_form, kind), role=Role.OPERATOR),
+        post(f"{kind.path}/remove", partial(remove, kind), role=Role.OPERATOR),
     ]
 
 
 ROUTES = [
     *(route for kind in _LISTS for route in _routes(kind)),
-    get(f"{_ASPECTS.path}/preview", partial(row_form, _ASPECTS)),
-    post(f"{_ASPECTS.path}/preview", preview, partial(row_form, _ASPECTS)),
+    get(f"{_ASPECTS.path}/preview", partial(row_form, _ASPECTS), role=Role.OPERATOR),
+    post(f"{_ASPECTS.path}/preview", preview, partial(row_form, _ASPECTS), role=Role.OPERATOR),
 ]

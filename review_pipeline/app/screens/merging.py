@@ -15,6 +15,7 @@ from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.common.errors import UserError, WarehouseError
 from review_pipeline.common.problems import Problem, find_problem
 from review_pipeline.config.home import Home
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.formats import listed
 from review_pipeline.outputs.messages.audiences import paused_address_notes
 from review_pipeline.queries.directory import UnknownLink, UnknownName
@@ -93,8 +94,8 @@ def _changing(context: RequestContext) -> Iterator[Home]:
 
 
 ROUTES = [
-    get("/settings/places/{place_id}/moved", ask),
-    post("/settings/places/{place_id}/moved", confirm, ask),
-    post("/settings/places/{place_id}/merge", merge, ask),
-    post("/settings/places/{place_id}/unmerge", unmerge),
+    get("/settings/places/{place_id}/moved", ask, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/moved", confirm, ask, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/merge", merge, ask, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/unmerge", unmerge, role=Role.OPERATOR),
 ]

@@ -11,6 +11,7 @@ from review_pipeline.app.asking import asked, chosen_place, required_place, type
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.covers import Listing
 from review_pipeline.queries.cases import read_case_list, read_screenshot
 from review_pipeline.queries.google import google
@@ -115,11 +116,11 @@ def _choose_place(context: RequestContext, title: str, kind: Kind | None = None)
 
 
 ROUTES = [
-    get("/cases/new", picker, scoped=True),
-    post("/cases/new", open_one, picker, scoped=True),
-    get("/cases/enter", entry_form, scoped=True),
-    post("/cases/enter", enter, entry_form, max_bytes=MOST_SCREENSHOT_BYTES, scoped=True),
-    post("/cases/discard", discard, picker, scoped=True),
-    get("/cases/screenshot", screenshot, scoped=True),
-    post("/cases/seen", still_see, scoped=True),
+    get("/cases/new", picker, role=Role.VIEWER),
+    post("/cases/new", open_one, picker, role=Role.MANAGER),
+    get("/cases/enter", entry_form, role=Role.VIEWER),
+    post("/cases/enter", enter, entry_form, max_bytes=MOST_SCREENSHOT_BYTES, role=Role.MANAGER),
+    post("/cases/discard", discard, picker, role=Role.MANAGER),
+    get("/cases/screenshot", screenshot, role=Role.VIEWER),
+    post("/cases/seen", still_see, role=Role.MANAGER),
 ]

@@ -23,6 +23,7 @@ from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
 from review_pipeline.archive.merges import Merges
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.config.settings import Place, Settings, competitor_clashes, group_clashes
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.audiences import paused_address_notes
@@ -215,12 +216,12 @@ def _checked(settings: Settings, place_id: str, changes: Values, groups_field: s
 
 
 ROUTES = [
-    get("/settings", lambda context: context.redirect("/settings/places")),
-    get("/settings/places", overview),
-    post("/settings/places", add_from_file, overview, max_bytes=place_list.MAX_FILE_BYTES),
-    get("/settings/places/{place_id}", entry),
-    post("/settings/places/{place_id}", save, entry),
-    post("/settings/places/{place_id}/listings", add_listing, entry),
-    post("/settings/places/{place_id}/remove", remove, entry),
-    post("/settings/places/{place_id}/restore", restore, entry),
+    get("/settings", lambda context: context.redirect("/settings/places"), role=Role.OPERATOR),
+    get("/settings/places", overview, role=Role.OPERATOR),
+    post("/settings/places", add_from_file, overview, max_bytes=place_list.MAX_FILE_BYTES, role=Role.OPERATOR),
+    get("/settings/places/{place_id}", entry, role=Role.OPERATOR),
+    post("/settings/places/{place_id}", save, entry, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/listings", add_listing, entry, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/remove", remove, entry, role=Role.OPERATOR),
+    post("/settings/places/{place_id}/restore", restore, entry, role=Role.OPERATOR),
 ]

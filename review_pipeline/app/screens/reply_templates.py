@@ -7,6 +7,7 @@ from review_pipeline.app.asking import asked
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.replies.drafts import Drafter, privacy_fault
@@ -103,8 +104,8 @@ def _problems(context: RequestContext) -> dict[str, str]:
 
 
 ROUTES = [
-    get("/inbox/templates", listing),
-    get("/inbox/templates/edit", editor),
-    post("/inbox/templates/edit", save, editor),
-    post("/inbox/templates/remove", remove),
+    get("/inbox/templates", listing, role=Role.OPERATOR),
+    get("/inbox/templates/edit", editor, role=Role.OPERATOR),
+    post("/inbox/templates/edit", save, editor, role=Role.OPERATOR),
+    post("/inbox/templates/remove", remove, role=Role.OPERATOR),
 ]

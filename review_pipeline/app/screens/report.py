@@ -5,6 +5,7 @@ from starlette.responses import Response
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get
 from review_pipeline.app.templating import templates
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_folder_name
@@ -38,9 +39,9 @@ def _report(context: RequestContext) -> Report:
 
 
 ROUTES = [
-    get("/", first_page, scoped=True),
-    get("/report", first_page, scoped=True),
-    get("/report/of/{place_id}", page_of_place, scoped=True),
-    get("/report/groups/{group}/{name:path}", page, scoped=True),
-    get("/report/{name:path}", page, scoped=True),
+    get("/", first_page, role=Role.VIEWER),
+    get("/report", first_page, role=Role.VIEWER),
+    get("/report/of/{place_id}", page_of_place, role=Role.VIEWER),
+    get("/report/groups/{group}/{name:path}", page, role=Role.VIEWER),
+    get("/report/{name:path}", page, role=Role.VIEWER),
 ]

@@ -11,6 +11,7 @@ from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.messages.audiences import variable_of
 from review_pipeline.outputs.messages.sample import send_sample
 
@@ -70,11 +71,11 @@ def remove_address(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    get("/settings/general", general),
-    post("/settings/general", save, general),
-    post("/settings/key", replace_key, general),
-    get("/settings/messages", messages),
-    post("/settings/messages", add_address, messages),
-    post("/settings/messages/test", test_address, messages),
-    post("/settings/messages/remove", remove_address, messages),
+    get("/settings/general", general, role=Role.OPERATOR),
+    post("/settings/general", save, general, role=Role.OPERATOR),
+    post("/settings/key", replace_key, general, role=Role.OPERATOR),
+    get("/settings/messages", messages, role=Role.OPERATOR),
+    post("/settings/messages", add_address, messages, role=Role.OPERATOR),
+    post("/settings/messages/test", test_address, messages, role=Role.OPERATOR),
+    post("/settings/messages/remove", remove_address, messages, role=Role.OPERATOR),
 ]

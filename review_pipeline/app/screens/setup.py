@@ -23,6 +23,7 @@ from review_pipeline.archive.pulls import archived_places
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.common.problems import for_owner
 from review_pipeline.config.home import Home
+from review_pipeline.config.roles import Role
 from review_pipeline.ingest.place_search import Listing
 
 _STEPS = {
@@ -258,20 +259,20 @@ def start(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    get("/setup", resume),
-    get("/setup/key", key),
-    post("/setup/key", take_key, key),
-    get("/setup/business", business),
-    post("/setup/business", search, business),
-    post("/setup/choose", choose, business),
-    post("/setup/nearby", add_competitors),
-    get("/setup/competitors", competitors),
-    post("/setup/competitors", tick_competitors, competitors),
-    get("/setup/kind", kind),
-    post("/setup/kind", take_kind, kind),
-    get("/setup/cost", cost),
-    post("/setup/cost", take_cost, cost),
-    get("/setup/messages", messages),
-    post("/setup/messages", take_address, messages),
-    post("/setup/start", start, messages),
+    get("/setup", resume, role=Role.OPERATOR),
+    get("/setup/key", key, role=Role.OPERATOR),
+    post("/setup/key", take_key, key, role=Role.OPERATOR),
+    get("/setup/business", business, role=Role.OPERATOR),
+    post("/setup/business", search, business, role=Role.OPERATOR),
+    post("/setup/choose", choose, business, role=Role.OPERATOR),
+    post("/setup/nearby", add_competitors, role=Role.OPERATOR),
+    get("/setup/competitors", competitors, role=Role.OPERATOR),
+    post("/setup/competitors", tick_competitors, competitors, role=Role.OPERATOR),
+    get("/setup/kind", kind, role=Role.OPERATOR),
+    post("/setup/kind", take_kind, kind, role=Role.OPERATOR),
+    get("/setup/cost", cost, role=Role.OPERATOR),
+    post("/setup/cost", take_cost, cost, role=Role.OPERATOR),
+    get("/setup/messages", messages, role=Role.OPERATOR),
+    post("/setup/messages", take_address, messages, role=Role.OPERATOR),
+    post("/setup/start", start, messages, role=Role.OPERATOR),
 ]

@@ -4,6 +4,7 @@ from starlette.responses import Response
 
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get, post
+from review_pipeline.config.roles import Role
 
 
 def _token(context: RequestContext) -> str:
@@ -30,7 +31,7 @@ def sign_out_others(context: RequestContext) -> Response:
 
 
 ROUTES = [
-    get("/settings/sign-in", sign_in),
-    post("/settings/sign-in/end", sign_out),
-    post("/settings/sign-in/end-others", sign_out_others),
+    get("/settings/sign-in", sign_in, role=Role.OPERATOR),
+    post("/settings/sign-in/end", sign_out, role=Role.OPERATOR),
+    post("/settings/sign-in/end-others", sign_out_others, role=Role.OPERATOR),
 ]

@@ -11,6 +11,7 @@ from review_pipeline.app.forms import Form
 from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.roles import Role
 from review_pipeline.queries.themes import read_theme, read_themes
 
 _PER_PAGE = 20
@@ -98,9 +99,9 @@ def _page(context: RequestContext, name: str, **values: object) -> Response:
 
 
 ROUTES = [
-    get("/themes/{place_id}", themes, scoped=True),
-    post("/themes/{place_id}/mark", mark, scoped=True),
-    get("/themes/{place_id}/own", editor, scoped=True),
-    post("/themes/{place_id}/own", save, editor, scoped=True),
-    post("/themes/{place_id}/remove", remove, scoped=True),
+    get("/themes/{place_id}", themes, role=Role.VIEWER),
+    post("/themes/{place_id}/mark", mark, role=Role.MANAGER),
+    get("/themes/{place_id}/own", editor, role=Role.VIEWER),
+    post("/themes/{place_id}/own", save, editor, role=Role.MANAGER),
+    post("/themes/{place_id}/remove", remove, role=Role.MANAGER),
 ]

@@ -7,6 +7,7 @@ from review_pipeline.app.asking import asked, chosen_place
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
+from review_pipeline.config.roles import Role
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.todo import by_kind, task_of
 from review_pipeline.queries.inbox import Inbox
@@ -62,8 +63,8 @@ def _back(context: RequestContext, flash: str, *item_ids: str) -> Response:
 
 
 ROUTES = [
-    get("/todo", listing, scoped=True),
-    post("/todo/done", done, scoped=True),
-    post("/todo/start", start, scoped=True),
-    post("/todo/undo", undo, scoped=True),
+    get("/todo", listing, role=Role.VIEWER),
+    post("/todo/done", done, role=Role.MANAGER),
+    post("/todo/start", start, role=Role.MANAGER),
+    post("/todo/undo", undo, role=Role.MANAGER),
 ]

@@ -1,0 +1,12 @@
+"""What a person who signs in may do."""
+
+from enum import IntEnum
+
+
+class Role(IntEnum):
+    """Each may do all that the ones before it may, within their own groups."""
+
+    VIEWER = 1  # Reads.
+    MANAGER = 2  # Replies, handles cases and records fixes.
+    OWNER = 3  # Changes what belongs to a group, and invites people to it.
+    OPERATOR = 4  # An owner of the whole home: spends, changes its settings and reaches Dagster.
