@@ -15,7 +15,7 @@ from review_pipeline.config.settings import ENV_PREFIX, Settings, read_settings_
 
 APP_URL_VARIABLE = f"{ENV_PREFIX}APP_URL"  # `ui` sets it, so that Dagster can link to the app.
 _BUDGET = "MONTHLY_BUDGET_USD"
-_NOT_SETTINGS = ("HOME", "APP_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
+_NOT_SETTINGS = ("HOME", "APP_URL", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
 _KNOWN = (*(name.upper() for name in Settings.model_fields if name != "places"), *_NOT_SETTINGS)
 _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
 # Kubernetes sets these for each service whose name starts with review-pipeline.
