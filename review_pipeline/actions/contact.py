@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 
 import tomlkit
-from pydantic import ValidationError
 
-from review_pipeline.common.errors import FieldErrors
 from review_pipeline.config.contact import Contact
 from review_pipeline.config.home import Home
 from review_pipeline.config.place_entries import with_places, without_fields
@@ -14,11 +12,7 @@ from review_pipeline.config.settings import Place
 
 def save_contact(home: Home, place_id: str, changes: Mapping[str, str]) -> Home:
     """Sets the given fields of `Contact`, and deletes those that are empty."""
-    try:
-        given = Contact(**{name: value for name, value in changes.items() if value}).model_dump(exclude_none=True)
-    except ValidationError as error:
-        said = ((each["loc"][0], each["msg"].removeprefix("Value error, ")) for each in error.errors())
-        raise FieldErrors({str(name): f"{text[0].upper()}{text[1:]}." for name, text in said}) from None
+    given = {name: value for name, value in Contact.checked(changes).items() if value}
     emptied, entry = changes.keys() - given.keys(), home.settings.entry_of(place_id)
 
     def change(text: str) -> str:
@@ -31,7 +25,7 @@ def save_contact(home: Home, place_id: str, changes: Mapping[str, str]) -> Home:
             fields.update({} if entry else given)
         if not entry:
             return tomlkit.dumps(document)
-        place = Place(place_id=place_id, **given, **({"removed": True} if entry.removed else {}))
+        place = Place.model_validate({"place_id": place_id, **given, **({"removed": True} if entry.removed else {})})
         return without_fields(with_places(tomlkit.dumps(document), [place]), place_id, emptied)
 
     return home.edit_settings(change) if changes else home

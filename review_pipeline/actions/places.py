@@ -11,8 +11,9 @@ from review_pipeline.archive.ended_groups import mark_ended_groups
 from review_pipeline.archive.listed import mark_listed
 from review_pipeline.archive.opening import open_archive
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.group import Group
 from review_pipeline.config.home import Home
-from review_pipeline.config.place_entries import without_fields
+from review_pipeline.config.place_entries import with_groups, with_places, without_fields, without_group
 from review_pipeline.config.settings import Place, Settings
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.sites import business_of
@@ -87,8 +88,18 @@ def forget_fields(home: Home, place_id: str, names: Collection[str]) -> Home:
     return home.edit_settings(lambda text: without_fields(text, place_id, names)) if names else home
 
 
-def set_group(home: Home, old_name: str | None, name: str | None, member_ids: Collection[str]) -> Home:
-    """Makes, renames or, with no name, ends a group. A removed place keeps up with its name, and stays removed."""
+def set_group(
+    home: Home,
+    old_name: str | None,
+    name: str | None,
+    member_ids: Collection[str],
+    changes: Mapping[str, str] | None = None,
+) -> Home:
+    """Makes, renames or, with no name, ends a group, in one write. Its entry, and its removed places, keep up.
+
+    `changes` sets fields of its entry, and deletes those that are empty. A bad one raises FieldErrors.
+    """
+    fields = Group.checked({**(changes or {}), "name": name}) if name else {}
     settings, places = home.settings, []
     for place in (*settings.places, *settings.removed.values()):
         others = [each for each in place.groups if not old_name or group_key(each) != group_key(old_name)]
@@ -97,7 +108,14 @@ def set_group(home: Home, old_name: str | None, name: str | None, member_ids: Co
         if is_member != was_member or (is_member and name != old_name):
             groups = [*others, name] if is_member else others
             places.append(checked_place(place_id=place.place_id, groups=groups, removed=place.removed or None))
-    return home.track(places)
+
+    def change(text: str) -> str:
+        if old_name and name and group_key(name) != group_key(old_name):
+            text = without_group(text, name)  # An entry that an earlier group of the new name left behind.
+        text = with_groups(text, {old_name or name: fields}) if name else without_group(text, old_name or "")
+        return with_places(text, places)
+
+    return home.edit_settings(change)
 
 
 def remove_places(home: Home, place_ids: Sequence[str]) -> Home:

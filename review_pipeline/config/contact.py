@@ -1,9 +1,12 @@
 """How a business can be reached, and how it signs: what its reply drafts carry."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+
+from review_pipeline.common.errors import FieldErrors
 
 _MOST_CHARACTERS = 200
 
@@ -35,3 +38,13 @@ class Contact(BaseModel):
     phone: Annotated[str, AfterValidator(_phone)] | None = None
     email: Annotated[str, AfterValidator(_email)] | None = None
     signature: Annotated[str, AfterValidator(_signature)] | None = None
+
+    @classmethod
+    def checked(cls, typed: Mapping[str, str | None]) -> dict[str, str | None]:
+        """The typed fields as they are stored, with None for each that is empty. Raises FieldErrors."""
+        try:
+            entry = cls.model_validate({name: value for name, value in typed.items() if value})
+        except ValidationError as error:
+            said = ((each["loc"][0], each["msg"].removeprefix("Value error, ")) for each in error.errors())
+            raise FieldErrors({str(name): f"{text[0].upper()}{text[1:]}." for name, text in said}) from None
+        return {name: getattr(entry, name) for name in typed}

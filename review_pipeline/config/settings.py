@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -25,8 +26,10 @@ from pydantic import (
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.tabular import decode_text
 from review_pipeline.config.contact import Contact
+from review_pipeline.config.group import Group, GroupName
+from review_pipeline.config.presets import Preset, TypedPreset
 from review_pipeline.config.zones import zone_name
-from review_pipeline.reviews.groups import group_key, group_name, group_variable_suffix
+from review_pipeline.reviews.groups import group_key, group_variable_suffix
 from review_pipeline.reviews.place_ids import to_place_id
 from review_pipeline.reviews.sites import GOOGLE, SITE_NAMES, business_of, is_google
 from review_pipeline.reviews.weeks import Calendar
@@ -76,16 +79,12 @@ def default_start_date() -> date:
     return date.today() - timedelta(weeks=52)
 
 
-# Each has lists in text/data/presets/ and a label in app/wording.py. text/replies/privacy.py names the clinical ones.
-Preset = Literal["general", "dental", "medical", "restaurant", "hotel", "home_services", "auto_services"]
 Zone = Annotated[str, AfterValidator(_zone)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Positive = Annotated[float, Field(gt=0, le=1e9)]
 PulledSite = Annotated[str, AfterValidator(_other_site)]
 PlaceId = Annotated[str, AfterValidator(to_place_id)]
-GroupNames = Annotated[
-    tuple[Annotated[str, AfterValidator(group_name)], ...], BeforeValidator(_as_list), AfterValidator(_each_group_once)
-]
+GroupNames = Annotated[tuple[GroupName, ...], BeforeValidator(_as_list), AfterValidator(_each_group_once)]
 PlaceIds = Annotated[tuple[PlaceId, ...], BeforeValidator(_as_list), AfterValidator(lambda ids: (*dict.fromkeys(ids),))]
 
 
@@ -100,6 +99,8 @@ class Place(Contact, _Strict):
     competitor: bool = False
     timezone: Zone | None = None
     always_full: bool = False
+    # Fingerprints hold an entry's repr. They take the preset from `Settings.preset_of`, and only where it matters.
+    preset: TypedPreset | None = Field(default=None, repr=False)
     groups: GroupNames = ()
     # It may name a place that is no longer listed: were that dropped, the competitor would appear beside everyone.
     competitor_of: PlaceIds = ()
@@ -119,7 +120,7 @@ class Place(Contact, _Strict):
             raise ValueError(f"{self.place_id} cannot be its own competitor")
         if self.link and is_google(self.place_id):
             raise ValueError("only a listing on another site has a link; use `add LINK --listing-of PLACE`")
-        if business_of(self.place_id) != self.place_id and (self.groups or self.competitor_of):
+        if business_of(self.place_id) != self.place_id and (self.groups or self.competitor_of or self.preset):
             raise ValueError(f"a listing follows its business, so change {business_of(self.place_id)} instead")
         return self
 
@@ -136,9 +137,11 @@ class Place(Contact, _Strict):
 
 
 class Settings(_Strict):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     warehouse: Annotated[Literal["duckdb", "snowflake"], AnyCase] = "duckdb"
     scorer: Annotated[Literal["auto", "local", "cortex", "off"], AnyCase] = "auto"
-    preset: Annotated[Preset, AnyCase] = "general"
+    preset: TypedPreset = "general"  # Only the default. A place's is `preset_of`.
     timezone: Zone = "America/Los_Angeles"
     start_date: Annotated[date, BeforeValidator(_day), AfterValidator(_plausible_start)] = Field(
         default_factory=default_start_date
@@ -169,6 +172,7 @@ class Settings(_Strict):
 
     place_names: dict[str, str] = {}  # Of businesses that are known only from files, by id.
     place_contacts: dict[str, Contact] = {}  # Likewise.
+    group_entries: tuple[Group, ...] = Field(default=(), alias="groups")  # Read them with `group_entry`.
     places: tuple[Place, ...] = ()  # Once read, only those that are pulled. `entry_of` has the others too.
     _written: list[Place] = PrivateAttr(default_factory=list)
     _entries: dict[str, Place] = PrivateAttr(default_factory=dict)
@@ -189,8 +193,11 @@ class Settings(_Strict):
         self._removed.update({place_id: place for place_id, place in entries.items() if place.removed})
         # Whatever reads `places` may then pay for each. The model is frozen, hence the detour.
         object.__setattr__(self, "places", tuple(place for place in entries.values() if place.is_pulled))
-        if clashes := [*group_clashes(self.places).values(), *competitor_clashes(self.places).values()]:
-            raise ValueError("\n  ".join(dict.fromkeys(clashes)))
+        for group in self.group_entries:
+            if self.group_entry(group.name) is not group:
+                raise ValueError(f"the group {group.name!r} has two [[groups]] entries; make one of them")
+        if clashes := place_clashes(self.places, self.group_entries):
+            raise ValueError("\n  ".join(dict.fromkeys(clashes.values())))
         return self
 
     @cached_property
@@ -250,6 +257,47 @@ class Settings(_Strict):
                 names[place_id].append(name)
         return {place_id: names.get(business_of(place_id), []) for place_id in names}
 
+    def group_entry(self, name: str) -> Group:
+        """The group's `[[groups]]` entry, or an empty one if the file has none."""
+        return self._group_entries_by_key.get(group_key(name)) or Group(name=name)
+
+    @cached_property
+    def _group_entries_by_key(self) -> Mapping[str, Group]:
+        return {group_key(group.name): group for group in self.group_entries}
+
+    def preset_of(self, place_id: str) -> Preset:
+        """The place's own preset, or else its groups', or else the home's. A listing has that of its business.
+
+        A competitor without one takes that of the places that it is compared with: if they differ, the commonest.
+        """
+        return self._presets.get(business_of(place_id), self.preset)
+
+    @cached_property
+    def _presets(self) -> Mapping[str, Preset]:
+        def commonest(presets: Iterable[Preset | None]) -> Preset | None:
+            counts = Counter(filter(None, presets))
+            return max(counts, key=lambda each: (counts[each], each == self.preset), default=None)
+
+        def of_groups(place: Place) -> Preset | None:
+            return commonest(self.group_entry(name).preset for name in place.groups)
+
+        businesses = [place for place in self._entries.values() if business_of(place.place_id) == place.place_id]
+        own = {
+            each.place_id: each.preset or of_groups(each) or self.preset for each in businesses if not each.competitor
+        }
+        of_all = commonest(preset for place_id, preset in own.items() if place_id in self.tracked) or self.preset
+        return own | {
+            each.place_id: each.preset
+            or commonest(map(own.get, each.competitor_of))
+            or of_groups(each)
+            or commonest(
+                own.get(mate) for name in self.groups_by_place.get(each.place_id, ()) for mate in self.groups[name]
+            )
+            or of_all
+            for each in businesses
+            if each.competitor
+        }
+
     def find_group(self, text: str) -> str:
         """The group's name as `groups` spells it. Raises UserError if there is no such group."""
         for name in self.groups:
@@ -282,14 +330,38 @@ class Settings(_Strict):
         return (chosen and chosen.name) or self.place_names.get(business_of(place_id)) or googles_name or place_id
 
     def contact_of(self, place_id: str) -> Contact:
-        """The phone, email and signature of a place's drafts. A listing has those of its business."""
-        sources = self.entry_of(business_of(place_id)), self.place_contacts.get(business_of(place_id))
+        """The phone, email and signature of a place's drafts. A listing has those of its business.
+
+        Each is the place's own, or else that of the first of its groups that has one.
+        """
+        entry = self.entry_of(business_id := business_of(place_id))
+        sources = entry, self.place_contacts.get(business_id), *map(self.group_entry, entry.groups if entry else ())
         given = ((name, getattr(each, name)) for each in reversed(sources) if each for name in Contact.model_fields)
         return Contact(**{name: value for name, value in given if value})
 
     @property
     def uses_cortex(self) -> bool:
         return self.warehouse == "snowflake" and self.scorer in ("auto", "cortex")
+
+
+def place_clashes(places: Sequence[Place], groups: Sequence[Group]) -> dict[str, str]:
+    """A message for each place, by id, that does not fit with the other entries."""
+    return _preset_clashes(places, groups) | competitor_clashes(places) | group_clashes(places)
+
+
+def _preset_clashes(places: Sequence[Place], groups: Sequence[Group]) -> dict[str, str]:
+    with_preset = {group_key(group.name): group for group in groups if group.preset}
+    clashes = {}
+    for place in places:
+        givers = [with_preset[key] for key in map(group_key, place.groups) if key in with_preset]
+        other = next((group for group in givers if group.preset != givers[0].preset), None)
+        if other and not place.preset and not place.competitor:
+            clashes[place.place_id] = (
+                f"{f'{place.name} ({place.place_id})' if place.name else place.place_id} is in the groups "
+                f"{givers[0].name!r} ({givers[0].preset}) and {other.name!r} ({other.preset}), but can have only one "
+                "preset; give the place its own, or take it out of one group"
+            )
+    return clashes
 
 
 def group_clashes(places: Sequence[Place]) -> dict[str, str]:
@@ -339,7 +411,7 @@ def parse_settings(text: str, environment: Mapping[str, str], path: Path, headin
     overrides = {
         name: value
         for name in Settings.model_fields
-        if name != "places" and (value := environment.get(ENV_PREFIX + name.upper()))
+        if name not in ("places", "group_entries") and (value := environment.get(ENV_PREFIX + name.upper()))
     }
     try:
         return _validated(text, tuple(overrides.items()), date.today())
@@ -362,7 +434,13 @@ def _explain(location: tuple[int | str, ...], kind: str, message: str, overrides
         name = f"the variable {ENV_PREFIX}{name.upper()}"
     if kind == "extra_forbidden":
         is_misplaced = len(location) > 1 and location[-1] in Settings.model_fields
-        message = "move it above the first [[places]]" if is_misplaced else "no such setting; secrets go in .env"
+        message = (
+            f"move it above the first [[{location[0]}]]" if is_misplaced else "no such setting; secrets go in .env"
+        )
         if location[-1] == "group":
             message = 'write groups = ["a name"] under the place'
+        if location[-1] == "colour":
+            message = "write color"
+    elif location[:1] == ("groups",) and kind in ("tuple_type", "model_type"):
+        message = 'write groups = ["a name"] under a place, and [[groups]] above the name and preset of a group'
     return f"  {name}{': ' if name else ''}{message.removeprefix('Value error, ')}"

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from review_pipeline.actions.list_editing import EditedList
 from review_pipeline.actions.recipients import email_address
 from review_pipeline.config.home import Home
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.config.variables import with_variable
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.people import ListedPerson, load_people

@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.catalogue.classifier import examples_digest, load_classifier, terms_of, words_of
 from review_pipeline.text.catalogue.entries import load_catalogue
 

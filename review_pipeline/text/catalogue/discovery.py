@@ -13,7 +13,7 @@ from itertools import compress
 
 import numpy as np
 
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.catalogue.classifier import load_classifier
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.catalogue.matching import Match, content_stems, in_parts, kind_of

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.theme_mentions import ThemeKind
 
 FOLDER = Path(__file__).parents[1] / "data" / "catalogue"

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.catalogue.classifier import load_classifier, stem, words_of
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.meanings import Vectors, unit, unpack

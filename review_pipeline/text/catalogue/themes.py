@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from review_pipeline.config.settings import Preset
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.catalogue.discovery import discover
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.catalogue.matching import OwnProblem, clearest, find_matches
