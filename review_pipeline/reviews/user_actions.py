@@ -19,6 +19,9 @@ class ActionKind(StrEnum):
     PROBLEM = "problem"  # A problem of the owner's own is added, changed or removed.
     EXCLUSION = "exclusion"  # A review is marked as not about a theme, or that mark is taken back.
     FIX = "fix"  # A change that the owner made about a complaint is recorded, or taken back.
+    REVIEW_LINK = "review_link"  # A place's review link is pasted from Google, or given up.
+    PICK = "pick"  # A review is picked for the business's website, or unpicked.
+    FEED = "feed"  # The picked reviews get a public address, or lose it.
 
 
 # An action names who took it: a person who signed in, or one of these.

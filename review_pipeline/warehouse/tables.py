@@ -427,8 +427,8 @@ FIXES = Table(
         Column("fix_id", TEXT, "The fix's key."),
         Column("fixed_on", DATE, "The day of the change, on the place's clock. Its reviews count as since."),
         Column("description", TEXT, "What you changed."),
-        Column("verdict", TEXT, "better, back, too_early, unclear or too_few (complaints before it)."),
-        Column("theme_id", TEXT, "The complaint, as in theme_mentions."),
+        Column("verdict", TEXT, "better, back, too_early, unclear or too_few (too little before it to compare)."),
+        Column("theme_id", TEXT, "The complaint, as in theme_mentions; or asking, for starting to ask for reviews."),
         Column("origin", TEXT, "As in theme_mentions; null for a discovered theme that is no longer found."),
         Column("label", TEXT, "The complaint's name."),
         Column("praise_label", TEXT, "The name of the opposite praise; null if the catalogue has none."),
@@ -436,13 +436,14 @@ FIXES = Table(
             Column(f"{side}_{name}_count", INTEGER, description)
             for side in ("before", "since")
             for name, description in (
-                ("review", f"Current written reviews {side} it, on any site, that have been read."),
+                ("review", f"Current written reviews {side} it that have been read; for asking, all new on Google."),
                 ("complaint", "Those that make the complaint."),
                 ("praise", "Those with the opposite praise; null if there is no such praise."),
             )
         ),
         Column("counted_until", DATE, "The day of the newest review since. The complaint's next fix ends the count."),
         Column("reviews", JSON, "Under before and since: the ids of written, and the quotes of complaints and praise."),
+        Column("counted_from", DATE, "Only for asking: every review is held from this day to counted_until."),
     ),
 )
 
