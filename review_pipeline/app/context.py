@@ -3,22 +3,27 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import jinja2
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Match
 
+from review_pipeline.access.caller import Caller
 from review_pipeline.app.forms import Form, Upload
 from review_pipeline.app.jobs import Job
 from review_pipeline.app.site import FlashMessage, Site
 from review_pipeline.archive.pulls import archived_places
 from review_pipeline.config.home import Home
 from review_pipeline.config.roles import Role
+from review_pipeline.config.users import HOME_OWNER
 from review_pipeline.outputs.report.templating import render
+from review_pipeline.queries.scope import Scope
 from review_pipeline.queries.view import View
-from review_pipeline.reviews.user_actions import OWNER
 
 _FLASH_COOKIE = "review_pipeline_said"
 DEMO_COOKIE = "review_pipeline_demo"
@@ -29,18 +34,41 @@ class RequestContext:
         self.site: Site = request.app.state.site
         self.request, self.form, self._templates = request, form, templates
         self.query, self.path = request.query_params, request.path_params
-        scope = self.site.scope_of(request)
-        self.role = Role.OPERATOR if scope.is_whole else Role.MANAGER
+        self.caller = Caller.of(request)
+        assert self.caller.user, "The guard lets a stranger reach only a public route, which has no context."
+        self.user, self.role, self.cookies = self.caller.user, self.caller.user.role, self.caller.cookies
         self.is_operator = self.may(Role.OPERATOR)
-        self._asks_for_demo = self.is_operator and DEMO_COOKIE in request.cookies
+        self._asks_for_demo = self.is_operator and bool(self.cookies.get(DEMO_COOKIE))
         self.is_demo = self._asks_for_demo and (self.site.demo_home.reports / "index.html").exists()
-        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=OWNER).reread()
+        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=self.user.name)
+        scope = Scope.of_user(home, self.user)
         self.view = View(home, scope, lambda home: cleanup.enter_context(self.site.borrowed_warehouse(home)))
         self.problems: Mapping[str, str] = {}  # Of the form that was sent, by field.
         self.unshown: dict[str, str] = {}
 
     def may(self, role: Role) -> bool:
         return self.role >= role
+
+    def may_open(self, path: str, method: str = "GET") -> bool:
+        """Whether the reader's role is enough for the route at an address, so that a link to it may be shown."""
+        if self.is_operator:
+            return True
+        asked = {"type": "http", "method": method, "path": unquote(urlsplit(path).path)}
+        route = next((each for each in self.request.app.routes if each.matches(asked)[0] is Match.FULL), None)
+        return self.may(getattr(route, "role", Role.VIEWER))
+
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(self.home.settings.calendar.zone)
+
+    @property
+    def is_invited(self) -> bool:
+        """Whether the reader is a named user, and did not come by the home's own link."""
+        return self.user != HOME_OWNER
+
+    @property
+    def has_team(self) -> bool:
+        """Whether anyone has been invited. Until then, pages show no names."""
+        return self.site.accounts.users.exist()
 
     @property
     def home(self) -> Home:
@@ -64,7 +92,7 @@ class RequestContext:
 
     @property
     def flash(self) -> FlashMessage | None:
-        return self.site.recall(self.request.cookies.get(_FLASH_COOKIE, ""))
+        return self.site.recall(self.user, self.cookies.get(_FLASH_COOKIE))
 
     def text(self, name: str) -> str:
         return next(iter(self.texts(name)), "")
@@ -95,16 +123,17 @@ class RequestContext:
 
     def html(self, text: str) -> Response:
         response = HTMLResponse(text, 422 if self.problems else 200)
-        if _FLASH_COOKIE in self.request.cookies:
-            response.delete_cookie(_FLASH_COOKIE)
+        if self.cookies.get(_FLASH_COOKIE):
+            self.cookies.delete(response, _FLASH_COOKIE)
         return response
 
     def redirect(self, path: str, flash: str = "", undo: tuple[str, Mapping[str, str]] | None = None) -> Response:
         """Redirects within the app, with a flash message. `undo` is the path and fields of its Undo button."""
         is_ours = path.startswith("/") and not path.startswith(("//", "/\\"))
         response = RedirectResponse(path if is_ours else "/", 303)
-        if self.request.method == "POST" and DEMO_COOKIE in self.request.cookies and not self.is_demo:
-            response.delete_cookie(DEMO_COOKIE)  # They went on with their own home while the demo was being built.
+        if self.request.method == "POST" and self.cookies.get(DEMO_COOKIE) and not self.is_demo:
+            self.cookies.delete(response, DEMO_COOKIE)  # They went on with their own home while the demo was built.
         if flash:
-            response.set_cookie(_FLASH_COOKIE, self.site.remember(FlashMessage(flash, *undo or ())), 60, httponly=True)
+            key = self.site.remember(self.user, FlashMessage(flash, *undo or ()))
+            self.cookies.set(response, _FLASH_COOKIE, key, 60)
         return response

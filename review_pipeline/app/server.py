@@ -19,6 +19,7 @@ from review_pipeline.app import assets, screens
 from review_pipeline.app.routing import answer, failure_page
 from review_pipeline.app.site import Site
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.app_address import public_url
 from review_pipeline.config.roles import Role
 
 DEFAULT_PORT = 8300
@@ -50,7 +51,10 @@ def serving(site: Site, listener: socket.socket) -> Iterator[str]:
     """Serves the app until the block ends, and yields its secret link."""
     app = Starlette(routes=all_routes(), exception_handlers={HTTPException: _refuse})
     app.state.site = site
-    server, link = guarded_server(app, site.sessions, _HEADERS), site.sessions.link(url_of(listener))
+    server = guarded_server(
+        app, site.accounts, _HEADERS, role=Role.VIEWER, routes=app.routes, public_url=public_url(site.home)
+    )
+    link = site.accounts.home_link(url_of(listener))
     thread = Thread(target=server.run, args=([listener],), daemon=True)
     gc.freeze()  # Else every few pages of a large home wait while the collector goes through all that is imported.
     thread.start()

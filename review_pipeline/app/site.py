@@ -5,18 +5,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from threading import Lock
 
 from cachetools import LRUCache, TTLCache
-from starlette.requests import Request
 
-from review_pipeline.access.sessions import Sessions
+from review_pipeline.access.accounts import Accounts
+from review_pipeline.access.limits import RateLimit
 from review_pipeline.app.import_draft import ImportDraft
 from review_pipeline.app.jobs import Jobs
 from review_pipeline.archive.opening import open_warehouse
 from review_pipeline.config.home import Home
+from review_pipeline.config.users import User
 from review_pipeline.demo.home import demo_within
-from review_pipeline.queries.scope import WHOLE_HOME, Scope
 from review_pipeline.warehouse.base import Warehouse
 
 _DRAFT_BYTES = 500_000_000
@@ -36,29 +37,26 @@ class Site:
     def __init__(self, home: Home, dagster_url: str, dagster_status: Callable[[], str]) -> None:
         """`dagster_status` gives "starting", "up" or "down"."""
         self.home, self.dagster_url, self.dagster_status = home, dagster_url, dagster_status
-        self.sessions = Sessions(home)
+        self.accounts = Accounts(home)
+        self.failed_links = RateLimit(10, timedelta(minutes=15), home.clock)  # By client.
         self.demo_home = demo_within(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
         self._lock = Lock()
-        self._flashes: LRUCache[str, FlashMessage] = LRUCache(100)
+        self._flashes: LRUCache[tuple[User, str], FlashMessage] = LRUCache(1000)
         self._drafts: TTLCache[str, ImportDraft] = TTLCache(
             _DRAFT_BYTES, _DRAFT_SECONDS, getsizeof=lambda draft: draft.size
         )
         self._idle: dict[object, list[Warehouse]] = defaultdict(list)
 
-    def scope_of(self, request: Request) -> Scope:
-        """The places that a request may see. Everyone whom the guard lets in is the home's operator."""
-        return WHOLE_HOME
-
-    def remember(self, flash: FlashMessage) -> str:
+    def remember(self, user: User, flash: FlashMessage) -> str:
         with self._lock:
-            self._flashes[key := secrets.token_hex(8)] = flash
+            self._flashes[user, key := secrets.token_hex(8)] = flash
         return key
 
-    def recall(self, key: str) -> FlashMessage | None:
+    def recall(self, user: User, key: str) -> FlashMessage | None:
         with self._lock:
-            return self._flashes.get(key)
+            return self._flashes.get((user, key))
 
     def remember_draft(self, draft: ImportDraft) -> str:
         with self._lock:

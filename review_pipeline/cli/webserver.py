@@ -21,12 +21,12 @@ def webserver(home: "Home", workspace: Path, host: str, port: int, quiet: bool) 
     """Serve Dagster's web UI behind the sign-in, in place of dagster-webserver."""
     import socket
 
+    from review_pipeline.access.accounts import Accounts
     from review_pipeline.access.guard import HOST
-    from review_pipeline.access.sessions import Sessions
     from review_pipeline.local.webserver import serve_dagster
 
-    sessions = Sessions(home.existing())
+    accounts = Accounts(home.existing())
     with socket.create_server((host, port)) as listener:
         if not quiet:
-            click.echo(f"Open Dagster at {sessions.link(f'http://{HOST}:{port}')}")
-        serve_dagster(home, sessions, workspace, listener)
+            click.echo(f"Open Dagster at {accounts.home_link(f'http://{HOST}:{port}')}")
+        serve_dagster(home, accounts, workspace, listener)

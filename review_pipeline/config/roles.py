@@ -1,6 +1,9 @@
 """What a person who signs in may do."""
 
 from enum import IntEnum
+from typing import Literal
+
+RoleName = Literal["viewer", "manager", "owner"]  # What a user types. An owner without groups is an operator.
 
 
 class Role(IntEnum):

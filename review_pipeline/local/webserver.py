@@ -6,17 +6,17 @@ from pathlib import Path
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from review_pipeline.access.accounts import Accounts
 from review_pipeline.access.guard import guarded_server
-from review_pipeline.access.sessions import Sessions
 from review_pipeline.config.home import Home
 from review_pipeline.defs.internals.calls import web_app
 from review_pipeline.local.instance import open_instance
 
 
-def serve_dagster(home: Home, sessions: Sessions, workspace: Path, listener: socket.socket) -> None:
-    """Serves Dagster's pages until the process is stopped."""
+def serve_dagster(home: Home, accounts: Accounts, workspace: Path, listener: socket.socket) -> None:
+    """Serves Dagster's pages, to operators only, until the process is stopped."""
     with open_instance(home) as instance, web_app(instance, workspace) as app:
-        guarded_server(_with_graphql_by_post_only(app), sessions, {}).run([listener])
+        guarded_server(_with_graphql_by_post_only(app), accounts, {}).run([listener])
 
 
 def _with_graphql_by_post_only(app: ASGIApp) -> ASGIApp:

@@ -5,12 +5,15 @@ A group's reader may be a client. They get the news of their own places, and not
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.home import Home
+from review_pipeline.config.roles import Role
 from review_pipeline.config.settings import Settings
+from review_pipeline.config.users import User
 from review_pipeline.reviews.health import SCHEDULE_FAULTS, Health, State
 from review_pipeline.reviews.sites import business_of
 
@@ -28,6 +31,22 @@ class Scope:
     group: str | None = None
     place_ids: frozenset[str] | None = None  # None for the whole home. A business's listings come with it.
     outsiders: frozenset[str] = frozenset()  # The ids that must not appear.
+    is_limited: bool = False  # Whether the reader is below the operator, even if they see every place.
+    reader_groups: tuple[str, ...] = ()  # A signed-in reader's groups. With several, `group` is None.
+
+    @classmethod
+    def of_user(cls, home: Home, user: User) -> Self:
+        """What a user may see. That is nothing if all of their groups have ended, or the settings cannot be read."""
+        if user.groups is None:
+            return cls(is_limited=user.role < Role.OPERATOR)
+        try:
+            settings = home.settings
+        except UserError:
+            return cls(place_ids=frozenset(), is_limited=True)
+        groups = tuple(filter(user.is_in, settings.groups))
+        place_ids = [place_id for name in groups for place_id in settings.groups[name]]
+        scope = cls.of_places(settings, place_ids, groups[0] if len(groups) == 1 else None)
+        return replace(scope, is_limited=True, reader_groups=groups)
 
     @classmethod
     def of_group(cls, settings: Settings, name: str) -> Self:
@@ -42,6 +61,11 @@ class Scope:
     @property
     def is_whole(self) -> bool:
         return self.place_ids is None
+
+    @property
+    def is_for_operator(self) -> bool:
+        """Whether the reader may be told of spending, settings, the backup and our own troubles."""
+        return not (self.group or self.is_limited)
 
     def holds(self, place_id: str) -> bool:
         return self.place_ids is None or place_id in self.place_ids or business_of(place_id) in self.place_ids
@@ -58,7 +82,7 @@ class Scope:
 
         The result is built from the few fields that are safe, so a new state, note or field stays with the operator.
         """
-        if not self.group:
+        if self.is_for_operator:
             return health
         timed = partial(Health, is_stale=health.is_stale, overdue_at=health.overdue_at)
         if health.state is State.FINE:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from typing import Self
@@ -64,11 +65,11 @@ class View:
     @property
     def groups(self) -> Mapping[str, Sequence[str]]:
         """The members of each group that the reader may know of. A group does not learn of another."""
-        groups = self.home.settings.groups.items()
-        return {name: members for name, members in groups if self.scope.is_whole or name == self.scope.group}
+        groups, known = self.home.settings.groups.items(), (self.scope.group, *self.scope.reader_groups)
+        return {name: members for name, members in groups if self.scope.is_whole or name in known}
 
     def groups_of(self, place_id: str) -> Sequence[str]:
-        """The groups that a place is in. Only the operator is told."""
+        """The groups that a place is in. Only a reader of the whole home is told."""
         return self.home.settings.groups_by_place.get(place_id, ()) if self.scope.is_whole else ()
 
     def of_group(self, name: str | None) -> Self:
@@ -83,7 +84,9 @@ class View:
     def of_places(self, place_ids: Collection[str], group: str | None = None) -> Self:
         """This view narrowed to some of its places. It shares the open archive and warehouse."""
         narrowed = copy(self)
-        narrowed.scope = Scope.of_places(self.home.settings, [*map(self.require, place_ids)], group or self.scope.group)
+        scope = Scope.of_places(self.home.settings, [*map(self.require, place_ids)], group or self.scope.group)
+        reader_groups = () if group else self.scope.reader_groups
+        narrowed.scope = replace(scope, is_limited=self.scope.is_limited, reader_groups=reader_groups)
         narrowed._connect = lambda _: self.warehouse
         vars(narrowed).pop("directory", None)
         return narrowed

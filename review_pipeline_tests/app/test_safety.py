@@ -7,6 +7,7 @@ import stat
 import pytest
 import requests
 
+from review_pipeline.access.guard import PublicRoute
 from review_pipeline.app.server import all_routes, listen
 from review_pipeline.common.errors import UserError
 from review_pipeline_tests.app.filling import errors, files_of, form_in
@@ -19,7 +20,7 @@ FIELDS = {"monthly_budget_usd": "999", "words": "dentist", "keyword": "planted",
 
 
 def requests_of(method):
-    routes = (route for route in all_routes() if method in route.methods)
+    routes = (route for route in all_routes() if method in route.methods and not isinstance(route, PublicRoute))
     return [re.sub(r"\{.*?\}", "A", route.path).replace("/report/A", "/report/index.html") for route in routes]
 
 

@@ -17,7 +17,6 @@ from review_pipeline.outputs.report.links import page_of
 from review_pipeline.outputs.report.month.paths import month_path
 from review_pipeline.queries.months import Month
 from review_pipeline.queries.places import list_places
-from review_pipeline.queries.scope import WHOLE_HOME, Scope
 from review_pipeline.reviews.cases.models import Kind, Stage
 from review_pipeline_tests.cases.conftest import PICTURE
 from review_pipeline_tests.outputs.stories import told_in
@@ -29,7 +28,7 @@ OF_THE_OPERATOR = ("$", "past due", "backup", "usbstick", "dagster")
 OPEN_TO_A_GROUP = re.compile(r"/$|/report|/inbox(?!/templates)|/cases|/todo|/fixes|/themes|/app\.")
 # What only the operator's routes use, and what opens the view.
 OF_THE_OPERATORS_ROUTES = re.compile(
-    r"(choices|drives|jobs|site|context)\.py|templates/(settings|setup|backup|activity|check_button|import)"
+    r"(account|choices|drives|jobs|site|context)\.py|templates/(settings|setup|backup|activity|check_button|import)"
 )
 GOES_ROUND = re.compile(
     r"\.(warehouse|archive|mirror)\b|\.settings\b(?!\.(preset|calendar)\b)|\b(View[(.]|Directory|WHOLE_HOME|read_health)"
@@ -62,8 +61,8 @@ def agency(tmp_path_factory):
 
 
 def ask_as(agency, group):
-    scope = Scope.of_group(agency.opened.settings, group) if group else WHOLE_HOME
-    agency.app.site.scope_of = lambda request: scope
+    if group and not agency.app.user.groups:
+        agency.app = agency.app.as_user("Ann", "manager", [group])
 
 
 def addresses(agency, method, key):
@@ -72,7 +71,7 @@ def addresses(agency, method, key):
     pages = ["index.html", page_of(place), "months/2026-03.html", month_path(Month.of(date(2026, 3, 1)), place)]
     group = [GROUPS[key].lower()]
     values = {"place_id": [key], "case_id": [agency.ids[key][0]], "group": group, "folder": group, "name": pages}
-    for route in (route for route in all_routes() if method in route.methods):
+    for route in (route for route in all_routes() if method in route.methods and "/sign-in" not in route.path):
         names = list(route.param_convertors)
         for chosen in product(*(values[name] for name in names)):
             yield route.path_format.format(**dict(zip(names, chosen, strict=True)))

@@ -15,7 +15,6 @@ from review_pipeline.cli.backup import restore as restore_command
 from review_pipeline.derive import theme_tables
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.corrections import CORRECTIONS
-from review_pipeline.queries.scope import WHOLE_HOME, Scope
 from review_pipeline.reviews.sites import business_of
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.reader import TextReader
@@ -131,13 +130,14 @@ def test_a_chains_month_leads_to_lists_that_each_locations_month_holds(story):
 
 
 def test_a_group_sees_nothing_of_another_in_a_count(story):
-    story.app.site.scope_of = lambda request: Scope.of_group(story.opened.settings, "Acme")
+    owner, story.app = story.app, story.app.as_user("Ann", "manager", ["Acme"])
     try:
         assert "In 4 reviews" in problems(story)
         assert not re.search("South|Rival", story.app.get("/report/index.html").text)
         assert story.app.get("/themes/south?theme=phone").status_code == 404
     finally:
-        story.app.site.scope_of = lambda request: WHOLE_HOME
+        owner.site.accounts.remove(story.app.user)
+        story.app = owner
     assert story.app.get("/themes/rival").status_code == 404
 
 

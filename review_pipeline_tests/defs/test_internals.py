@@ -9,7 +9,7 @@ import dagster as dg
 import pytest
 
 import review_pipeline
-from review_pipeline.access.sessions import Sessions
+from review_pipeline.access.accounts import Accounts
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.home import Home
 from review_pipeline.defs.internals import features
@@ -72,4 +72,4 @@ def test_without_any_of_it_a_run_goes_on_in_the_same_history_and_says_so(tmp_pat
         assert features.STORAGES.warning in [each.user_message for each in instance.all_logs(records[0].run_id)]
     assert features.WEB_SERVER.without in cli(tmp_path, "doctor").stdout
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(UserError, match="are not served"):
-        serve_dagster(home, Sessions(home), tmp_path / "workspace.yaml", listener)
+        serve_dagster(home, Accounts(home), tmp_path / "workspace.yaml", listener)

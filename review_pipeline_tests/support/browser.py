@@ -16,6 +16,7 @@ from review_pipeline.actions.new_home import prepare_home
 from review_pipeline.app.server import listen, serving
 from review_pipeline.app.site import Site
 from review_pipeline.config.home import Home
+from review_pipeline.config.users import HOME_OWNER, User
 
 DESKTOP, PHONE = 1280, 390
 QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
@@ -38,18 +39,32 @@ def chromium():
 @dataclass
 class App:
     site: Site
-    link: str
+    link: str  # The home's own.
+    user: User = HOME_OWNER
 
     @property
     def url(self):
         return self.link.partition("/?")[0]
 
+    def as_user(self, name, role="manager", groups=None, email=""):
+        """The app as a newly invited user has it, for `get`, `post` and `tab`. No groups means the whole home."""
+        user = self.site.accounts.users.save(User(name, role, tuple(groups) if groups else None, email))
+        app = App(self.site, self.link, user)
+        assert app.session.cookies
+        return app
+
+    def new_code(self):
+        return self.site.accounts.invitation(self.user).partition("=")[2]
+
     @cached_property
     def session(self):
         """Let in, as a browser would be."""
         session = requests.Session()
-        session.get(self.link, allow_redirects=False)
         session.headers["Origin"] = self.url
+        if self.user == HOME_OWNER:
+            session.get(self.link, allow_redirects=False)
+        else:
+            session.post(f"{self.url}/sign-in", {"code": self.new_code()}, allow_redirects=False)
         return session
 
     def get(self, path, **options):
@@ -80,7 +95,10 @@ def tab(browser, app, path=None, width=DESKTOP):
     context.on("console", lambda message: _REFUSED_FORM.match(message.text) or troubles.append(message.text))
     context.on("weberror", lambda error: troubles.append(error.error))
     context.on("request", lambda r: r.url.startswith(("data:", app.url)) or troubles.append(r.url))
-    context.request.get(app.link, max_redirects=0)
+    if app.user == HOME_OWNER:
+        context.request.get(app.link, max_redirects=0)
+    else:
+        context.request.post("/sign-in", form={"code": app.new_code()}, headers={"Origin": app.url}, max_redirects=0)
     page = context.new_page()
     try:
         page.goto(path or "/")

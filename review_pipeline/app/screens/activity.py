@@ -86,13 +86,13 @@ def open_demo(context: RequestContext) -> Response:
     if not is_built:
         context.site.jobs.start("demo", demo, "demo", "--home", str(demo.root))
     response = context.redirect("/report" if is_built else "/activity")
-    response.set_cookie(DEMO_COOKIE, "open", httponly=True)
+    context.cookies.set(response, DEMO_COOKIE, "open")
     return response
 
 
 def leave_demo(context: RequestContext) -> Response:
     response = context.redirect("/")
-    response.delete_cookie(DEMO_COOKIE)
+    context.cookies.delete(response, DEMO_COOKIE)
     return response
 
 

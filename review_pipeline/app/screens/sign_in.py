@@ -1,37 +1,33 @@
-"""The browsers that are signed in, and signing them out."""
+"""Signing in with a one-time link, and asking for one. These screens answer anyone."""
 
+from starlette.datastructures import FormData
+from starlette.requests import Request
 from starlette.responses import Response
 
-from review_pipeline.app.context import RequestContext
-from review_pipeline.app.routing import get, post
-from review_pipeline.config.roles import Role
+from review_pipeline.access.accounts import CODE_PARAMETER, SIGN_IN_PATH
+from review_pipeline.access.caller import Caller
+from review_pipeline.access.limits import client_of
+from review_pipeline.access.pages import sign_in_page
+from review_pipeline.app.routing import public
+from review_pipeline.app.site import Site
 
 
-def _token(context: RequestContext) -> str:
-    return context.request.cookies.get(context.site.sessions.cookie_name, "")
-
-
-def sign_in(context: RequestContext) -> Response:
-    expires_at = context.site.sessions.expiry(_token(context))
-    return context.page(
-        "settings/sign_in.html",
-        expires_at=expires_at and expires_at.astimezone(context.home.settings.calendar.zone),
-        other_count=context.site.sessions.count() - bool(expires_at),
-    )
-
-
-def sign_out(context: RequestContext) -> Response:
-    context.site.sessions.revoke(_token(context))
-    return context.redirect("/")
-
-
-def sign_out_others(context: RequestContext) -> Response:
-    context.site.sessions.revoke_all(but=_token(context))
-    return context.redirect("/settings/sign-in", "Every other browser is signed out.")
+def open_link(site: Site, request: Request, form: FormData) -> Response:
+    """A GET only shows a button, since mail scanners and chat previews open links. Its POST uses the link up."""
+    accounts, client, is_post = site.accounts, client_of(request), request.method == "POST"
+    if not (code := str((form if is_post else request.query_params).get(CODE_PARAMETER, ""))):
+        return sign_in_page("signed out")
+    if client and site.failed_links.is_reached(client):
+        return sign_in_page("too many")
+    link = accounts.links.use_up(code) if is_post else accounts.links.find(code)
+    if not (link and (user := accounts.holder(link))):
+        return sign_in_page("dead link" if site.failed_links.allows(client) else "too many")
+    if is_post:
+        return Caller.of(request).sign_in(user, link.note)
+    return sign_in_page("welcome", name=user.name, code=code)
 
 
 ROUTES = [
-    get("/settings/sign-in", sign_in, role=Role.OPERATOR),
-    post("/settings/sign-in/end", sign_out, role=Role.OPERATOR),
-    post("/settings/sign-in/end-others", sign_out_others, role=Role.OPERATOR),
+    public("GET", SIGN_IN_PATH, open_link),
+    public("POST", SIGN_IN_PATH, open_link),
 ]
