@@ -27,9 +27,13 @@ def _path_in_home(text: str) -> str:
     return path.as_posix()
 
 
+# Only the spelling is checked, so that a missing file stops nothing. Whoever opens it must still mind symlinks.
+LogoPath = Annotated[str, AfterValidator(_path_in_home)]
+Color = Annotated[str, AfterValidator(_color)]  # Always #rrggbb.
+
+
 class Group(Contact):
     name: GroupName
     preset: TypedPreset | None = None
-    # Only the spelling is checked, so that a missing file stops nothing. Whoever opens it must still mind symlinks.
-    logo: Annotated[str, AfterValidator(_path_in_home)] | None = None
-    color: Annotated[str, AfterValidator(_color)] | None = None  # Always #rrggbb.
+    logo: LogoPath | None = None
+    color: Color | None = None

@@ -26,7 +26,7 @@ from pydantic import (
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.tabular import decode_text
 from review_pipeline.config.contact import Contact
-from review_pipeline.config.group import Group, GroupName
+from review_pipeline.config.group import Color, Group, GroupName, LogoPath
 from review_pipeline.config.presets import Preset, TypedPreset
 from review_pipeline.config.zones import zone_name
 from review_pipeline.reviews.groups import group_key, group_variable_suffix
@@ -150,6 +150,8 @@ class Settings(_Strict):
     weekly_summary: bool = True
     daily_watch: bool = False
     offline: bool = False
+    logo: LogoPath | None = None  # With `color`, the look of what belongs to no group.
+    color: Color | None = None
     archive_url: str | None = None
     backup_folder: str | None = None
     model_folder: Path | None = None
@@ -332,12 +334,16 @@ class Settings(_Strict):
     def contact_of(self, place_id: str) -> Contact:
         """The phone, email and signature of a place's drafts. A listing has those of its business.
 
-        Each is the place's own, or else that of the first of its groups that has one.
+        Each is the place's own, or else its groups'. If they give different ones, it gets none, and its drafts ask.
         """
         entry = self.entry_of(business_id := business_of(place_id))
-        sources = entry, self.place_contacts.get(business_id), *map(self.group_entry, entry.groups if entry else ())
-        given = ((name, getattr(each, name)) for each in reversed(sources) if each for name in Contact.model_fields)
-        return Contact(**{name: value for name, value in given if value})
+        own, groups = (entry, self.place_contacts.get(business_id)), entry.groups if entry else ()
+        found = {}
+        for name in Contact.model_fields:
+            of_groups = {getattr(self.group_entry(group), name) for group in groups} - {None}
+            given = (*(getattr(each, name) for each in own if each), *(of_groups if len(of_groups) == 1 else ()))
+            found[name] = next(filter(None, given), None)
+        return Contact(**{name: value for name, value in found.items() if value})
 
     @property
     def uses_cortex(self) -> bool:

@@ -60,7 +60,7 @@ def place_phrases(home: Home, warehouse: Warehouse, reader: TextReader) -> Deriv
 
 def _method(home: Home) -> object:
     """The settings that the rows depend on: none, unless Cortex writes the summaries."""
-    return home.settings.uses_cortex and home.settings.model_dump(exclude={"places"})
+    return home.settings.uses_cortex and home.settings.model_dump(exclude={"places", "group_entries", "logo", "color"})
 
 
 def _current_reviews(warehouse: Warehouse, place_ids: Sequence[str]) -> Iterator[tuple[Row, list[LatestReview]]]:

@@ -92,6 +92,8 @@ def test_a_group_gives_the_contact_that_its_place_lacks():
     contact = read(AGENCY).contact_of(listing_id("yelp", "dentist"))
     assert (contact.phone, contact.signature) == ("555-0199", "Dr. Lee")
     assert read(AGENCY).contact_of("inn").signature is None
+    shared = read(f'{AGENCY}\n[[groups]]\nname = "North"\nsignature = "The North team"')
+    assert [shared.contact_of(each).signature for each in ("dentist", "inn")] == [None, "The North team"]
 
 
 def test_presets_are_read_as_people_type_them():
