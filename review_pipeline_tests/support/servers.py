@@ -1,4 +1,4 @@
-"""Real servers on loopback, from Debian's or Ubuntu's packages: PostgreSQL, and OpenStack Swift for S3."""
+"""Real servers on loopback, from Debian's or Ubuntu's packages: PostgreSQL, Caddy, and OpenStack Swift for S3."""
 
 import os
 import shutil
@@ -62,9 +62,34 @@ def postgres():
                 server.send_signal(signal.SIGINT)  # SIGTERM would wait for its clients.
 
 
-def _is_ready(server, log):
+def _is_ready(server, log, sign="ready to accept connections"):
     assert server.poll() is None, log.read_text()
-    return "ready to accept connections" in log.read_text()
+    return sign in log.read_text()
+
+
+@contextmanager
+def caddy(folder, url, app_port):
+    """Runs deploy/Caddyfile at this address, on loopback and with a certificate of its own. Gives its log's path."""
+    if not shutil.which("caddy"):
+        _lacking("caddy")
+    text = (Path(__file__).parents[2] / "deploy" / "Caddyfile").read_text(encoding="utf-8")
+    for old, new in {
+        "\n{\n": "\n{\nadmin off\nskip_install_trust\nauto_https disable_redirects\nocsp_stapling off\n",
+        "\nreviews.example.com {\n": f"\n{url} {{\nbind 127.0.0.1\ntls internal\n",
+        "127.0.0.1:8300": f"127.0.0.1:{app_port}",
+    }.items():
+        assert text.count(old) == 1, old
+        text = text.replace(old, new)
+    folder.mkdir()
+    (folder / "Caddyfile").write_text(text)
+    log, command = folder / "log", [shutil.which("caddy"), "run", "--config", "Caddyfile"]
+    variables = dict.fromkeys(("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME"), str(folder))
+    with log.open("w") as file, subprocess.Popen(command, cwd=folder, env=variables, stderr=file) as server:
+        try:
+            wait_for(lambda: _is_ready(server, log, "certificate obtained successfully"), "Caddy")
+            yield log
+        finally:
+            server.terminate()
 
 
 class S3Server:
