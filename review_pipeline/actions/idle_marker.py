@@ -8,7 +8,6 @@ from pathlib import Path
 
 from review_pipeline.common.cache import Cache
 from review_pipeline.config.home import HOME_VARIABLE, Home
-from review_pipeline.config.variables import APP_URL_VARIABLE
 
 _NAME = "idle marker"
 _OUR_VARIABLES = ("REVIEW_PIPELINE_", "OUTSCRAPER_", "SNOWFLAKE_")
@@ -76,7 +75,7 @@ def read_idle_marker(home: Home) -> IdleMarker | None:
 
 
 def _inputs(home: Home) -> object:
-    names = home.environment.keys() - {HOME_VARIABLE, APP_URL_VARIABLE}
+    names = home.environment.keys() - {HOME_VARIABLE}
     files = [home.settings_file, *sorted(home.root.glob("*.csv"))]
     return (
         sorted((name, home.environment[name]) for name in names if name.upper().startswith(_OUR_VARIABLES)),

@@ -1,5 +1,6 @@
-"""The app, served from a thread on 127.0.0.1."""
+"""The app, served from a thread."""
 
+import errno
 import gc
 import pkgutil
 import socket
@@ -19,10 +20,9 @@ from review_pipeline.app import assets, screens
 from review_pipeline.app.routing import answer, failure_page
 from review_pipeline.app.site import Site
 from review_pipeline.common.errors import UserError
-from review_pipeline.config.app_address import public_url
+from review_pipeline.config.app_address import DEFAULT_PORT, public_url, record_local_url
 from review_pipeline.config.roles import Role
 
-DEFAULT_PORT = 8300
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src data:; "
@@ -32,29 +32,34 @@ _HEADERS = {
 }
 
 
-def listen(port: int | None = None) -> socket.socket:
-    """Listens on the port. Without one it takes the usual port, or any free one if that is in use."""
+def listen(port: int | None = None, host: str = HOST, *, is_public: bool = False) -> socket.socket:
+    """Listens on the port, or else the usual one. If that is in use, an app that no proxy expects takes a free one."""
+    if host != HOST and not is_public:
+        raise UserError(
+            f"The app listens only on {HOST} unless it has a public address, since sign-ins would cross the network "
+            "unencrypted. Put an HTTPS proxy in front and give --public-url: see docs/running.md."
+        )
+    wanted = DEFAULT_PORT if port is None else port
     try:
-        return socket.create_server((HOST, DEFAULT_PORT if port is None else port))
-    except OSError:
-        if port is None:
+        return socket.create_server((host, wanted), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if port is None and not is_public:
             return listen(0)
-        raise UserError(f"Port {port} is in use. Choose another with --app-port.") from None
-
-
-def url_of(listener: socket.socket) -> str:
-    return f"http://{HOST}:{listener.getsockname()[1]}"
+        if error.errno == errno.EADDRINUSE:
+            raise UserError(f"Port {wanted} is in use. Choose another with --app-port.") from None
+        raise UserError(f"Cannot listen on {host}, port {wanted}. Check --app-host and --app-port.") from None
 
 
 @contextmanager
 def serving(site: Site, listener: socket.socket) -> Iterator[str]:
-    """Serves the app until the block ends, and yields its secret link."""
+    """Serves the app until the block ends, and yields the home's own link, which works on this computer only."""
+    record_local_url(site.home, local_url := f"http://{HOST}:{listener.getsockname()[1]}")
     app = Starlette(routes=all_routes(), exception_handlers={HTTPException: _refuse})
     app.state.site = site
     server = guarded_server(
         app, site.accounts, _HEADERS, role=Role.VIEWER, routes=app.routes, public_url=public_url(site.home)
     )
-    link = site.accounts.home_link(url_of(listener))
+    link = site.accounts.home_link(local_url)
     thread = Thread(target=server.run, args=([listener],), daemon=True)
     gc.freeze()  # Else every few pages of a large home wait while the collector goes through all that is imported.
     thread.start()

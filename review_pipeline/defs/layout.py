@@ -7,8 +7,8 @@ from typing import Any, TypedDict
 
 import dagster as dg
 
+from review_pipeline.config.app_address import served_url
 from review_pipeline.config.home import Home
-from review_pipeline.config.variables import APP_URL_VARIABLE
 from review_pipeline.defs.checks import checks_of
 from review_pipeline.defs.io_managers import TABLE_KEY
 from review_pipeline.defs.partitions import WeeksByPlace
@@ -55,9 +55,9 @@ class Layout:
 
     @property
     def app_link(self) -> str:
-        """Markdown to end a description with, while `review-pipeline ui` serves the owner's app."""
-        url = self.home.environment.get(APP_URL_VARIABLE)
-        return f" [Open the app]({url})" if url else ""
+        """Markdown to end a description with, once `review-pipeline ui` has served the owner's app."""
+        url = served_url(self.home)
+        return f" [Open the app]({url}/)" if url else ""
 
     def key(self, name: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, name])

@@ -1,4 +1,4 @@
-"""Keeps Dagster's code server, daemon and web server running for `ui`, and records when they do not tick."""
+"""Keeps Dagster's code server, daemon and web server running for `ui`."""
 
 import logging
 import os
@@ -7,16 +7,13 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
 from http.client import HTTPConnection, HTTPException
-from logging.handlers import WatchedFileHandler
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
-from typing import Literal
 
 import dagster as dg
 import yaml
@@ -26,20 +23,18 @@ from review_pipeline.archive.opening import open_archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.files import write_atomically
 from review_pipeline.config.home import HOME_VARIABLE, Home
-from review_pipeline.defs.automation.status import last_tick_at, record_fault, record_whether_stopped
+from review_pipeline.defs.automation.status import last_tick_at, record_fault
 from review_pipeline.defs.internals.features import DAEMON, DAEMON_MODULE
 from review_pipeline.defs.partitions import register_places
 from review_pipeline.defs.runs import run_lock
-from review_pipeline.local.instance import instance_folder, open_instance
+from review_pipeline.local import watcher
+from review_pipeline.local.instance import instance_folder
 from review_pipeline.local.processes import start_child, stop_children
 from review_pipeline.local.pruning import prune_history
 from review_pipeline.queries.schedule import log_file
 from review_pipeline.reviews.health import State
 
 LOCATION = "review_pipeline.definitions"
-# Time is counted in polls and not read from a clock, so that a laptop's sleep is no silence.
-POLL_SECONDS = 2.0
-SILENT_POLLS = 150  # Five minutes. The daemon gives a sign each minute at least.
 _POLLS_BEFORE_A_NEW_START = (0, 2, 8, 30, 150)  # By how often it has failed in a row.
 _POLLS_AN_HOUR = 1800
 _LOG_BYTES = 5_000_000
@@ -69,61 +64,43 @@ class _Service:
         self.quiet_polls += 1
         if self.process and sign > self.started_at and sign != self.last_sign:
             self.last_sign, self.quiet_polls, self.failures = sign, 0, 0
-        return bool(self.process and (self.process.poll() is not None or self.quiet_polls > SILENT_POLLS))
+        return bool(self.process and (self.process.poll() is not None or self.quiet_polls > watcher.SILENT_POLLS))
 
 
-class Supervisor:
-    def __init__(self, home: Home, port: int, variables: Mapping[str, str]) -> None:
-        self._home, self._port, self._variables = home, port, variables
+class Supervisor(watcher.Watcher):
+    def __init__(self, home: Home, port: int) -> None:
+        super().__init__(home)
+        self._port = port
         self._services: list[_Service] = []
-        self._errors = 0  # Polls in a row that failed themselves, as when the run history cannot be opened.
         self._settings_stamp: object = None
         self._loaded = self._wanted = _built_into_definitions(home)
 
     @property
-    def status(self) -> Literal["starting", "up", "down"]:
+    def status(self) -> watcher.Status:
         if self._errors or any(each.failures for each in self._services):
             return "down"
         return "up" if self._services and all(each.last_sign for each in self._services) else "starting"
 
+    @property
+    def _is_stalled(self) -> bool:
+        # One failure is mended in seconds. A second in a row means that starting it again did not help.
+        return self._errors > 2 or any(each.failures > 1 for each in self._services[:2])
+
     def run(self, stop: Event, on_fault_change: Callable[[], None]) -> None:
-        """Supervises the processes until `stop` is set. Nothing that goes wrong with Dagster ends it."""
-        log_file(self._home).touch(0o600)
-        for each in (logging.getLogger("review_pipeline.local"), logging.getLogger("dagster")):
-            each.handlers, each.propagate = [WatchedFileHandler(log_file(self._home), encoding="utf-8")], False
         record_fault(self._home, State.STALLED, is_present=False)
         with TemporaryDirectory(prefix="review-pipeline-") as private:
+            self._private = Path(private)
             try:
-                self._poll_until(stop, Path(private), on_fault_change)
+                super().run(stop, on_fault_change)
             finally:
                 self._stop(*self._services)
 
-    def _poll_until(self, stop: Event, private: Path, on_fault_change: Callable[[], None]) -> None:
-        polls = 0
-        while not stop.wait(POLL_SECONDS if polls else 0):
-            has_changed = False
-            try:
-                self._services = self._services or self._declare_services(private)
-                self._restart_what_failed()
-                has_changed = record_whether_stopped(self._home, self._instance)
-                self._follow_settings()
-                if polls % _POLLS_AN_HOUR == 0:
-                    self._tidy_up()
-                self._errors = 0
-            except Exception:
-                if not self._errors:
-                    logger.exception("Dagster cannot be started or watched.")
-                self._errors += 1
-            # One failure is mended in seconds. A second in a row means that starting it again did not help.
-            is_stalled = self._errors > 2 or any(each.failures > 1 for each in self._services[:2])
-            with suppress(OSError):  # A full disk.
-                if record_fault(self._home, State.STALLED, is_present=is_stalled) or has_changed:
-                    on_fault_change()
-            polls += 1
-
-    @cached_property
-    def _instance(self) -> dg.DagsterInstance:
-        return open_instance(self._home)
+    def _poll(self) -> None:
+        self._services = self._services or self._declare_services(self._private)
+        self._restart_what_failed()
+        self._follow_settings()
+        if self._polls % _POLLS_AN_HOUR == 0:
+            self._tidy_up()
 
     def _declare_services(self, private: Path) -> list[_Service]:
         DAEMON.require()
@@ -156,7 +133,7 @@ class Supervisor:
 
     def _web_server_sign(self) -> float:
         """The time now if the web server answers, else 0. With no sign-in, the right answer is 403."""
-        connection = HTTPConnection(HOST, self._port, timeout=POLL_SECONDS)
+        connection = HTTPConnection(HOST, self._port, timeout=watcher.POLL_SECONDS)
         with suppress(OSError, HTTPException), closing(connection):
             connection.request("HEAD", "/server_info")
             return time.time() if connection.getresponse().status == 403 else 0
@@ -167,7 +144,7 @@ class Supervisor:
         self._workspace.parent.mkdir(0o700, exist_ok=True)
         self._workspace.parent.chmod(0o700)  # Fails if another user has taken the name meanwhile.
         write_atomically(self._workspace, self._workspace_text.encode())
-        folder, ours = instance_folder(self._home), {HOME_VARIABLE: str(self._home.root), **self._variables}
+        folder, ours = instance_folder(self._home), {HOME_VARIABLE: str(self._home.root)}
         with log_file(self._home).open("ab") as log:
             service.process = start_child(service.module, service.arguments, os.environ | ours, log, folder)
         service.started_at, service.quiet_polls = time.time(), 0

@@ -25,7 +25,7 @@ _OF_SCHEDULE = {  # The problem, and the advice.
         "Switch them on under Activity in the app, or under Automation in Dagster.",
     ),
     State.STALLED: (
-        "The automatic checks are not running, and restarting Dagster has not helped.",
+        "The automatic checks are not running, because Dagster is down.",
         "Check by hand until they are. The cause is in data/dagster.log.",
     ),
 }

@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 import pytest
 
-from review_pipeline.local import supervisor
+from review_pipeline.local import supervisor, watcher
 from review_pipeline.local.processes import start_child
 from review_pipeline.queries.schedule import UI_LOCK
 from review_pipeline_tests.app.filling import soup
@@ -38,13 +38,13 @@ def test_a_failed_friday_shows_after_a_restart_with_the_next_try(tmp_path, outsc
 
 
 @contextmanager
-def supervised(opened, monkeypatch):
+def supervised(opened, monkeypatch, dagster):
     """As `ui` runs it, with its five minutes cut to a moment."""
-    monkeypatch.setattr(supervisor, "POLL_SECONDS", 0.02)
-    monkeypatch.setattr(supervisor, "SILENT_POLLS", 10)
-    watcher, stop, changes = supervisor.Supervisor(opened.home, free_port(), {}), Event(), []
-    thread = Thread(target=watcher.run, args=(stop, lambda: changes.append(time.time())))
-    with opened.locks.hold(UI_LOCK), served(opened.home.root, dagster_status=lambda: watcher.status) as app:
+    monkeypatch.setattr(watcher, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(watcher, "SILENT_POLLS", 10)
+    stop, changes = Event(), []
+    thread = Thread(target=dagster.run, args=(stop, lambda: changes.append(time.time())))
+    with opened.locks.hold(UI_LOCK), served(opened.home.root, dagster_status=lambda: dagster.status) as app:
         thread.start()
         try:
             wait_for(lambda: changes, "the stall to be recorded", 60)
@@ -70,9 +70,9 @@ def test_a_silent_dagster_is_started_again_and_is_ill_health(tmp_path, outscrape
     if fault == "damaged history":
         (tmp_path / "data" / "dagster" / "history").mkdir(parents=True)
         (tmp_path / "data" / "dagster" / "history" / "runs.db").write_bytes(os.urandom(8192))
-    with supervised(opened, monkeypatch) as app:
+    with supervised(opened, monkeypatch, supervisor.Supervisor(opened.home, free_port())) as app:
         page = app.get("/activity").text
-        assert "Starting it again has not helped" in page and "None: stalled" in page
+        assert "It has not come back by itself" in page and "None: stalled" in page
         assert rows(app)[0].startswith("A Stalled")
         assert "is down" in app.get("/settings/places").text
         assert "stalled" in cli(tmp_path, "status", "--check", fails=True).stdout
@@ -83,6 +83,21 @@ def test_a_silent_dagster_is_started_again_and_is_ill_health(tmp_path, outscrape
     assert len(started) > 3 or fault == "damaged history"
     assert all(child.returncode is not None for child in started)
     assert health_of(opened)["A"].is_fine  # With no `ui`, an hourly timer may be doing the work.
+
+
+def test_another_programs_dagster_is_stalled_from_its_silence_until_its_next_tick(tmp_path, monkeypatch):
+    opened, ticks = open_home(write_home(tmp_path, "A")), [time.time()]
+    monkeypatch.setattr(watcher, "last_tick_at", lambda instance: ticks[-1])
+    with supervised(opened, monkeypatch, watcher.ExternalWatcher(opened.home)) as app:
+        page = app.get("/activity").text
+        assert "None: stalled" in page and "started again" not in page
+    assert "See its daemon's" in (tmp_path / "data" / "dagster.log").read_text()
+
+    restarted = watcher.ExternalWatcher(opened.home)
+    assert restarted.status == "down"
+    monkeypatch.setattr(watcher, "last_tick_at", lambda instance: time.time())
+    with supervised(opened, monkeypatch, restarted) as app:
+        assert restarted.status == "up" and "stalled" not in app.get("/activity").text
 
 
 @pytest.mark.parametrize("scorer", ["off", "cortex"])

@@ -182,7 +182,7 @@ def test_whatever_dies_is_started_again_and_the_app_says_so_meanwhile(ui):
     shutil.rmtree(workspace.parent)  # As a system does with old temporary files.
     for each in killed:
         each.kill()
-    wait_for(lambda: "It is being started again" in ui.app.get("/report").text, "the app to say so")
+    wait_for(lambda: "the automatic checks, is down" in ui.app.get("/report").text, "the app to say so")
     wait_for_a_tick(ui)
     ui.wait_for_graph()
     wait_for(lambda: "is down" not in ui.app.get("/activity").text, "the app to stop saying so")

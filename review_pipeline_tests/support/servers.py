@@ -8,11 +8,16 @@ import subprocess
 import tempfile
 import uuid
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import requests
 
-from review_pipeline_tests.support.daemon import wait_for
+from review_pipeline.config.home import Home
+from review_pipeline.local.instance import instance_folder
+from review_pipeline_tests.support.daemon import free_port, stopped_afterwards, wait_for
+from review_pipeline_tests.support.homes import start_cli
 
 REQUIRED = "LIVE_TEST_REQUIRE_SERVERS"  # .ci/run sets it.
 _SYSTEM_PYTHON = "/usr/bin/python3"
@@ -90,6 +95,39 @@ def caddy(folder, url, app_port):
             yield log
         finally:
             server.terminate()
+
+
+@dataclass
+class PublicApp:
+    url: str
+    ui: subprocess.Popen
+    output: Path  # All that `ui` printed.
+    caddy_log: Path
+
+    def stranger(self):
+        """A client that trusts only this Caddy's certificate."""
+        session = requests.Session()
+        session.trust_env, session.headers["Origin"] = False, self.url
+        session.verify = str(self.caddy_log.with_name("caddy") / "pki" / "authorities" / "local" / "root.crt")
+        return session
+
+    def signed_in(self, link):
+        session, (address, _, code) = self.stranger(), link.partition("?code=")
+        assert session.post(address, {"code": code}, allow_redirects=False).status_code == 303
+        return session
+
+
+@contextmanager
+def public_app(home):
+    """The real `ui --public-url` behind Caddy. It starts no Dagster."""
+    url, port, output = f"https://localhost:{free_port()}", free_port(), home / "ui.log"
+    options = ("--public-url", url, "--app-port", port, "--external-dagster")
+    variables = {"REVIEW_PIPELINE_DAGSTER_HOME": str(instance_folder(Home(home)))}
+    with output.open("w") as file:
+        ui = start_cli(home, "ui", *options, stdout=file, start_new_session=True, env=variables)
+    with stopped_afterwards(ui), caddy(home / "caddy", url, port) as log:
+        wait_for(lambda: _is_ready(ui, output, "Open the app at "), "the app")
+        yield PublicApp(url, ui, output, log)
 
 
 class S3Server:

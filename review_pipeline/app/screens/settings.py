@@ -1,5 +1,7 @@
 """The home's own settings, its key, and where its messages go."""
 
+from urllib.parse import urlsplit
+
 from starlette.responses import Response
 
 from review_pipeline.actions.configuring import has_key, save_key
@@ -11,6 +13,7 @@ from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
 from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.app_address import public_url
 from review_pipeline.config.roles import Role
 from review_pipeline.outputs.messages.audiences import variable_of
 from review_pipeline.outputs.messages.sample import send_sample
@@ -28,7 +31,14 @@ def general(context: RequestContext) -> Response:
         zones=choices.zones(),
         has_key=has_key(context.home),
         daily_usd=choices.daily_watch_usd(context.home),
+        tunnel=_tunnel_to_dagster(context),
     )
+
+
+def _tunnel_to_dagster(context: RequestContext) -> str | None:
+    """On a server, the command that makes the link to Dagster work on the reader's computer."""
+    url, dagster = public_url(context.home), urlsplit(context.site.dagster_url)
+    return url and f"ssh -L {dagster.port}:{dagster.netloc} {urlsplit(url).hostname}"
 
 
 def save(context: RequestContext) -> Response:
