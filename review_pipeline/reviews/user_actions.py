@@ -22,6 +22,9 @@ class ActionKind(StrEnum):
     REVIEW_LINK = "review_link"  # A place's review link is pasted from Google, or given up.
     PICK = "pick"  # A review is picked for the business's website, or unpicked.
     FEED = "feed"  # The picked reviews get a public address, or lose it.
+    NOTE = "note"  # A remark for colleagues on a review, a case or an open item.
+    ASSIGNMENT = "assignment"  # One of those is given to a person, or to nobody.
+    CLASH = "clash"  # A text that was typed while another was saved is kept, until its author chooses between them.
 
 
 # An action names who took it: a person who signed in, or one of these.
