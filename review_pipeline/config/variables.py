@@ -13,9 +13,8 @@ from dotenv.parser import parse_stream
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.settings import ENV_PREFIX, Settings, read_settings_text
 
-APP_URL_VARIABLE = f"{ENV_PREFIX}APP_URL"  # `ui` sets it, so that Dagster can link to the app.
 _BUDGET = "MONTHLY_BUDGET_USD"
-_NOT_SETTINGS = ("HOME", "APP_URL", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
+_NOT_SETTINGS = ("HOME", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
 _KNOWN = (*(name.upper() for name in Settings.model_fields if name != "places"), *_NOT_SETTINGS)
 _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
 # Kubernetes sets these for each service whose name starts with review-pipeline.
@@ -26,7 +25,7 @@ _ASSIGNMENT = re.compile(
 )
 _ALIKE = 0.85
 _DEMO_ID_PREFIX = "DEMO_"
-_SAFE_FOR_DEMO = {ENV_PREFIX + name for name in ("HOME", "APP_URL", "SCORER", "MODEL_FOLDER", "TIMEZONE", "START_DATE")}
+_SAFE_FOR_DEMO = {ENV_PREFIX + name for name in ("HOME", "SCORER", "MODEL_FOLDER", "TIMEZONE", "START_DATE")}
 
 
 def inherited_variables(settings_file: Path, process_variables: Mapping[str, str]) -> Mapping[str, str]:
