@@ -22,8 +22,10 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.archive.verification import period_name
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.home import Home
+from review_pipeline.config.logos import read_logo
 from review_pipeline.config.variables import is_demo
 from review_pipeline.queries.backup import backup_note
+from review_pipeline.queries.brand import logo_names
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.people import load_people
@@ -101,7 +103,7 @@ def _copy_or_record_problem(home: Home, archive: Archive, backup: Backup) -> int
 
 
 def _save_settings(home: Home, backup: Backup) -> None:
-    """Backs up the settings and lists. The last good copy stays if a list is unreadable or every place is gone."""
+    """Backs up the settings, lists and logos. The last good copy stays if one is unreadable or every place is gone."""
     saved, name = backup.settings(), home.settings_file.name
     files = {name: _settings_to_copy(home.reread())}
     if name in saved and _lists_places(saved[name]) and not _lists_places(files[name]):
@@ -113,6 +115,11 @@ def _save_settings(home: Home, backup: Backup) -> None:
                 files[path.name] = path.read_bytes()
             except UserError:
                 files[path.name] = saved.get(path.name) or path.read_bytes()
+    for logo in logo_names(home.settings):
+        try:
+            files[logo] = read_logo(home, logo)
+        except UserError:
+            files |= {logo: saved[logo]} if logo in saved and logo not in files else {}
     if files != saved or backup.has_damaged_settings:
         backup.save_settings(files)
 

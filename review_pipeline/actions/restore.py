@@ -14,9 +14,11 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.files import write_atomically
 from review_pipeline.config.home import Home
+from review_pipeline.config.logos import restore_logo
 from review_pipeline.config.place_entries import with_settings
 from review_pipeline.config.settings import parse_settings, read_settings_text
 from review_pipeline.outputs.formats import counted, day
+from review_pipeline.queries.brand import logo_names
 from review_pipeline.text.lists.presets import is_unedited
 
 
@@ -78,6 +80,8 @@ def restore(home: Home, archive: Archive, backup: Backup) -> Restored:
         if is_first:
             with home.settings_lock():
                 write_atomically(home.settings_file, settings.encode())
+        for logo in files.keys() & logo_names(home.reread().settings):
+            restore_logo(home, logo, files[logo])
         warnings = list(_warnings(backup, index))
         update_state(home, is_restoring=False, restored_from=name if warnings else "")
     return Restored(prepare_home(home.reread()), len(index.paths), [*warnings, *set_aside])

@@ -16,6 +16,7 @@ from review_pipeline.outputs.formats import counted, health_line
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.audiences import read_audiences
 from review_pipeline.queries.backup import backup_note, backup_summary
+from review_pipeline.queries.brand import logo_names, logo_problems
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
 from review_pipeline.reviews.health import State
@@ -105,6 +106,13 @@ def _people(home: Home) -> Finding:
     if not home.people_file.exists():
         return Finding("skipped", f"There is no {home.people_file.name}, so names stand as they were found.")
     return Finding("ok", f"{counted(len(load_people(home.people_file)), 'correction')}.")
+
+
+def _logos(home: Home) -> Finding:
+    if problems := logo_problems(home):
+        return Finding("warning", "\n".join(problems))
+    names = logo_names(home.settings)
+    return Finding("ok", f"{counted(len(names), 'logo')}.") if names else Finding("skipped", "No logo is set.")
 
 
 def _outscraper(home: Home) -> Finding:
@@ -231,6 +239,7 @@ _CHECKS: dict[str, Callable[[Home], Finding]] = {
     "Keywords": _keywords,
     "Aspects": _aspects,
     "People": _people,
+    "Logos": _logos,
     "Outscraper": _outscraper,
     "Archive": _archive,
     "Backup": _backup,

@@ -18,6 +18,7 @@ from review_pipeline.config.home import Home
 from review_pipeline.local.rounds import Troubles
 from review_pipeline.outputs.formats import counted, counted_places, health_line
 from review_pipeline.queries.backup import backup_note
+from review_pipeline.queries.brand import logo_problems
 from review_pipeline.queries.directory import problem_at
 from review_pipeline.queries.health import DAMAGE
 from review_pipeline.queries.next_due import next_due_at
@@ -40,7 +41,7 @@ def mark_idle_if_nothing_failed(
     """Writes the idle marker. Call it after a round of every place, before another command can begin."""
     if not troubles.errors and not any(place.health.cause == DAMAGE for place in status.places):
         until = next_due_at(home, archive, status, beginning.at)
-        warnings = [*_unwell(home, status.places), *filter(None, [backup_note(home, archive)])]
+        warnings = [*_unwell(home, status.places), *filter(None, [backup_note(home, archive)]), *logo_problems(home)]
         mark_idle(home, beginning, until, warnings, awaited_folder(home))
 
 
@@ -50,7 +51,7 @@ def finish(home: Home, status: Status, troubles: Troubles, place_ids: Collection
     found = (find_problem(each, Problem.AT_PLACE) for each in (*troubles.errors, *troubles.warnings))
     reported = {(each.values["place_id"], each.values["problem"]) for each in found if each}
     unreported = [p for p in places if p.health.cause != DAMAGE and (p.place_id, p.health.problem) not in reported]
-    warn([*troubles.warnings, *_unwell(home, unreported)])
+    warn([*troubles.warnings, *_unwell(home, unreported), *logo_problems(home)])
     if not watcher.get(None):  # The app shows the note itself, for as long as it is true.
         warn(filter(None, [backup_note(home, open_archive(home))]))
     missing, removed = sum(place.missing_count for place in places), sum(place.removed_count for place in places)

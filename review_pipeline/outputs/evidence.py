@@ -19,6 +19,7 @@ from review_pipeline.config.home import Home
 from review_pipeline.outputs.covers import Listing, cover_text
 from review_pipeline.outputs.export import as_csv
 from review_pipeline.outputs.pages import environment
+from review_pipeline.queries.brand import brand_of
 from review_pipeline.queries.google import google
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.cases.case_list import CaseList
@@ -70,6 +71,7 @@ def make_packet(view: View, case_list: CaseList, items: Sequence[Item], case: Ca
         .get_template("evidence.html")
         .render(
             place=listing,
+            brand=brand_of(view, case_list.place_id),
             is_report=bool(case and case.kind is Kind.REPORT),
             reason=google().reasons.get(case.reason or "") if case else None,
             number=case and case.google_case_number,

@@ -5,6 +5,7 @@ import re
 import jinja2
 
 from review_pipeline.common.problems import for_owner
+from review_pipeline.outputs.palette import Palette
 
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 
@@ -24,4 +25,5 @@ def environment() -> jinja2.Environment:
         auto_reload=False,
     )
     pages.filters.update(safe_url=safe_url, for_owner=for_owner)
+    pages.globals.update(palette_of=Palette.of)
     return pages

@@ -20,6 +20,7 @@ from review_pipeline.defs.runs import BUSINESS_TAG, CATCH_UP_TAG, PIPELINE_JOB, 
 from review_pipeline.defs.short_round import ACTIONS_TAG, EARLIER_ACTIONS_TAG, actions_tag
 from review_pipeline.derive.fingerprints import fingerprint
 from review_pipeline.derive.staleness import PlaceState, examine_places
+from review_pipeline.queries.brand import group_brand
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
 from review_pipeline.text.reader import TextReader
@@ -104,6 +105,7 @@ class CatchUp:
                 # An edit that was undone may have had the report written in between.
                 home.settings_file.exists() and home.settings_file.stat().st_mtime,
                 [file.exists() and file.read_bytes() for file in lists],
+                [group_brand(home, name).digest for name in (None, *home.settings.groups)],
                 home.clock().astimezone(home.settings.calendar.zone).date(),
                 self.mirror.warehouse.identity,
                 [asset.code_versions_by_key for asset in assets],

@@ -11,16 +11,19 @@ from typing import Any
 
 import jinja2
 
+from review_pipeline.config.logos import fitted_size
 from review_pipeline.outputs.messages import mail
 from review_pipeline.outputs.messages.as_text import text_parts
 from review_pipeline.outputs.messages.attachment import page_to_attach
 from review_pipeline.outputs.messages.message import Detail, Message
 from review_pipeline.outputs.pages import environment
+from review_pipeline.queries.brand import PLAIN, Brand
 
 URLS_VARIABLE = "REVIEW_PIPELINE_ALERT_URLS"
 _MISTYPED = re.compile(r"(?:,\s+|[\s,]+(?=\w+(?::/|//)))")
 _EMAIL_LENGTH = 32_768  # What Apprise states for every email service, none of which enforces it.
 _LEEWAY = 16
+_LOGO_BOX = (220, 56)
 _NTFY_BYTES = 4096  # From there on, ntfy makes an attachment of a message. Apprise allows 7,800 characters.
 _NTFY_OTHER_FIELDS = 300  # Bytes of the request for the topic and the like.
 
@@ -50,23 +53,31 @@ class Channel:
         """The mail server, the sender and the recipients of an address that sends email."""
         return self._server.smtp_host, self._server.from_addr[1], [address for _, address in self._server.targets]
 
-    def send(self, message: Message) -> bool:
+    def send(self, message: Message, brand: Brand = PLAIN) -> bool:
         if not self.is_email:
             # Only a part that was measured wrongly is split again.
             self._server.overflow_mode = "split"
             return all(self._notify(*part, "text") for part in text_parts(message, self._fits))
-        return self._mail(message) or bool(message.report and self._mail(replace(message, report=None)))
+        return self._mail(message, brand) or bool(  # A server may refuse an email for its attachments alone.
+            (message.report or brand.logo) and self._mail(replace(message, report=None), replace(brand, logo=None))
+        )
 
-    def _mail(self, message: Message) -> bool:
+    def _mail(self, message: Message, brand: Brand) -> bool:
         from apprise.attachment.memory import AttachMemory
 
         report = message.report and AttachMemory(page_to_attach(message.report), "review-report.html", "text/html")  # type: ignore[no-untyped-call]
         self._errors.clear()
+        mail.name_sender(self._server, brand.name)
         with mail.noting_errors(self._errors):
             if self._server.resolve_format("html") != "html":
                 ((title, body),) = text_parts(message, lambda *_: True)
-                return self._notify(title, body, "text", report)
-            return self._notify(message.title, _email().render(message=message, detail=Detail()), "html", report)
+                return self._notify(title, "\n\n".join(filter(None, [body, brand.signature])), "text", report)
+            attachments, logo_size = [report] if report else [], None
+            if brand.logo and mail.allow_inline_pictures(self._server):  # Gmail shows no data: address.
+                attachments.append(AttachMemory(brand.logo, "logo.png", "image/png"))  # type: ignore[no-untyped-call]
+                logo_size = fitted_size(brand.logo, *_LOGO_BOX)
+            body = _email().render(message=message, detail=Detail(), brand=brand, logo_size=logo_size)
+            return self._notify(message.title, body, "html", attachments or None)
 
     def _notify(self, title: str, body: str, body_format: str, attach: Any = None) -> bool:
         from apprise import Apprise

@@ -12,6 +12,7 @@ from review_pipeline.outputs.messages.delivery_log import DeliveryLog
 from review_pipeline.outputs.messages.edition import Edition
 from review_pipeline.outputs.messages.items import OPEN, ROUND, Item
 from review_pipeline.outputs.messages.news import News
+from review_pipeline.queries.brand import Brand, group_brand
 from review_pipeline.reviews.health import Health
 
 _WHY_BARE = "The whole message could not be delivered here, so some reviewers’ words are left out. See the report."
@@ -25,12 +26,12 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
         with mirror.archive.locks.hold("alerts"), mirror.warehouse.at_work():
             news = News(home, mirror, health)
             for audience in audiences.usable:
-                failed = []
+                failed, brand = [], group_brand(home, audience.scope.group)
                 for channel in audience.channels:
                     delivered = DeliveryLog(mirror, channel, audience.scope.group, home.clock())
                     edition = Edition(news, audience.scope, delivered.since, delivered.summarised_at)
                     due = edition.due(delivered)
-                    if _deliver(channel, edition, delivered, due):
+                    if _deliver(channel, edition, delivered, due, brand):
                         sent += sum(item.section not in (ROUND, OPEN) for item in due)
                     else:
                         failed.append(channel)
@@ -45,13 +46,13 @@ def send_alerts(home: Home, mirror: Mirror, health: Mapping[str, Health]) -> int
     return sent
 
 
-def _deliver(channel: Channel, edition: Edition, delivered: DeliveryLog, items: Sequence[Item]) -> bool:
+def _deliver(channel: Channel, edition: Edition, delivered: DeliveryLog, items: Sequence[Item], brand: Brand) -> bool:
     """Sends and logs the items. If that fails, those refused before go without reviewers' words, a likely cause."""
     message = edition.message(items)
-    is_sent = message is None or channel.send(message)
+    is_sent = message is None or channel.send(message, brand)
     bared = [item.bare() if item.is_among(delivered.refused) else item for item in items]
     if not is_sent and bared != items and (message := edition.message(bared)):
-        is_sent = channel.send(replace(message, report=None, closing=[_WHY_BARE, *message.closing]))
+        is_sent = channel.send(replace(message, report=None, closing=[_WHY_BARE, *message.closing]), brand)
     if is_sent:
         delivered.note_sent(items)
     else:

@@ -1,4 +1,4 @@
-"""Where Apprise's email falls short: addresses that it misreads, servers that it lacks, and why a message failed."""
+"""Where Apprise's email falls short: misread addresses, unknown servers, pictures, and why a message failed."""
 
 import logging
 import re
@@ -8,6 +8,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
+from email import message_from_string
+from email.mime.multipart import MIMEMultipart
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -52,6 +56,48 @@ def _restore_apostrophes(server: Any, url: str) -> None:
     server.targets = list(mailboxes("targets")) or [(False, server.from_addr[1]) for _ in server.targets]
     for field in ("cc", "bcc", "reply_to"):
         setattr(server, field, {address for _, address in mailboxes(field)})
+
+
+def name_sender(server: Any, name: str | None) -> None:
+    """Gives an email's sender this name, unless the address names one."""
+    from apprise.plugins.email import NotifyEmail
+
+    if name and isinstance(server, NotifyEmail) and server.from_addr[0] in (False, "", server.app_id):
+        server.from_addr = [name, server.from_addr[1]]
+
+
+def allow_inline_pictures(server: Any) -> bool:
+    """Makes an attached picture show where the email's `cid:` names it. Of Apprise's services, only SMTP can."""
+    from apprise.plugins.email import NotifyEmail
+
+    if not isinstance(server, NotifyEmail):
+        return False
+    _lift_attachments()
+    server.inline = True
+    return True
+
+
+@cache
+def _lift_attachments() -> None:
+    """Moves attached files out of the multipart/related in which Apprise puts them, where some readers hide them."""
+    from apprise.plugins.email import NotifyEmail
+
+    plugin: Any = NotifyEmail
+    prepare = plugin.prepare_emails
+    plugin.prepare_emails = staticmethod(
+        lambda *args, **options: (replace(each, body=_regrouped(each.body)) for each in prepare(*args, **options))
+    )
+
+
+def _regrouped(text: str) -> str:
+    whole = message_from_string(text)
+    parts: Any = whole.get_payload() if whole.get_content_type() == "multipart/related" else []
+    if not (files := [part for part in parts if part.get_content_disposition() == "attachment"]):
+        return text
+    shown = [part for part in parts if part not in files]
+    whole.set_type("multipart/mixed")
+    whole.set_payload([MIMEMultipart("related", _subparts=shown, type="multipart/alternative"), *files])
+    return whole.as_string()
 
 
 def silence_apprise() -> None:

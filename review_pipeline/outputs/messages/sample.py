@@ -12,6 +12,7 @@ from review_pipeline.outputs.messages.audiences import read_audiences
 from review_pipeline.outputs.messages.edition import Edition
 from review_pipeline.outputs.messages.message import Message
 from review_pipeline.outputs.messages.news import GOOD_NEWS_FOR, News
+from review_pipeline.queries.brand import group_brand
 from review_pipeline.queries.health import read_health
 from review_pipeline.queries.scope import WHOLE_HOME, Scope
 
@@ -27,7 +28,9 @@ def send_sample(home: Home, address: str, group: str | None = None) -> None:
     if addresses.unusable or not addresses.channels:
         raise UserError("That is not an address that messages can be sent to. Check it for a slip.")
     message = _sample(_read_news(home), Scope.of_group(home.settings, group) if group else WHOLE_HOME)
-    if failed := [channel for channel in addresses.channels if not channel.send(message)]:
+    if failed := [
+        channel for channel in addresses.channels if not channel.send(message, group_brand(home, message.group))
+    ]:
         raise UserError(_failure(failed[0]))
 
 
@@ -42,7 +45,7 @@ def send_samples(home: Home) -> Iterator[tuple[bool, str]]:
         message = _sample(news, audience.scope)
         for channel in audience.channels:
             which = f"{audience.variable}, number {channel.position}"
-            is_sent = channel.send(message)
+            is_sent = channel.send(message, group_brand(home, audience.scope.group))
             yield is_sent, f"{which}: " + (f"A sample was sent by {channel.service}." if is_sent else _failure(channel))
 
 

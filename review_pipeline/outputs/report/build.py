@@ -12,7 +12,7 @@ from review_pipeline.common.files import write_atomically
 from review_pipeline.common.problems import Problem
 from review_pipeline.config.home import Home
 from review_pipeline.outputs.group_files import GroupFiles
-from review_pipeline.outputs.report.files import report_files
+from review_pipeline.outputs.report.files import has_other_brand, report_files
 from review_pipeline.outputs.report.month.paths import month_in_path, month_path
 from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.report.rendering import Report
@@ -55,7 +55,8 @@ def build_report(
             if only is not None and not any(map(each.scope.holds, only)):
                 continue
             report = Report(each, health)
-            months = (month_in_path(path) for path in deleted if path.parent.parent == folder)
+            rebranded = [path for path in folder.glob("months/*.html") if has_other_brand(path, report.brand.digest)]
+            months = (month_in_path(path) for path in (*deleted, *rebranded) if path.parent.parent == folder)
             try:
                 _write(group_files, each.scope, folder, report, only)
                 for month in filter(None, months) if report.selection.subjects else ():
@@ -68,7 +69,7 @@ def build_report(
 
 
 def build_month(view: View, health: Mapping[str, Health], month: Month, *, place_ids: Sequence[str] = ()) -> Path:
-    """Writes a month's page beside the report of the same places. It stays as it is, unless one leaves its group."""
+    """Writes a month's page beside the report of the same places. Only a change of its group or brand redraws it."""
     home, scope, report = view.home, view.scope, Report(view, health, place_ids)
     if not report.selection.subjects:
         raise UserError("A month's page needs a place of your own. Add one, or name one competitor with --place.")

@@ -7,6 +7,7 @@ from review_pipeline.outputs.report.month.paths import LAST_MONTH_PATH
 
 _OF_A_PLACE = re.compile(r"([a-z0-9]+-)*[0-9a-f]{8}\.html")  # See `ReportPlace.slug`.
 _TITLE_ENDING = " · Review report</title>".encode()
+_BRAND = re.compile(rb'<meta name="brand" content="(\w+)">')
 
 
 def report_files(folder: Path) -> list[Path]:
@@ -19,7 +20,17 @@ def report_files(folder: Path) -> list[Path]:
 
 
 def is_our_page(path: Path) -> bool:
+    return _TITLE_ENDING in _head(path)
+
+
+def has_other_brand(path: Path, digest: str) -> bool:
+    """Whether it is a page of ours that was drawn with another `Brand.digest`."""
+    found = _BRAND.search(head := _head(path))
+    return _TITLE_ENDING in head and (found[1].decode() if found else "") != digest
+
+
+def _head(path: Path) -> bytes:
     if not path.is_file():
-        return False
+        return b""
     with path.open("rb") as page:
-        return _TITLE_ENDING in page.read(8192)
+        return page.read(8192)

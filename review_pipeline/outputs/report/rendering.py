@@ -41,6 +41,7 @@ from review_pipeline.outputs.report.selection import Selection
 from review_pipeline.outputs.report.templating import render, report_templates
 from review_pipeline.outputs.todo import by_kind, short_list
 from review_pipeline.queries.advice import Advice, read_advice
+from review_pipeline.queries.brand import brand_of
 from review_pipeline.queries.cases import list_cases
 from review_pipeline.queries.months import Month
 from review_pipeline.queries.places import ReportPlace, every_listing, list_places
@@ -93,7 +94,9 @@ class Report:
         self._has_last_month = bool(ends) and not period
         # The month that last ended, unless the data stops before it, as an old export's does.
         self._last_month = min(Month.of(self._built_at) - 1, max(ends, default=Month.of(self._built_at)))
+        self.brand = brand_of(view)
         self._on_every_page = {
+            "brand": self.brand,
             "last_month_path": LAST_MONTH_PATH if self._has_last_month else None,
             "built_at": self._built_at,
             "last_month": self._last_month,

@@ -17,8 +17,10 @@ from review_pipeline.outputs.report.news import TITLES
 from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects, compared_title
 from review_pipeline.outputs.report.sections.themes import compare_problems, pool_themes
 from review_pipeline.queries.answering import is_edited_since_reply
+from review_pipeline.queries.brand import PLAIN, brand_of
 
 _DEFAULTS = {
+    "brand": PLAIN,
     "place": None,
     "assets": None,
     "built_at": None,
@@ -46,6 +48,7 @@ def configure(pages: jinja2.Environment) -> jinja2.Environment:
     pages.globals.update(
         links=_CurrentLinks(),
         anchors=anchors,
+        brand_of=brand_of,
         in_app=False,
         page_of=page_of,
         month_path=month_path,
