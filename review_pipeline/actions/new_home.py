@@ -3,6 +3,7 @@
 from review_pipeline.archive.backup_location import recover_lost_archive
 from review_pipeline.archive.opening import open_archive
 from review_pipeline.config.home import Home
+from review_pipeline.config.users import Users
 from review_pipeline.text.lists.presets import install_lists
 
 
@@ -13,4 +14,7 @@ def prepare_home(home: Home) -> Home:
         recover_lost_archive(home, archive)
     archive.mark_format()
     install_lists(home.keywords_file, home.aspects_file, home.settings.preset)
+    if (users := Users(home.data)).exist():
+        with home.settings_lock():
+            users.keep_groups(home.reread().settings.groups)  # A group may have been deleted by hand.
     return home.create()

@@ -127,13 +127,15 @@ class RequestContext:
             self.cookies.delete(response, _FLASH_COOKIE)
         return response
 
-    def redirect(self, path: str, flash: str = "", undo: tuple[str, Mapping[str, str]] | None = None) -> Response:
+    def redirect(
+        self, path: str, flash: str = "", undo: tuple[str, Mapping[str, str]] | None = None, *, link: str = ""
+    ) -> Response:
         """Redirects within the app, with a flash message. `undo` is the path and fields of its Undo button."""
         is_ours = path.startswith("/") and not path.startswith(("//", "/\\"))
         response = RedirectResponse(path if is_ours else "/", 303)
         if self.request.method == "POST" and self.cookies.get(DEMO_COOKIE) and not self.is_demo:
             self.cookies.delete(response, DEMO_COOKIE)  # They went on with their own home while the demo was built.
         if flash:
-            key = self.site.remember(self.user, FlashMessage(flash, *undo or ()))
+            key = self.site.remember(self.user, replace(FlashMessage(flash, *undo or ()), link=link))
             self.cookies.set(response, _FLASH_COOKIE, key, 60)
         return response

@@ -11,6 +11,7 @@ from threading import Lock
 from cachetools import LRUCache, TTLCache
 
 from review_pipeline.access.accounts import Accounts
+from review_pipeline.access.emailed_links import LinkMailer
 from review_pipeline.access.limits import RateLimit
 from review_pipeline.app.import_draft import ImportDraft
 from review_pipeline.app.jobs import Jobs
@@ -22,6 +23,7 @@ from review_pipeline.warehouse.base import Warehouse
 
 _DRAFT_BYTES = 500_000_000
 _DRAFT_SECONDS = 4 * 3600
+_TRIES_BY_A_CLIENT, _WAIT_AFTER_TRIES = 10, timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class FlashMessage:
     text: str
     undo_path: str | None = None
     undo_fields: Mapping[str, str] | None = None
+    link: str = ""  # A user's new link, which is shown once.
 
 
 class Site:
@@ -38,12 +41,14 @@ class Site:
         """`dagster_status` gives "starting", "up" or "down"."""
         self.home, self.dagster_url, self.dagster_status = home, dagster_url, dagster_status
         self.accounts = Accounts(home)
-        self.failed_links = RateLimit(10, timedelta(minutes=15), home.clock)  # By client.
+        self.link_mailer = LinkMailer(home, self.accounts)
+        self.failed_links = RateLimit(_TRIES_BY_A_CLIENT, _WAIT_AFTER_TRIES, home.clock)
+        self.link_requests = RateLimit(_TRIES_BY_A_CLIENT, _WAIT_AFTER_TRIES, home.clock)
         self.demo_home = demo_within(home)
         self.jobs = Jobs()
         self.editing = Lock()  # Held from reading a file to writing it back.
         self._lock = Lock()
-        self._flashes: LRUCache[tuple[User, str], FlashMessage] = LRUCache(1000)
+        self._flashes: LRUCache[tuple[object, ...], FlashMessage] = LRUCache(1000)
         self._drafts: TTLCache[str, ImportDraft] = TTLCache(
             _DRAFT_BYTES, _DRAFT_SECONDS, getsizeof=lambda draft: draft.size
         )
@@ -51,12 +56,13 @@ class Site:
 
     def remember(self, user: User, flash: FlashMessage) -> str:
         with self._lock:
-            self._flashes[user, key := secrets.token_hex(8)] = flash
+            self._flashes[user.id, user.role, user.groups, key := secrets.token_hex(8)] = flash
         return key
 
     def recall(self, user: User, key: str) -> FlashMessage | None:
+        """Only its own user gets a message, and only while their role and groups are the same."""
         with self._lock:
-            return self._flashes.get((user, key))
+            return self._flashes.get((user.id, user.role, user.groups, key))
 
     def remember_draft(self, draft: ImportDraft) -> str:
         with self._lock:

@@ -23,7 +23,8 @@ def save(context: RequestContext) -> Response:
     with context.site.editing:
         home = context.home.reread()
         save_contact(home, place_id, edited(context, _values(home, place_id)))
-    return context.redirect(context.text("back") or f"/settings/places/{place_id}", "Saved. Your drafts now carry it.")
+    back = context.text("back") or (f"/settings/places/{place_id}" if context.is_operator else "/inbox")
+    return context.redirect(back, "Saved. Your drafts now carry it.")
 
 
 def _values(home: Home, place_id: str) -> dict[str, str]:
@@ -31,6 +32,6 @@ def _values(home: Home, place_id: str) -> dict[str, str]:
 
 
 ROUTES = [
-    get("/settings/places/{place_id}/contact", editor, role=Role.OPERATOR),
-    post("/settings/places/{place_id}/contact", save, editor, role=Role.OPERATOR),
+    get("/settings/places/{place_id}/contact", editor, role=Role.OWNER),
+    post("/settings/places/{place_id}/contact", save, editor, role=Role.OWNER),
 ]

@@ -116,9 +116,9 @@ def _choose_place(context: RequestContext, title: str, kind: Kind | None = None)
 
 
 ROUTES = [
-    get("/cases/new", picker, role=Role.VIEWER),
+    get("/cases/new", picker, role=Role.MANAGER),
     post("/cases/new", open_one, picker, role=Role.MANAGER),
-    get("/cases/enter", entry_form, role=Role.VIEWER),
+    get("/cases/enter", entry_form, role=Role.MANAGER),
     post("/cases/enter", enter, entry_form, max_bytes=MOST_SCREENSHOT_BYTES, role=Role.MANAGER),
     post("/cases/discard", discard, picker, role=Role.MANAGER),
     get("/cases/screenshot", screenshot, role=Role.VIEWER),

@@ -1,11 +1,12 @@
 """Signing in with a one-time link, and asking for one. These screens answer anyone."""
 
+from starlette.background import BackgroundTask
 from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import Response
 
 from review_pipeline.access.accounts import CODE_PARAMETER, SIGN_IN_PATH
-from review_pipeline.access.caller import Caller
+from review_pipeline.access.caller import Caller, path_within_app
 from review_pipeline.access.limits import client_of
 from review_pipeline.access.pages import sign_in_page
 from review_pipeline.app.routing import public
@@ -27,7 +28,17 @@ def open_link(site: Site, request: Request, form: FormData) -> Response:
     return sign_in_page("welcome", name=user.name, code=code)
 
 
+def ask_for_link(site: Site, request: Request, form: FormData) -> Response:
+    """The address is looked up only after the answer has gone, so its words and its time are the same for any."""
+    if (client := client_of(request)) and not site.link_requests.allows(client):
+        return sign_in_page("too many")
+    response, leads_to = sign_in_page("sent"), path_within_app(str(form.get("next", "")))
+    response.background = BackgroundTask(site.link_mailer.send, str(form.get("email", "")), leads_to)
+    return response
+
+
 ROUTES = [
     public("GET", SIGN_IN_PATH, open_link),
     public("POST", SIGN_IN_PATH, open_link),
+    public("POST", f"{SIGN_IN_PATH}/email", ask_for_link),
 ]

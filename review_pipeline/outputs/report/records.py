@@ -215,7 +215,7 @@ def _with_pulls(warehouse: Warehouse, snapshots: dict[str, list[Row]], scope: Sc
     wanted = Slice({"pull_id": [row["pull_id"] for rows in snapshots.values() for row in rows]})
     found = warehouse.read_tuples(tables.RAW_PULLS, wanted, ["pull_id", "source", "message", "header"])
     pulls = {
-        pull_id: {"source": source, "message": None if scope.group else message, "header": header}
+        pull_id: {"source": source, "message": message if scope.is_for_operator else None, "header": header}
         for pull_id, source, message, header in found
     }
     checks = {
