@@ -28,6 +28,7 @@ from review_pipeline.cli.status import status
 from review_pipeline.cli.terminal import exit_on
 from review_pipeline.cli.todo import todo
 from review_pipeline.cli.ui import ui
+from review_pipeline.cli.users import users
 from review_pipeline.cli.webserver import webserver
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.garbage import collect_less_often
@@ -76,6 +77,7 @@ for command in (
     restore,
     doctor,
     ui,
+    users,
     webserver,
 ):
     main.add_command(command)
