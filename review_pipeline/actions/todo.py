@@ -9,22 +9,20 @@ from review_pipeline.common.errors import UserError
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.answering import cite, dismissed_at, reply_key
 from review_pipeline.queries.inbox import read_reviews
-from review_pipeline.queries.todo import OpenItem, item_id, read_backlog, read_open
+from review_pipeline.queries.shared_work import SharedWork
+from review_pipeline.queries.todo import MARKS, OpenItem, item_id, read_backlog, read_open
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.alarms.models import Burst
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.warehouse.tables import REPLY_CHECKS, REVIEW_TRIAGE
 
-# An item is handled by the record that the inbox or the privacy list would write, so they always agree with the list.
-_MARKS = {ActionKind.DISMISSAL: "is_dismissed", ActionKind.CLEARANCE: "is_cleared", ActionKind.HANDLING: "is_handled"}
-
 
 def mark_handled(view: View, wanted: str, state: str | None = None) -> OpenItem:
     """Takes an item off the list until it changes. `state` is the one that the owner saw."""
     with recording(view) as actions:
         if not (item := next((each for each in read_open(view) if each.id == wanted.strip()), None)):
-            raise UserError(f"Nothing that is open has the id {wanted[:80]!r}. It may be settled already.")
+            raise UserError(_why_not_open(view, actions, wanted.strip()))
         if state not in (None, item.state):
             raise UserError("That has changed since you looked, so it stays. Read it again.")
         if item.case or item.health:
@@ -59,13 +57,21 @@ def reopen(view: View, wanted: Collection[str]) -> int:
     written = []
     with recording(view) as actions:
         for place_id in view.directory.own_listings:
-            marks = (action for action in actions.of(place_id, *_MARKS) if action.facts.get("item") in wanted)
+            marks = (action for action in actions.of(place_id, *MARKS) if action.facts.get("item") in wanted)
             for last in {action.facts["item"]: action for action in marks}.values():
-                if last.facts[_MARKS[last.kind]]:
+                if last.facts[MARKS[last.kind]]:
                     written.append((place_id, last.kind, _add(view, actions, place_id, last.kind, last.facts, False)))
     for each in written:
         _show(view, *each)
     return len(written)
+
+
+def _why_not_open(view: View, actions: UserActions, wanted: str) -> str:
+    work = SharedWork(view, actions)
+    for place_id in view.directory.own_listings if work.team.is_shared else ():
+        if action := work.handling(place_id, wanted):
+            return f"That was marked as handled already, by {work.team.name(action.actor)}."
+    return f"Nothing that is open has the id {wanted[:80]!r}. It may be settled already."
 
 
 def _to_dismiss(view: View, actions: UserActions, item: OpenItem) -> list[LatestReview]:
@@ -90,7 +96,7 @@ def _cited(reviews: Sequence[LatestReview]) -> dict[str, Any]:
 def _add(
     view: View, actions: UserActions, place_id: str, kind: ActionKind, facts: Mapping[str, Any], is_on: bool = True
 ) -> dict[str, Any]:
-    actions.add(place_id, kind, view.home.clock(), marked := {**facts, _MARKS[kind]: is_on})
+    actions.add(place_id, kind, view.home.clock(), marked := {**facts, MARKS[kind]: is_on})
     return marked
 
 

@@ -13,7 +13,7 @@ from review_pipeline.queries.answering import action_ids, dismissed_at
 from review_pipeline.queries.latest_reviews import sized_batches
 from review_pipeline.queries.places import with_listings
 from review_pipeline.reviews.alarms.falls import LOOKS_BACK
-from review_pipeline.reviews.alarms.models import Alarm, Burst, Fall, Grave, RatingSnapshot, SeenReview
+from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, RatingSnapshot, SeenReview, alarm_id
 from review_pipeline.reviews.alarms.ratings import find_rating_alarms
 from review_pipeline.reviews.alarms.sweeps import find_sweeps
 from review_pipeline.reviews.sites import is_google
@@ -103,7 +103,7 @@ def _row(place_id: str, alarm: Alarm, handled_at: datetime | None) -> Row:
     kind = type(alarm).__name__.lower()
     return {
         "place_id": place_id,
-        "alarm_id": f"{kind}-{alarm.raised_at.date() if isinstance(alarm, Fall) else alarm.reviews[0].review_id}",
+        "alarm_id": alarm_id(alarm),
         "kind": kind,
         "raised_at": alarm.raised_at,
         "reviews": json.dumps([review.review_id for review in alarm.reviews]),

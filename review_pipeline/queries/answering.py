@@ -7,12 +7,17 @@ from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from review_pipeline.archive.user_actions import UserActions
-from review_pipeline.reviews.alarms.models import SeenReview
+from review_pipeline.reviews.alarms.models import LOW_STARS, SeenReview
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.user_actions import ActionKind, UserAction
 from review_pipeline.reviews.versions import Wording, plain_words
 from review_pipeline.text.latest_review import LatestReview
+
+# Which rows of `review_triage` are complaints to answer, for the inbox's order and the list of what is open.
+IS_COMPLAINT = (
+    f"(kind IN ('grave', 'complaint') OR review_rating <= {LOW_STARS} OR (kind = 'mixed' AND review_rating = 3))"
+)
 
 
 def is_edited_since_reply(review: LatestReview) -> bool:
@@ -76,13 +81,14 @@ def cite(review: LatestReview | SeenReview) -> Cited:
 def dismissed_at(
     actions: UserActions, place_id: str, reviews: Iterable[LatestReview | SeenReview]
 ) -> dict[str, datetime]:
-    return marked_at(actions.of(place_id, ActionKind.DISMISSAL), "is_dismissed", reviews)
+    marked = marking_actions(actions.of(place_id, ActionKind.DISMISSAL), "is_dismissed", reviews)
+    return {review_id: action.at for review_id, action in marked.items()}
 
 
-def marked_at(
+def marking_actions(
     actions: Iterable[UserAction], mark: str, reviews: Iterable[LatestReview | SeenReview]
-) -> dict[str, datetime]:
-    """By review id, when its last action set `mark`, if it did. It covers the stars and words seen: an edit ends it."""
+) -> dict[str, UserAction]:
+    """By review id, its last action, if that set `mark`. It covers the stars and words seen: an edit ends it."""
     recorded: defaultdict[object, list[tuple[int, Cited, UserAction]]] = defaultdict(list)
     for number, action in enumerate(actions):
         for seen in map(Cited.from_json, action.facts["reviews"]):
@@ -93,7 +99,7 @@ def marked_at(
         now = cite(review)
         about = [each for key in _keys(now) for each in recorded.get(key, ()) if _is_unchanged(each[1], review)]
         if about and (last := max(about, key=lambda each: each[0])[2]).facts[mark]:
-            found[review.review_id] = last.at
+            found[review.review_id] = last
     return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from review_pipeline.archive.user_actions import UserActions
-from review_pipeline.queries.answering import marked_at
+from review_pipeline.queries.answering import marking_actions
 from review_pipeline.reviews.user_actions import ActionKind, UserAction
 from review_pipeline.text.insights import Quote
 from review_pipeline.text.latest_review import LatestReview
@@ -48,7 +48,7 @@ class Corrections:
 
     def excluded(self, reviews: Sequence[LatestReview]) -> set[tuple[str, str]]:
         """The pairs of `review_id` and `theme_id` that are marked "not about this". An edit of the review ends one."""
-        marked = ((key, marked_at(marks, "is_excluded", reviews)) for key, marks in self._marks.items())
+        marked = ((key, marking_actions(marks, "is_excluded", reviews)) for key, marks in self._marks.items())
         return {(review_id, theme_id) for theme_id, review_ids in marked for review_id in review_ids}
 
     @property

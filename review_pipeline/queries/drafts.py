@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.view import View
+from review_pipeline.reviews.alarms.models import SeenReview
 from review_pipeline.reviews.sites import business_of
 from review_pipeline.reviews.user_actions import ActionKind, UserAction
 from review_pipeline.text.latest_review import LatestReview
@@ -85,10 +86,14 @@ def read_replies(view: View, reviews: Sequence[LatestReview], drafter: Drafter |
     return replies
 
 
+def last_draft(saved: Sequence[UserAction], review: LatestReview) -> UserAction | None:
+    key = review_key(review)
+    return next((a for a in reversed(saved) if a.facts["review_id"] == review.review_id or a.facts["key"] == key), None)
+
+
 def typed_draft(saved: Sequence[UserAction], review: LatestReview) -> TypedDraft | None:
     """The last text that was typed for the review, unless it was given up, or a reply has been posted since."""
-    key = review_key(review)
-    last = next((a for a in reversed(saved) if a.facts["review_id"] == review.review_id or a.facts["key"] == key), None)
+    key, last = review_key(review), last_draft(saved, review)
     if not last or not last.facts["text"]:
         return None
     if review.owner_answered_at and review.owner_answered_at.replace(tzinfo=UTC) > last.at:
@@ -97,7 +102,7 @@ def typed_draft(saved: Sequence[UserAction], review: LatestReview) -> TypedDraft
     return TypedDraft(last.facts["text"], last.actor, last.at, is_outdated)
 
 
-def review_key(review: LatestReview) -> str:
+def review_key(review: LatestReview | SeenReview) -> str:
     """Finds a review again after a new source or a merge has changed its id."""
     seen = review.author_title, review.reviewed_at.date(), review.review_rating, review.review_text
     return hashlib.sha256(ascii(seen).encode()).hexdigest()[:24]

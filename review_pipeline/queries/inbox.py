@@ -1,17 +1,19 @@
 """The reviews that wait for a reply, those that the owner has set aside, and the replies that may say too much."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, timedelta
 from functools import cached_property, partial
 from typing import Generic, TypeVar
 
+from review_pipeline.queries.answering import IS_COMPLAINT
 from review_pipeline.queries.google import google
 from review_pipeline.queries.latest_reviews import read_latest_reviews
 from review_pipeline.queries.places import every_listing, list_places
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.queries.view import View
+from review_pipeline.reviews.alarms.models import SeenReview
 from review_pipeline.reviews.sites import is_google, site_of
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.text.replies.checking import PublicReply, check_public
@@ -24,9 +26,9 @@ Key = tuple[str, str]  # A place's id, and a review's.
 _WORD = re.compile(r"\w+")
 # The last year comes before older ones. Within each: the grave, complaints, the last month, then the fewest stars.
 # A burst's reviews need no reply, so they follow the complaints.
-_BY_URGENCY = """
-    reviewed_at < CAST('{year_ago}' AS TIMESTAMP), kind <> 'grave', kind <> 'complaint' AND review_rating > 3,
-    kind = 'burst', reviewed_at < CAST('{month_ago}' AS TIMESTAMP), review_rating, kind = 'rating_only',
+_BY_URGENCY = f"""
+    reviewed_at < CAST('{{year_ago}}' AS TIMESTAMP), kind <> 'grave', NOT {IS_COMPLAINT},
+    kind = 'burst', reviewed_at < CAST('{{month_ago}}' AS TIMESTAMP), review_rating, kind = 'rating_only',
     reviewed_at DESC"""
 _CARE_FIRST = "finding <> 'care', reviewed_at DESC"
 _UNANSWERED = """
@@ -35,6 +37,12 @@ SELECT place_id, review_id, words FROM (
     FROM review_triage AS t JOIN parsed_reviews AS r ON r.place_id = t.place_id AND r.version_id = t.version_id
     WHERE (t.needs_reply OR t.is_dismissed) AND t.place_id IN ({places})
 ) AS unanswered ORDER BY is_dismissed, {urgency}, place_id, review_id"""
+_WAITING = """
+SELECT place_id, review_id, reviewed_at, review_rating, author_title, review_text FROM (
+    SELECT t.*, r.author_title, r.review_text
+    FROM review_triage AS t JOIN parsed_reviews AS r ON r.place_id = t.place_id AND r.version_id = t.version_id
+    WHERE t.needs_reply AND t.place_id IN ({places})
+) AS waiting ORDER BY {urgency}, place_id, review_id"""
 _UNSORTED = """
 SELECT DISTINCT r.place_id FROM reviews_local AS r
 LEFT JOIN review_triage AS t ON t.place_id = r.place_id AND t.version_id = r.version_id
@@ -103,6 +111,18 @@ class Inbox:
         """The places with reviews or replies that no round has judged yet, and that the lists therefore lack."""
         sql = _UNSORTED.format(places=marks(self.places), checks_replies=is_private(self._view.home.settings.preset))
         return {row["place_id"] for row in self._select(sql)}
+
+    def waiting_among(
+        self, place_ids: Collection[str], is_wanted: Callable[[str, SeenReview], bool]
+    ) -> Queue[LatestReview]:
+        """The waiting reviews of these places that `is_wanted` picks, given each one's place."""
+        sql = _WAITING.format(places=marks(place_ids), urgency=self._urgency)
+        keys = []
+        for row in self._view.warehouse.select(sql, [*map(self._view.require, place_ids)]) if place_ids else ():
+            place_id = row.pop("place_id")
+            if is_wanted(place_id, SeenReview(**row, seen_at=row["reviewed_at"])):
+                keys.append((place_id, row["review_id"]))
+        return Queue(len(keys), keys.__getitem__, self.waiting.read)
 
     def name_of(self, place_id: str) -> str:
         """A listing's name, which tells its site unless it is the business's main one."""

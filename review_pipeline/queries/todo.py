@@ -8,11 +8,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.alarms import CODECS, STANDS_FOR
+from review_pipeline.queries.answering import IS_COMPLAINT
 from review_pipeline.queries.cases import list_cases
 from review_pipeline.queries.view import View
-from review_pipeline.reviews.alarms.models import LOW_STARS, Burst, Grave, SeenReview
+from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, SeenReview
 from review_pipeline.reviews.cases.case_list import taken_reviews
 from review_pipeline.reviews.cases.models import AT_GOOGLE, Case, Kind
 from review_pipeline.reviews.health import SCHEDULE_FAULTS, Health
@@ -29,14 +31,12 @@ KINDS: Sequence[OpenKind] = get_args(OpenKind)
 # A file may be from long before it was imported, so its reviews are listed only while it is that recent itself.
 _WAITING = f"""
 WITH waiting AS (
-    SELECT t.place_id, t.review_id, t.version_id, t.kind, t.reviewed_at, e.observed_at AS edit_seen_at,
-        t.kind IN ('grave', 'complaint') OR t.review_rating <= {LOW_STARS}
-            OR (t.kind = 'mixed' AND t.review_rating = 3) AS is_unhappy,
+    SELECT t.place_id, t.review_id, t.version_id, t.kind, t.reviewed_at, e.observed_at AS edit_seen_at, t.is_complaint,
         (e.observed_at IS NOT NULL OR t.reviewed_at >= s.first_seen_at - INTERVAL '30 DAYS'
             OR (t.kind = 'grave' AND t.reviewed_at >= s.first_seen_at - INTERVAL '365 DAYS'))
         AND (f.pull_id IS NULL OR s.last_seen_at >= {{now}} - INTERVAL '30 DAYS'
             OR (t.kind = 'grave' AND s.last_seen_at >= {{now}} - INTERVAL '365 DAYS')) AS is_recent
-    FROM review_triage AS t
+    FROM (SELECT *, {IS_COMPLAINT} AS is_complaint FROM review_triage) AS t
     JOIN review_status AS s ON s.place_id = t.place_id AND s.review_id = t.review_id
     LEFT JOIN raw_pulls AS f ON f.place_id = s.place_id AND f.pull_id = s.last_seen_pull_id AND f.source = 'import'
     LEFT JOIN (
@@ -45,26 +45,26 @@ WITH waiting AS (
     ) AS e ON e.place_id = t.place_id AND e.version_id = t.version_id
     WHERE t.needs_reply AND t.kind <> 'burst' AND t.place_id IN ({{places}})
 )"""
-_WORDS = "r.review_id, r.reviewed_at, r.review_rating, r.review_text, r.review_link, r.author_title"
-_LISTED = f"""{_WAITING}
-SELECT w.place_id, w.version_id, w.kind, w.edit_seen_at, {_WORDS}
-FROM waiting AS w JOIN parsed_reviews AS r ON r.place_id = w.place_id AND r.version_id = w.version_id
-WHERE w.is_unhappy AND w.is_recent"""
-_OLDER = f"""{_WAITING}
-SELECT place_id, review_id, kind, reviewed_at FROM waiting WHERE is_unhappy AND NOT is_recent
-ORDER BY reviewed_at, review_id"""
-_BACKLOG = f"{_WAITING} SELECT place_id, review_id FROM waiting WHERE NOT (is_unhappy AND is_recent)"
+_WORDS = "r.review_rating, r.review_text, r.review_link, r.author_title"
+_COMPLAINTS = f"""{_WAITING}
+SELECT w.*, {_WORDS} FROM waiting AS w
+JOIN parsed_reviews AS r ON r.place_id = w.place_id AND r.version_id = w.version_id
+WHERE w.is_complaint ORDER BY w.reviewed_at, w.review_id"""
+_BACKLOG = f"{_WAITING} SELECT place_id, review_id FROM waiting WHERE NOT (is_complaint AND is_recent)"
 _DISCLOSURES = f"""
-SELECT c.place_id, r.owner_answer, r.owner_answered_at, {_WORDS} FROM reply_checks AS c
+SELECT c.place_id, r.review_id, r.reviewed_at, r.owner_answer, r.owner_answered_at, {_WORDS} FROM reply_checks AS c
 JOIN review_triage AS t ON t.place_id = c.place_id AND t.review_id = c.review_id
 JOIN parsed_reviews AS r ON r.place_id = t.place_id AND r.version_id = t.version_id
 WHERE c.finding = 'care' AND NOT c.is_cleared AND c.place_id IN ({{places}})"""
 _ALARMS = """
 SELECT place_id, alarm_id, kind, reviews, details FROM alarms
 WHERE kind IN ('grave', 'burst') AND handled_at IS NULL AND place_id IN ({places})"""
+_EVERY_ALARM = "SELECT alarm_id, kind, details FROM alarms WHERE place_id IN ({places})"
 _IN_BURSTS = """
 SELECT place_id, review_id FROM review_triage WHERE kind = 'burst' AND NOT is_dismissed AND place_id IN ({places})"""
 _EDIT_MOVES_THE_DATE = timedelta(days=30)  # An edit seen later than this after the review's date has kept that date.
+# An item is handled by the record that the inbox or the privacy list would write, so they always agree with the list.
+MARKS = {ActionKind.DISMISSAL: "is_dismissed", ActionKind.CLEARANCE: "is_cleared", ActionKind.HANDLING: "is_handled"}
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,15 @@ def read_backlog(view: View, place_ids: Collection[str]) -> dict[str, list[str]]
     return {place_id: [row["review_id"] for row in rows] for place_id, rows in by_place.items()}
 
 
+def find_alarm(view: View, place_id: str, wanted: str) -> tuple[str, Alarm] | None:
+    """The alarm with that item id and its listing, handled or not. `place_id` may have been merged away since."""
+    listing_id = Merges(view.archive).successor(place_id)
+    for row in _select(view, _EVERY_ALARM, [listing_id]):
+        if item_id(row["alarm_id"], place_id) == wanted:
+            return listing_id, CODECS[row["kind"]].validate_json(row["details"])
+    return None
+
+
 def item_id(*parts: str) -> str:
     return _digest(*parts)[:10]
 
@@ -159,13 +168,14 @@ def _reviews(view: View, place_ids: Sequence[str], alarms: Sequence[Row]) -> Ite
     graves = {
         (row["place_id"], *json.loads(row["reviews"])): row["details"] for row in alarms if row["kind"] == "grave"
     }
-    for row in _select(view, _LISTED, place_ids):
+    complaints = _select(view, _COMPLAINTS, place_ids)
+    for row in (row for row in complaints if row["is_recent"]):
         written, edit_seen = row["reviewed_at"], row["edit_seen_at"]
         since = edit_seen if edit_seen and edit_seen - written > _EDIT_MOVES_THE_DATE else written
         item = _about(row, "grave" if row["kind"] == "grave" else "complaint", since, row["version_id"])
         details = graves.get((row["place_id"], row["review_id"]))
         yield replace(item, alarm=CODECS["grave"].validate_json(details)) if details else item
-    for place_id, rows in grouped(_select(view, _OLDER, place_ids), "place_id").items():
+    for place_id, rows in grouped((row for row in complaints if not row["is_recent"]), "place_id").items():
         ids, since = [row["review_id"] for row in rows], rows[0]["reviewed_at"].replace(tzinfo=UTC)
         grave_count = sum(row["kind"] == "grave" for row in rows)
         yield OpenItem(

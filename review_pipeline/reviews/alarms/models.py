@@ -100,3 +100,9 @@ class Sweep:
 
 
 Alarm = Grave | Burst | Fall | Sweep
+
+
+def alarm_id(alarm: Alarm) -> str:
+    """Its key within its place."""
+    first = alarm.raised_at.date() if isinstance(alarm, Fall) else alarm.reviews[0].review_id
+    return f"{type(alarm).__name__.lower()}-{first}"
