@@ -3,7 +3,6 @@
 import hashlib
 import re
 import struct
-import warnings
 from contextlib import suppress
 from functools import lru_cache
 from io import BytesIO
@@ -40,7 +39,7 @@ def clean_logo(content: bytes) -> bytes:
     if len(content) > MAX_LOGO_BYTES:
         raise UserError(f"The logo is larger than {MAX_LOGO_BYTES / 1e6:g} MB. Save a smaller copy.")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(BytesIO(content), formats=_FORMATS) as opened:
+        with Image.open(BytesIO(content), formats=_FORMATS) as opened:
             if opened.width * opened.height > MAX_LOGO_PIXELS:
                 raise Image.DecompressionBombError
             picture = ImageOps.exif_transpose(opened)

@@ -107,7 +107,8 @@ def find_case(view: View, name: str, actions: UserActions | None = None) -> tupl
     }
     if len(found) != 1:
         problem = "Several cases have the number" if found else "No case has the id or number"
-        raise NotFound(f"{problem} {wanted[:80]!r}. `review-pipeline case list` gives their ids.")
+        hint = " `review-pipeline case list` gives their ids." if view.scope.is_for_operator else ""
+        raise NotFound(f"{problem} {wanted[:80]!r}.{hint}")
     ((place_id, case_id),) = found
     case_list = read_case_list(view, place_id, actions)
     if not (case := next((case for case in case_list.cases if case.case_id == case_id), None)):

@@ -159,6 +159,34 @@ def test_the_editors_save_all_or_nothing_and_leave_no_unused_upload(unpulled):
     assert sorted(path.name for path in unpulled.root.rglob("*.png")) == ["acme.png", "zebra.png"]
 
 
+def test_a_client_sees_only_their_own_brand_in_the_app_and_in_a_shared_places_packet(story):
+    home, case = story.opened.home, f"/cases/{story.case.case_id}"
+    own, others = marks_of(home, "Zebra"), {*marks_of(home, "Acme"), "Acme", "review pipeline", "review-pipeline"}
+    with served(story.folder, story.clock) as app:
+        zed = app.as_user("Zed", "viewer", ["Zebra"])
+        month = f"/report/months/{Month.of(story.clock.now)}.html"
+        for path in ("/report/index.html", month, "/inbox", "/todo", case, "/cases/0123abcd", "/settings/groups"):
+            answer = zed.get(path)
+            sheet = zed.get(soup(answer).select("link[rel=stylesheet]")[-1]["href"])
+            assert shown_in(answer.text + sheet.text, own | others) == own, path
+        assert shown_in(text_of(zed.get(f"{case}/packet.zip")), own | others) == own
+        assert shown_in(text_of(app.get(f"{case}/packet.zip")), own | marks_of(home, "Acme")) == set()
+
+
+def test_a_groups_owner_changes_its_brand_and_nothing_else(unpulled):
+    with served(unpulled.root) as app:
+        owner, manager = (app.as_user(role.title(), role, ["Acme"]) for role in ("owner", "manager"))
+        form, before = form_in(owner, "/settings/brand"), files_of(unpulled.root)
+        elsewhere = ("/settings/brand/zebra", "/settings/brand", "/settings/groups/acme")
+        assert [form.send(path, color="#000").status_code for path in elsewhere] == [404, 403, 403]
+        assert manager.post("/settings/brand/acme", {"color": "#000"}).status_code == 403
+        assert files_of(unpulled.root) == before
+        form.send(color="#000", members=["walrus"], preset="hotel", name="Zebra", logo="logos/zebra.png")
+    after = unpulled.reread().settings
+    assert after.group_entry("Acme") == unpulled.settings.group_entry("Acme").model_copy(update={"color": "#000000"})
+    assert after.groups == {"Acme": ("quince", "shared", "rival"), "Zebra": ("shared", "walrus", "rival")}
+
+
 def test_spend_is_shared_out_to_the_cent(tmp_path):
     home = Home(write_home(tmp_path, [*PLACES, {"place_id": "left", "groups": ["Acme"]}]), clock := Clock())
     budget = Budget(home, archive := open_archive(home))
