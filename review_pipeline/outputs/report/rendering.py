@@ -101,6 +101,7 @@ class Report:
             "built_at": self._built_at,
             "last_month": self._last_month,
             "group": scope.group,
+            "is_for_operator": scope.is_for_operator,
             "period": period,
             "chosen_count": len(selection.chosen) if len(selection.chosen) < len(places) else 0,
             "place_count": len(places),
@@ -184,7 +185,7 @@ class Report:
     @cached_property
     def _incidents(self) -> list[Incident]:
         found = read_incidents(self._warehouse, self._places, self._view.home.settings.calendar)
-        return [incident for incident in found if incident.kind == "losses" or not self._scope.group]
+        return [incident for incident in found if incident.kind == "losses" or self._scope.is_for_operator]
 
     def _pressing(self, places: Sequence[ReportPlace]) -> Pressing:
         """It is about now, so a report of a period has nothing."""
@@ -217,7 +218,7 @@ class Report:
     def _news(self, places: Sequence[ReportPlace], read: ReadRecords = read_records) -> Iterator[News]:
         health = self._health(places)
         for records in read(self._warehouse, places, self._period, self._scope):
-            yield News(records, health, is_for_group=bool(self._scope.group))
+            yield News(records, health, is_for_group=not self._scope.is_for_operator)
 
     def _rating_histories(self, places: Sequence[ReportPlace]) -> dict[str, RatingHistory]:
         """What explains the rating in each place's latest week."""
