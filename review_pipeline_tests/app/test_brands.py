@@ -1,6 +1,8 @@
 """Each client gets its own brand and no other, and the agency sees them all on one page."""
 
+import io
 import shutil
+import zipfile
 from dataclasses import replace
 from datetime import timedelta
 
@@ -76,6 +78,10 @@ def unpulled(tmp_path):
 def marks_of(home, group):
     brand = group_brand(home, group)
     return {brand.color, brand.logo_url, brand.signature.replace("<", "&lt;").replace(">", "&gt;")}
+
+
+def text_of(packet):
+    return zipfile.ZipFile(io.BytesIO(packet.content)).read("index.html").decode()
 
 
 def shown_in(text, marks):
@@ -175,7 +181,7 @@ def test_a_client_sees_only_their_own_brand_in_the_app_and_in_a_shared_places_pa
 
 def test_a_groups_owner_changes_its_brand_and_nothing_else(unpulled):
     with served(unpulled.root) as app:
-        owner, manager = (app.as_user(role.title(), role, ["Acme"]) for role in ("owner", "manager"))
+        owner, manager = (app.as_user(f"A {role}", role, ["Acme"]) for role in ("owner", "manager"))
         form, before = form_in(owner, "/settings/brand"), files_of(unpulled.root)
         elsewhere = ("/settings/brand/zebra", "/settings/brand", "/settings/groups/acme")
         assert [form.send(path, color="#000").status_code for path in elsewhere] == [404, 403, 403]
@@ -205,7 +211,7 @@ def test_the_agencys_page_agrees_with_the_lists_and_the_budget(story):
         return {row.th.get_text(" ").split()[0]: row for row in soup(app.get("/settings/groups")).select("tbody tr")}
 
     spent = f"${story.opened.budget.spent_usd():.2f}"
-    with served(story.folder, clock := Clock()) as app:
+    with served(story.folder, Clock()) as app:
         rows = rows_on(app)
         assert (list(rows), rows["The"].td.get_text()) == (["Acme", "Zebra", "Places", "The"], spent)
         assert spent != "$0.00"
@@ -218,7 +224,8 @@ def test_the_agencys_page_agrees_with_the_lists_and_the_budget(story):
             "Most urgent: A case to report",
             "9 days old",
         }
-        clock.advance(days=31)
+    (later := Clock()).advance(days=31)
+    with served(story.folder, later) as app:
         rows = rows_on(app)
         assert [cell.get_text() for cell in rows["The"].select("td")[:2]] == ["$0.00", spent]
         assert "3 to check" in rows["Acme"].get_text()
