@@ -15,6 +15,7 @@ from review_pipeline.config.group import Group
 from review_pipeline.config.home import Home
 from review_pipeline.config.place_entries import with_groups, with_places, without_fields, without_group
 from review_pipeline.config.settings import Place, Settings
+from review_pipeline.config.users import Users
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.sites import business_of
 
@@ -115,7 +116,8 @@ def set_group(
         text = with_groups(text, {old_name or name: fields}) if name else without_group(text, old_name or "")
         return with_places(text, places)
 
-    return home.edit_settings(change)
+    with Users(home.data).renaming_group(old_name, name):
+        return home.edit_settings(change)
 
 
 def remove_places(home: Home, place_ids: Sequence[str]) -> Home:

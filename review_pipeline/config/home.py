@@ -25,6 +25,7 @@ from review_pipeline.config.settings import (
     parse_settings,
     read_settings_text,
 )
+from review_pipeline.config.users import Users
 from review_pipeline.config.variables import inherited_variables, refuse_near_misses
 from review_pipeline.reviews.user_actions import COMMAND_LINE
 
@@ -169,7 +170,10 @@ class Home:
                 raise UserError(
                     f"These places would take the settings past {MAX_SETTINGS_BYTES:,} bytes. Use two homes."
                 )
-            parse_settings(text, self.environment, self.settings_file, heading="Nothing was changed, because:")
+            after = parse_settings(text, self.environment, self.settings_file, heading="Nothing was changed, because:")
+            if (users := Users(self.data)).exist():  # A group that ends loses its users, and a new one has none.
+                users.keep_groups(self.reread().settings.groups)
+                users.keep_groups(after.groups)
             write_atomically(self.settings_file, content)
         return self.reread()
 

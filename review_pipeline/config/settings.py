@@ -335,12 +335,14 @@ class Settings(_Strict):
         """The phone, email and signature of a place's drafts. A listing has those of its business.
 
         Each is the place's own, or else its groups'. If they give different ones, it gets none, and its drafts ask.
+        A signature names a client, whom another group's readers must not see, so all the groups must give it.
         """
         entry = self.entry_of(business_id := business_of(place_id))
         own, groups = (entry, self.place_contacts.get(business_id)), entry.groups if entry else ()
         found = {}
         for name in Contact.model_fields:
-            of_groups = {getattr(self.group_entry(group), name) for group in groups} - {None}
+            of_groups = {getattr(self.group_entry(group), name) for group in groups}
+            of_groups -= set() if name == "signature" else {None}
             given = (*(getattr(each, name) for each in own if each), *(of_groups if len(of_groups) == 1 else ()))
             found[name] = next(filter(None, given), None)
         return Contact(**{name: value for name, value in found.items() if value})

@@ -88,12 +88,14 @@ def test_a_clash_is_refused_by_name():
         place('name = "Both"\ngroups = ["Smile", "Bistro"]')
 
 
-def test_a_group_gives_the_contact_that_its_place_lacks():
-    contact = read(AGENCY).contact_of(listing_id("yelp", "dentist"))
-    assert (contact.phone, contact.signature) == ("555-0199", "Dr. Lee")
-    assert read(AGENCY).contact_of("inn").signature is None
-    shared = read(f'{AGENCY}\n[[groups]]\nname = "North"\nsignature = "The North team"')
-    assert [shared.contact_of(each).signature for each in ("dentist", "inn")] == [None, "The North team"]
+def test_groups_give_the_contact_that_a_place_lacks_unless_it_could_be_another_clients():
+    def contact(lines):
+        found = place(lines).contact_of(listing_id("yelp", "new"))
+        return found.phone, found.signature
+
+    assert contact('groups = ["Smile"]\nphone = "555-0111"') == ("555-0111", "Dr. Lee")
+    assert contact('groups = ["North", "Smile"]') == ("555-0100", None)
+    assert contact('groups = ["North", "Smile"]\n[[groups]]\nname = "North"\nphone = "555-0122"') == (None, None)
 
 
 def test_presets_are_read_as_people_type_them():
