@@ -16,6 +16,7 @@ from starlette.routing import Match
 from review_pipeline.access.caller import Caller
 from review_pipeline.app.forms import Form, Upload
 from review_pipeline.app.jobs import Job
+from review_pipeline.app.shared_work import PageWork
 from review_pipeline.app.site import FlashMessage, Site
 from review_pipeline.archive.pulls import archived_places
 from review_pipeline.config.home import Home
@@ -43,6 +44,7 @@ class RequestContext:
         home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=self.user.name)
         scope = Scope.of_user(home, self.user)
         self.view = View(home, scope, lambda home: cleanup.enter_context(self.site.borrowed_warehouse(home)))
+        self.work = PageWork(self.view)
         self.problems: Mapping[str, str] = {}  # Of the form that was sent, by field.
         self.unshown: dict[str, str] = {}
 
