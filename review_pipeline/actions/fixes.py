@@ -31,15 +31,13 @@ def add_fix(view: View, place_id: str, theme_id: str, description: str, fixed_on
         raise UserError("Text analysis is switched off, so no complaint can be counted before and after a fix.")
     today = view.today_at(place_id)
     description, fixed_on = " ".join(typed_text("words", description, MAX_DESCRIPTION_CHARS).split()), fixed_on or today
-    problems = {} if description else {"words": "Say in a few words what you changed."}
-    if not _EARLIEST <= fixed_on <= today:
-        problems["day"] = "That day has not come yet." if fixed_on > today else "Check the year of that day."
+    problems = ({} if description else {"words": "Say in a few words what you changed."}) | day_problem(fixed_on, today)
     if theme_id not in (theme.theme_id for theme in fixable_themes(view, place_id)):
         problems["theme"] = "This place’s reviews make no such complaint."
     if problems:
         raise FieldErrors(problems)
     fix_id = hashlib.sha256(ascii((place_id, theme_id, description, fixed_on)).encode()).hexdigest()[:8]
-    return _record(view, place_id, Change(fix_id, theme_id, description, fixed_on))
+    return record_change(view, place_id, Change(fix_id, theme_id, description, fixed_on))
 
 
 def remove_fix(view: View, fix_id: str, *, is_removed: bool = True) -> tuple[str, Change]:
@@ -47,11 +45,17 @@ def remove_fix(view: View, fix_id: str, *, is_removed: bool = True) -> tuple[str
     actions = UserActions(view.archive)
     for place_id in actions.places_with(ActionKind.FIX):
         if place_id in view.directory.own and (change := read_changes(actions, place_id).get(fix_id)):
-            return place_id, _record(view, place_id, replace(change, is_removed=is_removed))
+            return place_id, record_change(view, place_id, replace(change, is_removed=is_removed))
     raise NotFound("There is no such fix.")
 
 
-def _record(view: View, place_id: str, change: Change) -> Change:
+def day_problem(day: date, today: date) -> dict[str, str]:
+    if _EARLIEST <= day <= today:
+        return {}
+    return {"day": "That day has not come yet." if day > today else "Check the year of that day."}
+
+
+def record_change(view: View, place_id: str, change: Change) -> Change:
     with recording(view) as actions:
         if read_changes(actions, place_id).get(change.fix_id) != change:
             actions.add(place_id, ActionKind.FIX, view.home.clock(), change.to_json())

@@ -1,8 +1,8 @@
 """The rows of `fixes`: each recorded change, with its complaint before and since. A business's sites count together."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
-from datetime import date
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date, timedelta
 
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.config.home import Home
@@ -10,7 +10,9 @@ from review_pipeline.derive.changed_places import ChangedPlaces, places_with_rev
 from review_pipeline.derive.windows import Derived
 from review_pipeline.queries.corrections import Corrections
 from review_pipeline.queries.fixes import Change, Side, read_burst_reviews, read_changes
-from review_pipeline.reviews.fixes import LATELY, Written, judge
+from review_pipeline.queries.months import whole_until
+from review_pipeline.queries.places import ReportPlace, list_places
+from review_pipeline.reviews.fixes import ASKING, LATELY, Written, judge, judge_asking, paces
 from review_pipeline.reviews.sites import business_of
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.text.catalogue.entries import catalogue_digest, load_catalogue
@@ -18,15 +20,19 @@ from review_pipeline.text.catalogue.opposites import opposites
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.contents import Part
-from review_pipeline.warehouse.schema import Row
-from review_pipeline.warehouse.tables import ALARMS, FIXES, THEME_MENTIONS
+from review_pipeline.warehouse.schema import Row, Slice
+from review_pipeline.warehouse.tables import ALARMS, FIXES, PARSED_REVIEWS, THEME_MENTIONS
 
 
 def fixes(home: Home, warehouse: Warehouse, actions: UserActions) -> Derived:
-    of_place = {
+    of_place: dict[str, object] = {
         place_id: [each.action_id for each in actions.of(place_id, ActionKind.FIX, ActionKind.PROBLEM)]
         for place_id in actions.places_with(ActionKind.FIX)
     }
+    ask = [key for key in of_place if any(each.theme_id == ASKING for each in read_changes(actions, key).values())]
+    asking = {place.place_id: place for place in list_places(home.settings, warehouse, ask)} if ask else {}
+    for key, each in asking.items():  # A week without reviews changes their pace too.
+        of_place[key] = of_place[key], each.last_pulled_at, each.covered_until, each.review_count
     parts = [Part(THEME_MENTIONS), Part(ALARMS, ["reviews"], "kind = 'burst'")]
     changed = ChangedPlaces(warehouse, FIXES, (catalogue_digest(), opposites()), parts, of_place, by_business=True)
     wanted = [place_id for place_id in changed.ids if not of_place.keys().isdisjoint((place_id, business_of(place_id)))]
@@ -34,13 +40,18 @@ def fixes(home: Home, warehouse: Warehouse, actions: UserActions) -> Derived:
     rows = [
         row
         for place, reviews in places_with_reviews(warehouse, wanted, by_business=True)
-        for row in _fix_rows(actions, place["place_id"], reviews, in_bursts)
+        for row in _fix_rows(warehouse, actions, place["place_id"], reviews, in_bursts, asking)
     ]
     return changed.derived(home, rows)
 
 
 def _fix_rows(
-    actions: UserActions, place_id: str, reviews: Sequence[LatestReview], in_bursts: Collection[str]
+    warehouse: Warehouse,
+    actions: UserActions,
+    place_id: str,
+    reviews: Sequence[LatestReview],
+    in_bursts: Collection[str],
+    asking: Mapping[str, ReportPlace],
 ) -> Iterator[Row]:
     changes = [change for change in read_changes(actions, place_id).values() if not change.is_removed]
     corrections = Corrections(actions, place_id)
@@ -48,6 +59,13 @@ def _fix_rows(
     read = [each for each in reviews if each.is_current and (each.label or each.themes)]
     read = [each for each in read if each.review_id not in in_bursts]
     for change in changes:
+        if change.theme_id == ASKING:
+            yield {
+                "place_id": place_id,
+                **vars(change),
+                **_asked(warehouse, asking[place_id], change, reviews, in_bursts),
+            }
+            continue
         later = (each.fixed_on for each in changes if each.theme_id == change.theme_id)
         ends_on = min((day for day in later if day > change.fixed_on), default=None)
         own = corrections.ever_added.get(change.theme_id)
@@ -81,6 +99,40 @@ def compared(
         "counted_until": max((each.day for each in written["since"]), default=None),
         "verdict": judge(day, written["before"], written["since"], is_over=bool(ends_on)),
         "reviews": json.dumps(sides, ensure_ascii=False),
+    }
+
+
+def _asked(
+    warehouse: Warehouse,
+    place: ReportPlace,
+    change: Change,
+    reviews: Sequence[LatestReview],
+    in_bursts: Collection[str],
+) -> Row:
+    """The columns of a start of asking. A review counts on the day of its first known version: an edit is not new."""
+    current = {each.review_id for each in reviews if each.is_current and each.place_id == place.place_id}
+    versions = warehouse.read_tuples(PARSED_REVIEWS, Slice.of_places([place.place_id]), ["reviewed_at", "review_id"])
+    posted_on = {key: place.local(at).date() for at, key in sorted(versions, reverse=True) if key in current}
+    until = whole_until(place, len(current))
+    days = {key: day for key, day in posted_on.items() if key not in in_bursts}
+    return {"label": "Asking for reviews"} | counted_by_day(change.fixed_on, days, until.date() if until else None)
+
+
+def counted_by_day(fixed_on: date, posted_on: Mapping[str, date], ends_on: date | None) -> Row:
+    """Counts only the days from the oldest review on record up to `ends_on`, the day within which the data ends."""
+    first = last = None
+    if posted_on and ends_on:
+        first, last = max(fixed_on - LATELY, min(posted_on.values())), ends_on - timedelta(days=1)
+    counted = sorted(key for key, day in posted_on.items() if first and last and first <= day <= last)
+    before = [key for key in counted if posted_on[key] < fixed_on]
+    since = [key for key in counted if posted_on[key] >= fixed_on]
+    return {
+        "before_review_count": len(before),
+        "since_review_count": len(since),
+        "counted_from": first,
+        "counted_until": last,
+        "verdict": judge_asking(*paces(fixed_on, first, last, len(before), len(since))),
+        "reviews": json.dumps({"before": Side(before, {}, {})._asdict(), "since": Side(since, {}, {})._asdict()}),
     }
 
 

@@ -7,9 +7,9 @@ from review_pipeline.outputs.formats import counted, day
 from review_pipeline.queries.advice import Advice, Recommendation, Tally
 from review_pipeline.queries.fixes import Fix
 from review_pipeline.queries.places import ReportPlace
-from review_pipeline.reviews.fixes import Verdict, chance_of_so_few
+from review_pipeline.reviews.fixes import MIN_WEEKS, Pace, Verdict, chance_of_so_few
 
-VERDICTS: Mapping[Verdict, str] = {
+_VERDICTS: Mapping[Verdict, str] = {
     "better": "Clearly fewer complaints",
     "back": "Still coming up",
     "too_early": "Too early to tell",
@@ -20,6 +20,12 @@ _REASONS: Mapping[Verdict, str] = {
     "better": "That is too large a fall to put down to chance.",
     "back": "Recent reviews make this complaint about as often as before, or more.",
     "too_few": "Too few earlier reviews made this complaint for a fall to show.",
+}
+_REASONS_OF_ASKING: Mapping[Verdict, str] = {
+    "better": "That is too large a rise to put down to chance, though a busy season can bring one too.",
+    "too_early": f"It takes {MIN_WEEKS} weeks of checks to tell.",
+    "unclear": "There is no rise beyond what chance could bring.",
+    "too_few": f"A comparison needs every review of at least {MIN_WEEKS} weeks before you began.",
 }
 _PROMISING, _CLEAR = 0.1, 0.025  # How unlikely a difference must be by chance.
 _FEW_REVIEWS = 20
@@ -36,8 +42,14 @@ def in_order(advice: Collection[Advice], today: date) -> list[tuple[ReportPlace,
     ]
 
 
+def verdict(fix: Fix) -> str:
+    return "Clearly more reviews" if fix.is_asking and fix.verdict == "better" else _VERDICTS[fix.verdict]
+
+
 def reason(fix: Fix) -> str:
     """What the verdict means, beyond the counts."""
+    if fix.is_asking:
+        return _REASONS_OF_ASKING[fix.verdict]
     before, since = fix.before, fix.since
     if fix.verdict in _REASONS:
         return _REASONS[fix.verdict]
@@ -49,7 +61,20 @@ def reason(fix: Fix) -> str:
     return "It takes more reviews." if fix.verdict == "too_early" else "Any difference could be chance."
 
 
+def pace(of: Pace) -> str:
+    """What follows a count of reviews, such as "in 26 weeks (4.1 a month)"."""
+    if of.per_month is None:
+        return f"in {counted(of.days, 'day')}"
+    return f"in {round(of.days / 7):,} weeks ({of.per_month:.1f} a month)"
+
+
 def before_and_since(fix: Fix) -> str:
+    if fix.is_asking:
+        sides = zip(("Before", "Since"), fix.paces, strict=True)
+        return " ".join(
+            f"{when}: {counted(of.reviews, 'review')} {pace(of)}." if of.days else f"{when}: no data."
+            for when, of in sides
+        )
     before, since = fix.before, fix.since
     text = f"Complaints: {len(before.complaints):,} of {counted(len(before.written), 'written review')} before"
     text += f", {len(since.complaints):,} of {len(since.written):,} since." if since.written else "."
@@ -61,7 +86,7 @@ def before_and_since(fix: Fix) -> str:
 def result(fix: Fix) -> str:
     """A fix in a few sentences, to follow its complaint's name."""
     changed = f"Changed on {day(fix.fixed_on)}: “{fix.description}”"
-    return f"{VERDICTS[fix.verdict]}. {before_and_since(fix)} {reason(fix)} {changed}"
+    return f"{verdict(fix)}. {before_and_since(fix)} {reason(fix)} {changed}"
 
 
 def lately(of: Advice | Recommendation) -> str:
@@ -95,5 +120,5 @@ def beside(here: Tally, rival: Tally) -> str:
 
 
 def nothing_to_fix(advice: Advice) -> str:
-    which = "other problem" if advice.fixes else "problem"
+    which = "other problem" if any(not fix.is_asking for fix in advice.fixes) else "problem"
     return f"No {which} was found in three or more unhappy reviews of {lately(advice)}."

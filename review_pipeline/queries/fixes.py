@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.view import View
-from review_pipeline.reviews.fixes import LATELY, Verdict
+from review_pipeline.reviews.fixes import ASKING, LATELY, Pace, Verdict, paces
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.schema import Row, Slice, values_of
@@ -17,7 +17,7 @@ from review_pipeline.warehouse.tables import ALARMS, FIXES
 
 @dataclass(frozen=True)
 class Change:
-    """What the owner says they did about a complaint."""
+    """What the owner says they did about a complaint, or that they began to ask for reviews."""
 
     fix_id: str
     theme_id: str
@@ -59,6 +59,7 @@ class Fix:
     praise_label: str | None
     description: str
     fixed_on: date
+    counted_from: date | None
     counted_until: date | None
     verdict: Verdict
     before: Side
@@ -69,6 +70,16 @@ class Fix:
         sides = {name: Side(**side) for name, side in json.loads(row["reviews"]).items()}
         values: Row = row | sides
         return cls(**{name: values[name] for name in cls.__annotations__})
+
+    @property
+    def is_asking(self) -> bool:
+        return self.theme_id == ASKING
+
+    @property
+    def paces(self) -> tuple[Pace, Pace]:
+        """Of a start of asking: before it, and since."""
+        counts = len(self.before.written), len(self.since.written)
+        return paces(self.fixed_on, self.counted_from, self.counted_until, *counts)
 
     def is_news_on(self, day: date) -> bool:
         """Whether a message or a month still tells of it: for half a year, and whenever the complaint is back."""

@@ -30,6 +30,8 @@ class Procedures(BaseModel):
     most_reply_bytes: int
     policy: str
     reviews: str
+    write_review: str
+    listing: str
     routes: Mapping[str, Route]
     reasons: Mapping[str, Reason]
 

@@ -3,7 +3,8 @@
 import json
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
 
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.rating.change import RatingChange, explain_rating
@@ -55,6 +56,37 @@ JOIN starts AS s ON s.place_id = r.place_id
 LEFT JOIN changed AS c ON c.place_id = r.place_id AND c.review_id = r.review_id
 WHERE c.review_id IS NULL AND r.status <> 'removed' GROUP BY 1, 2"""
 _BURSTS = "SELECT place_id, reviews FROM alarms WHERE kind = 'burst' AND place_id IN ({places})"
+_LATEST_CHECK = """
+SELECT * FROM place_snapshots
+WHERE place_id = ? AND fault IS NULL AND (place_review_count = 0 OR place_review_count > 0 AND place_rating IS NOT NULL)
+ORDER BY observed_at DESC, pull_id DESC LIMIT 1"""
+_HELD = "SELECT review_rating, COUNT(*) AS total FROM reviews_local WHERE place_id = ? AND status = 'live' GROUP BY 1"
+
+
+@dataclass(frozen=True)
+class GoogleRating:
+    """What Google last said of a whole listing."""
+
+    place_name: str | None
+    rating: float
+    review_count: int
+    as_of: date
+    five_stars_to_next_tenth: int | None  # None at 5.0, and where the reviews cannot be counted by their stars.
+
+
+def read_google_rating(view: View, place_id: str) -> GoogleRating | None:
+    """None if Google has given no rating, or now shows no reviews."""
+    rows = view.warehouse.select(_LATEST_CHECK, [view.require(place_id)])
+    if not rows or not (row := rows[0])["place_review_count"]:
+        return None
+    shown, total = row["place_rating"], int(row["place_review_count"])
+    counts = _check(row).counts or {r["review_rating"]: r["total"] for r in view.warehouse.select(_HELD, [place_id])}
+    exact = Rating.of(counts)
+    agrees = exact and exact.count == total and exact.tenths == round(10 * shown)
+    as_of = row["observed_at"].replace(tzinfo=UTC).astimezone(view.home.settings.zone_of(place_id)).date()
+    return GoogleRating(
+        row["place_name"], shown, total, as_of, exact.five_stars_to_next_tenth if exact and agrees else None
+    )
 
 
 def read_rating_changes(view: View, spans: Mapping[str, Span]) -> dict[str, RatingChange]:

@@ -1,14 +1,16 @@
-"""Whether a complaint became rarer after the owner changed something."""
+"""Whether a change worked: a complaint became rarer, or asking brought more reviews."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from math import comb
+from math import comb, exp, lgamma, log
 from typing import Literal, NamedTuple
 
 Verdict = Literal["better", "back", "too_early", "unclear", "too_few"]
 
 LATELY = timedelta(days=183)  # What a recommendation rests on, and what a fix is compared with.
 MIN_COMPLAINTS = 3
+ASKING = "asking"  # In place of a complaint's id: the change is that the business began to ask for reviews.
+MIN_WEEKS = 8  # Fewer give no monthly figure, since one busy week would decide it.
 # benchmarks/fix_simulation.py measures these two.
 _SIGNIFICANCE = 0.005  # Ten times stricter than is usual, since the test is repeated every week.
 _BAD_LUCK = 0.1  # This part of the earlier complaints is left out: people fix what has had a bad run, and those end.
@@ -22,6 +24,42 @@ class Written(NamedTuple):
     day: date
     complains: bool
     is_example: bool = False  # The owner defined the problem by it, so it could not fail to match.
+
+
+class Pace(NamedTuple):
+    """The reviews of a run of days, for which none is lacking."""
+
+    reviews: int
+    days: int
+
+    @property
+    def per_month(self) -> float | None:
+        return self.reviews / self.days * 365.25 / 12 if self.days >= 7 * MIN_WEEKS else None
+
+
+def paces(
+    fixed_on: date, first: date | None, last: date | None, count_before: int, count_since: int
+) -> tuple[Pace, Pace]:
+    """The pace before a day and since, where the reviews were counted from `first` to `last`, both included."""
+    if not (first and last):
+        return Pace(0, 0), Pace(0, 0)
+    end = last + timedelta(days=1)
+    before, since = min(fixed_on, end) - first, end - max(fixed_on, first)
+    return Pace(count_before, max(before.days, 0)), Pace(count_since, max(since.days, 0))
+
+
+def judge_asking(before: Pace, since: Pace) -> Verdict:
+    """Whether reviews come faster. If nothing changed, each is as likely on any day, so the test is binomial."""
+    if before.per_month is None:
+        return "too_few"
+    if since.per_month is None:
+        return "too_early"
+    total, share = before.reviews + since.reviews, since.days / (before.days + since.days)
+    chance = sum(
+        exp(lgamma(total + 1) - lgamma(n + 1) - lgamma(total - n + 1) + n * log(share) + (total - n) * log(1 - share))
+        for n in range(since.reviews, total + 1)
+    )
+    return "better" if chance <= _SIGNIFICANCE else "unclear"
 
 
 def judge(fixed_on: date, before: Sequence[Written], since: Sequence[Written], *, is_over: bool = False) -> Verdict:

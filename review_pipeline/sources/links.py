@@ -88,10 +88,10 @@ def _read(url: SplitResult) -> Clue:
     query = {name: values[0] for name, values in parse_qs(url.query).items()}
     kgmid = re.fullmatch(r"/[gm]/\w+", query.get("kgmid", ""))
     address = url.geturl()
-    return Clue(as_place_id(address), cid_in(address) or _cid_in_code(url), kgmid[0] if kgmid else None, query.get("q"))
+    return Clue(as_place_id(address), cid_in(address) or cid_in_code(url), kgmid[0] if kgmid else None, query.get("q"))
 
 
-def _cid_in_code(url: SplitResult) -> int | None:
+def cid_in_code(url: SplitResult) -> int | None:
     """The cid in an "Ask for reviews" link, whose code is a protobuf message that starts with it."""
     if url.hostname == "g.page" and (code := re.match(r"/r/([\w-]{15})(/|$)", url.path, re.ASCII)):
         message = base64.urlsafe_b64decode(code[1] + "=")

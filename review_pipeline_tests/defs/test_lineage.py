@@ -5,7 +5,7 @@ import os
 import dagster as dg
 import pytest
 
-from review_pipeline.actions.replies import dismiss
+from review_pipeline.actions.replies import Seen, dismiss_all
 from review_pipeline.defs.automation.status import record_fault
 from review_pipeline.defs.automation.work import WEEKLY_ASSETS, CatchUp
 from review_pipeline.defs.layout import Layout
@@ -87,9 +87,10 @@ def test_after_a_users_action_a_round_runs_and_draws_only_what_depends_on_it(tmp
     for page in pages:
         os.utime(page, (0, 0))
 
-    dismiss(opened.view, "A", waiting.pop())
+    dismiss_all(opened.view, [Seen("A", waiting.pop())])
     (short,) = deployment.tick()
     assert {"cases", "themes", "place_health", "report", "alerts", "parquet_copy", "archive_backup"} <= names(short)
+    assert "showcase" in names(short)
     assert {"person_mentions", "key_phrases", "place_insights", "place_groups"} <= names(whole) - names(short)
     assert deployment.instance.get_runs(limit=1)[0].status is dg.DagsterRunStatus.SUCCESS
     (of_a,) = reports.glob("locations/clinic-a-*")
@@ -100,7 +101,7 @@ def test_after_a_users_action_a_round_runs_and_draws_only_what_depends_on_it(tmp
         for name in ("index.html", "months/last.html", f"locations/{of_a.name}")
     }
 
-    dismiss(opened.view, "A", waiting.pop())
+    dismiss_all(opened.view, [Seen("A", waiting.pop())])
     catch_up = CatchUp(Layout(opened.home, ()), deployment.instance, opened.mirror, opened.reader)
     assert names(catch_up.report_request(is_healthy=True)) == names(short)
     with opened.locks.hold(UI_LOCK):  # Every page must tell of a schedule that has stalled meanwhile.

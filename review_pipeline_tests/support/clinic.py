@@ -46,7 +46,7 @@ PLACES = [
     {"place_id": RIVAL, "name": "Bright Smiles", "competitor": True},
 ]
 _ANSWERED_UNTIL = "2026"  # The clinic replied to every earlier review, and then fell behind.
-_LEFT_OUT = {"heartbeat", "parquet_copy", "archive_records", "archive_backup"}
+_LEFT_OUT = {"showcase", "heartbeat", "parquet_copy", "archive_records", "archive_backup"}
 
 
 def owner_does(number, opened):

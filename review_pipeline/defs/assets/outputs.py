@@ -6,6 +6,7 @@ import dagster as dg
 
 from review_pipeline.actions.backup import back_up
 from review_pipeline.archive.replays import read_replay
+from review_pipeline.archive.user_actions import USER_ACTIONS_FOLDER
 from review_pipeline.archive.verification import check_archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.defs.assets.statements import MAY_FAIL
@@ -38,6 +39,20 @@ def output_assets(layout: Layout, derived: Sequence[dg.AssetsDefinition]) -> lis
         view.reader = run.reader  # A run's configuration may override the scorer.
         path = build_report(view, run.health, changed=places_acted_on(view.archive, run.context.run.tags))
         yield run.done(f"Wrote {path}.", path=dg.MetadataValue.path(path))
+
+    @dg.asset(
+        **layout.plain("html", "json"),
+        deps=layout.keys("reviews_local", "place_snapshots", "review_sentiment", "places", "user_actions"),
+        op_tags={"dagster/priority": "-1"},
+    )
+    @recorded
+    def showcase(run: Recorder) -> Events:
+        """The reviews picked for each business's website, less those that have since vanished or been edited."""
+        from review_pipeline.outputs.showcase.files import write_showcases
+
+        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or an unpick would be undone.
+        count = write_showcases(View.whole(run.home, run.mirror))
+        yield run.done(f"Wrote the picked reviews of {count:,} places.", places=count)
 
     # After the report, which it attaches, but not dependent on it: an alarm must go out though no page can be made.
     @dg.asset(
@@ -109,4 +124,4 @@ def output_assets(layout: Layout, derived: Sequence[dg.AssetsDefinition]) -> lis
             outcome = "Off until backup_folder is set." if count is None else f"The backup holds {count:,} files."
             yield run.done(outcome, outcome=outcome)
 
-    return [report, alerts, heartbeat, parquet_copy, archive_records, archive_backup]
+    return [report, showcase, alerts, heartbeat, parquet_copy, archive_records, archive_backup]

@@ -36,6 +36,11 @@ def split_translation(text: str) -> tuple[str | None, str | None]:
     return text, None
 
 
+def holds_translation(text: str) -> bool:
+    """Whether Google's marker is still in the text, as when a source gave the translation alone."""
+    return any(_SAYS_TRANSLATED.search(marker[0]) for marker in _TRAILING_MARKER.finditer(text))
+
+
 def _trim(text: str) -> str | None:
     # A pattern anchored at the end would take quadratic time on a run of spaces.
     return _REVERSED_BREAKS.sub("", _LEADING_BREAKS.sub("", text)[::-1])[::-1] or None

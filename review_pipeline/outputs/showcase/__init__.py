@@ -1,0 +1,1 @@
+"""The picked reviews, as files for a business's website."""
