@@ -21,8 +21,10 @@ from review_pipeline.cli.options import FOLDER, HOME_HELP
 from review_pipeline.cli.places import add, remove
 from review_pipeline.cli.replies import replies
 from review_pipeline.cli.report import report
+from review_pipeline.cli.request import request
 from review_pipeline.cli.run import run
 from review_pipeline.cli.search import search
+from review_pipeline.cli.showcase import showcase
 from review_pipeline.cli.sql import sql
 from review_pipeline.cli.status import status
 from review_pipeline.cli.terminal import exit_on
@@ -68,6 +70,8 @@ for command in (
     search,
     replies,
     fixes,
+    request,
+    showcase,
     evidence,
     case,
     alerts,
