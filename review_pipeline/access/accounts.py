@@ -49,8 +49,8 @@ class Accounts:
         return f"{app_url(self._home.reread())}{SIGN_IN_PATH}?{CODE_PARAMETER}={code}"
 
     def holder(self, grant: Grant | None) -> User | None:
-        """The user of a session or a link, as they are now. None if they were removed, or the list is damaged."""
-        with suppress(UserError):
+        """The user of a session or a link, as they are now. None if they were removed, or the list is unreadable."""
+        with suppress(UserError, OSError):
             return self.users.get(grant.user_id) if grant else None
         return None
 

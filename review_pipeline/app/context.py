@@ -68,11 +68,6 @@ class RequestContext:
         return self.user != HOME_OWNER
 
     @property
-    def has_team(self) -> bool:
-        """Whether anyone has been invited. Until then, pages show no names."""
-        return self.site.accounts.users.exist()
-
-    @property
     def home(self) -> Home:
         return self.view.home
 

@@ -50,14 +50,14 @@ def strangers(app):
     }
 
 
-def test_a_stranger_learns_nothing_and_changes_nothing_on_any_route(guarded):
+def test_a_wrong_cookie_host_or_origin_learns_nothing_and_changes_nothing(guarded):
+    """The guard does not go by the path, and test_scope.py tries every route."""
     app, folder, outscraper = guarded
     before, calls = files_of(folder), len(outscraper.calls)
-    assert len(requests_of("POST")) > 20
     with requests.Session() as session:
         for who, headers in strangers(app).items():
             for method in ("GET", "POST"):
-                for path in requests_of(method):
+                for path in ("/report/index.html", "/app.css", "/settings/general", "/activity/check"):
                     answer = session.request(method, app.url + path, data=FIELDS, headers=headers)
                     assert answer.status_code == 403, (who, method, path)
                     assert not answer.cookies

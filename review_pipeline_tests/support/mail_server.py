@@ -11,7 +11,7 @@ from review_pipeline_tests.support.daemon import free_port
 
 class Mailbox:
     def __init__(self, port):
-        self.port, self.mails = port, []
+        self.port, self.mails, self.recipients = port, [], []
         self.refuses = lambda mail: False
 
     def url(self, to="owner@example.com"):
@@ -19,6 +19,7 @@ class Mailbox:
 
     async def handle_DATA(self, server, session, envelope):
         mail = message_from_bytes(envelope.content, policy=email.policy.default)
+        self.recipients += envelope.rcpt_tos
         if self.refuses(mail):
             return "550 Refused"
         self.mails.append(mail)
