@@ -5,17 +5,20 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from review_pipeline.actions.recording import recording, refuse_competitor, typed_text
+from review_pipeline.actions.shared_work import MOST_NOTE_CHARACTERS, Edit, Saved, save_text
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.cases import find_case, read_case_list
 from review_pipeline.queries.google import google
+from review_pipeline.queries.shared_work import SharedWork
+from review_pipeline.queries.team import Team
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.cases.case_list import CaseList, taken_reviews
 from review_pipeline.reviews.cases.models import WAITING, Case, Item, Kind, Stage
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.warehouse.tables import CASES
 
-MOST_NOTE_CHARACTERS, MOST_NUMBER_CHARACTERS = 4000, 60
+MOST_NUMBER_CHARACTERS = 60
 _REPEAT_TIME = timedelta(minutes=10)
 _MOVES_FROM = {
     Stage.SENT: (Stage.OPEN,),
@@ -77,7 +80,7 @@ def update_case(
             raise UserError(f"No answer is awaited in this case. {case.status_text(now)}")
         if is_chase and not any(step.is_chase for step in recent):
             facts["is_chase"] = True
-        if status and (positions := _moved(case, status, review_ids, seen_status)):
+        if status and (positions := _moved(view, case, status, review_ids, seen_status)):
             facts |= {"stage": status, "positions": positions}
         if facts and day:
             facts["happened_at"] = _moment_of(view, case, day).isoformat()
@@ -87,13 +90,13 @@ def update_case(
     return find_case(view, case.case_id)[1]
 
 
-def save_argument(view: View, name: str, text: str) -> None:
-    """Keeps the owner's own argument, which goes into the text for Google and the packet."""
-    text = typed_text("argument", text, MOST_NOTE_CHARACTERS)
+def save_argument(view: View, name: str, text: str, *, based_on: str | None = None, settles: bool = False) -> Saved:
+    """Keeps the owner's own argument, which goes into the text for Google and the packet. See `Edit`."""
+    edit = Edit(typed_text("argument", text, MOST_NOTE_CHARACTERS), based_on, settles)
     with recording(view) as actions:
         _, case = find_case(view, name, actions)
-        if text != case.argument:
-            actions.add(case.place_id, ActionKind.STEP, view.home.clock(), {"case_id": case.case_id, "argument": text})
+        facts = {"case_id": case.case_id, "argument": edit.text}
+        return save_text(view, actions, SharedWork(view, actions).argument(case), edit, ActionKind.STEP, facts)
 
 
 def undo_move(view: View, name: str, step_id: str | None = None) -> Case:
@@ -106,7 +109,7 @@ def undo_move(view: View, name: str, step_id: str | None = None) -> Case:
             raise UserError("No change of status is left to take back.")
         last = case.moves[-1]
         if step_id not in (None, last.step_id):
-            raise UserError("The case has changed since you looked, so nothing was taken back.")
+            raise UserError(f"{_changed(view, case)}, so nothing was taken back.")
         if last.stage not in WAITING:
             others = taken_reviews(
                 [each for each in case_list.cases if each.is_waiting and each is not case], case.kind
@@ -145,7 +148,7 @@ def _fit_for(case_list: CaseList, kind: Kind, review_id: str) -> Item:
     return item
 
 
-def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: Stage | None) -> list[int]:
+def _moved(view: View, case: Case, status: Stage, review_ids: Collection[str], seen_status: Stage | None) -> list[int]:
     """The positions of the reviews that move to this status. Empty if that is recorded already."""
     if status not in _MOVES_FROM:
         raise UserError("To open a case again, take back its latest change of status.")
@@ -160,7 +163,7 @@ def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: 
     if not positions and any(case.items[n].status is status for n in named):
         return []
     if seen_status not in (None, case.status):
-        raise UserError(f"The case has changed since you looked: it is {case.status} now. Nothing was recorded.")
+        raise UserError(f"{_changed(view, case)}: it is {case.status} now. Nothing was recorded.")
     if is_second_appeal:
         raise UserError("Google allows one appeal, and this case has had it.")
     if not positions:
@@ -170,6 +173,14 @@ def _moved(case: Case, status: Stage, review_ids: Collection[str], seen_status: 
     if status is Stage.APPEALED and case.kind is Kind.REPORT and len(positions) > most:
         raise FieldErrors({"review": f"Google takes up to {most} reviews in its one appeal. Choose which."})
     return positions
+
+
+def _changed(view: View, case: Case) -> str:
+    """Says that a case's status has changed, and who last changed it, unless a check did."""
+    team, moves = Team(view), [step for step in case.steps if step.stage]
+    is_named = team.is_shared and moves and not any(item.won_pull_id for item in case.items)
+    by = f" (by {team.name(moves[-1].undone_by or moves[-1].by)})" if is_named else ""
+    return f"The case has changed since you looked{by}"
 
 
 def _moment_of(view: View, case: Case, day: date) -> datetime:

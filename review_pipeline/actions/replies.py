@@ -1,6 +1,5 @@
 """Searching the inbox, keeping drafts, setting reviews and replies aside, and editing the reply templates."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,11 +9,13 @@ from typing import NamedTuple
 from review_pipeline.actions.list_editing import EditedList
 from review_pipeline.actions.recording import recording, typed_text
 from review_pipeline.actions.search import search_reviews
+from review_pipeline.actions.shared_work import Edit, Saved, save_text
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.config.home import Home
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries import answering, inbox
-from review_pipeline.queries.drafts import review_key, typed_draft
+from review_pipeline.queries.drafts import review_key
+from review_pipeline.queries.shared_work import SharedWork
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.text.latest_review import LatestReview
@@ -34,10 +35,6 @@ class Seen(NamedTuple):
     place_id: str
     review_id: str
     version_id: str = ""
-
-
-def dismiss(view: View, place_id: str, review_id: str, *, is_dismissed: bool = True) -> LatestReview:
-    return dismiss_all(view, [Seen(place_id, review_id)], is_dismissed=is_dismissed)[0]
 
 
 def dismiss_all(
@@ -62,17 +59,24 @@ def dismiss_all(
     return [review for reviews in by_listing.values() for review in reviews]
 
 
-def save_draft(view: View, place_id: str, review_id: str, text: str, version_id: str = "") -> None:
-    """Keeps a typed reply, with who typed it and when. An empty one gives it up. `version_id` is the one on screen."""
-    text = typed_text("text", text, _MOST_TYPED)
+def save_draft(
+    view: View,
+    place_id: str,
+    review_id: str,
+    text: str,
+    version_id: str = "",
+    *,
+    based_on: str | None = None,
+    settles: bool = False,
+) -> Saved:
+    """Keeps a typed reply. An empty one gives it up. `version_id` is the review's on screen. See also `Edit`."""
+    edit = Edit(typed_text("text", text, _MOST_TYPED), based_on, settles)
     with recording(view) as actions:
         review = inbox.read_review(view, place_id, review_id)
-        before = typed_draft(actions.of(review.place_id, ActionKind.DRAFT), review)
-        if text != (before.text if before else ""):
-            seen = version_id or review.version_id
-            key = review_key(review) if seen == review.version_id else ""
-            facts = {"review_id": review.review_id, "version_id": seen, "key": key, "text": text}
-            actions.add(review.place_id, ActionKind.DRAFT, view.home.clock(), facts)
+        seen = version_id or review.version_id
+        key = review_key(review) if seen == review.version_id else ""
+        facts = {"review_id": review.review_id, "version_id": seen, "key": key, "text": edit.text}
+        return save_text(view, actions, SharedWork(view, actions).draft(review), edit, ActionKind.DRAFT, facts)
 
 
 def clear_reply(view: View, place_id: str, review_id: str, *, is_cleared: bool = True) -> LatestReview:
@@ -95,7 +99,7 @@ def search_inbox(view: View, of: inbox.Inbox, words: str) -> tuple[inbox.Queue[L
     try:
         keys += ((each.place_id, each.review_id) for each in search_reviews(view, words, _MOST_FOUND, of.places))
     except UserError as error:
-        problem = str(error) if view.scope.is_whole else "Only these very words were searched for."
+        problem = str(error) if view.scope.is_for_operator else "Only these very words were searched for."
     keys = list(dict.fromkeys(keys))
     return inbox.Queue(len(keys), keys.__getitem__, of.waiting.read), problem
 
@@ -104,8 +108,8 @@ def template_list(home: Home) -> EditedList:
     return EditedList(templates_file(home), COLUMNS, load_templates)
 
 
-def save_template(view: View, key: str | None, values: Mapping[str, str], was: str = "") -> None:
-    """Saves a template, or adds one if there is no `key`. `was` is its `state_of` when editing began."""
+def save_template(view: View, key: str | None, values: Mapping[str, str]) -> None:
+    """Saves a template, or adds one if there is no `key`."""
     problems: dict[str, str] = {} if values["name"].strip() else {"name": "Give the template a name."}
     try:
         parse_template(values)
@@ -120,8 +124,6 @@ def save_template(view: View, key: str | None, values: Mapping[str, str], was: s
             return
         if key is not None and key not in templates.rows:
             raise UserError("That template was renamed or deleted in the meantime. Add yours as a new one.")
-        if key is not None and was and was != state_of(now := templates.rows[key].values):
-            raise FieldErrors({"reply": f"It was changed elsewhere, to “{now['reply']}” Save again to replace that."})
         templates.save(key, values)
 
 
@@ -131,10 +133,6 @@ def remove_template(view: View, key: str) -> Mapping[str, str] | None:
         if row := templates.rows.get(key):
             templates.remove(key)
     return row.values if row else None
-
-
-def state_of(values: Mapping[str, str]) -> str:
-    return hashlib.sha256(ascii([values[column] for column in COLUMNS]).encode()).hexdigest()
 
 
 @contextmanager

@@ -195,17 +195,24 @@ def _show(view: "View", name: str) -> None:
     from review_pipeline.cli.acting import print_reviews
     from review_pipeline.outputs.covers import Listing
     from review_pipeline.outputs.evidence import make_packet
-    from review_pipeline.outputs.timeline import timeline
+    from review_pipeline.outputs.timeline import Moment, timeline
     from review_pipeline.queries.cases import find_case
     from review_pipeline.queries.google import google
+    from review_pipeline.queries.shared_work import SharedWork
 
     (case_list, found), now = find_case(view, name), view.home.clock()
     listing, route = Listing.of(view, case_list), google().route_of(found)
     update = f"review-pipeline case update {found.case_id}"
     say(f"Case {found.case_id}: {found.title}\nStatus: {found.status}. {found.status_text(now)}")
     print_reviews(found.items, listing.zone, with_stage=True)
-    for moment in timeline(found):
-        say(f"{moment.at.astimezone(listing.zone):%Y-%m-%d}  {' '.join(filter(None, (moment.text, moment.note)))}")
+    work = SharedWork(view)
+    notes = [
+        Moment(note.at, "", note.facts["text"], work.team.name(note.actor) * work.team.is_shared)
+        for note in work.of_case(found).notes
+    ]
+    for moment in sorted([*timeline(found, work.team), *notes], key=lambda moment: moment.at):
+        words = filter(None, (moment.text, moment.note, moment.by and f"({moment.by})"))
+        say(f"{moment.at.astimezone(listing.zone):%Y-%m-%d}  {' '.join(words)}")
     page = make_packet(view, case_list, found.in_packet, found).write(view.home) if found.in_packet else None
     if found.is_closed:
         if page:

@@ -19,34 +19,45 @@ _EACH_KIND, _QUOTED_CHARACTERS = 10, 100
 @click.group(invoke_without_command=True)
 @click.option("--json", "as_json", is_flag=True, help="Print every item, as a JSON list.")
 @click.option("--all", "is_whole", is_flag=True, help=f"Print every item, not the first {_EACH_KIND} of each kind.")
+@click.option("--assigned-to", "assignee", metavar="NAME", help="Only what is assigned to this person.")
 @group_option
 @home_option
 @click.pass_context
-def todo(context: click.Context, home: "Home", as_json: bool, is_whole: bool, group: str | None) -> None:
+def todo(
+    context: click.Context, home: "Home", as_json: bool, is_whole: bool, assignee: str | None, group: str | None
+) -> None:
     """List what still needs someone, the oldest first within its urgency."""
     if context.invoked_subcommand:
-        if group or context.get_parameter_source("home") is click.core.ParameterSource.COMMANDLINE:
+        if group or assignee or context.get_parameter_source("home") is click.core.ParameterSource.COMMANDLINE:
             raise click.UsageError(f"Put the options after `{context.invoked_subcommand}`.")
         return
     from review_pipeline.outputs.todo import short_list
     from review_pipeline.queries.inbox import Inbox
+    from review_pipeline.queries.shared_work import SharedWork
     from review_pipeline.queries.todo import read_open
 
     view = open_view(home).of_group(group)
-    items = read_open(view)
+    items, work = read_open(view), SharedWork(view)
+    assignees = {item.id: work.of_item(item).assignee for item in items}
+    if assignee:
+        wanted = work.team.named(assignee)
+        items = [item for item in items if assignees[item.id] in wanted]
+    names = {key: work.team.name_of(each) for key, each in assignees.items() if each}
     found = short_list(view, items, len(items) if as_json or is_whole else _EACH_KIND)
     unwell = {view.directory.name(item.place_id) for item in items if item.health}
     doubts = [f"{name}: {why}" for name, why in Inbox(view).reasons_for_doubt() if name not in unwell]
     warn(doubts[:_EACH_KIND])
     if as_json:
-        click.echo(json.dumps([*map(_as_json, found.shown)], indent=2))
+        click.echo(json.dumps([_as_json(task, names.get(task.item.id)) for task in found.shown], indent=2))
         return
     for task in found.shown:
-        say(_as_text(task))
+        say(_as_text(task, names.get(task.item.id)))
     if found.others:
         say(f"Also open: {found.others_counted}. --all lists them.")
     if items:
         say("`review-pipeline todo done ID` marks one as handled.")
+    elif assignee:
+        say("Nothing that is listed is assigned to them.")
     else:
         say("Nothing is listed, but the reviews are not up to date." if doubts else "Nothing is open.")
 
@@ -86,7 +97,7 @@ def start(home: "Home", undo: bool, group: str | None) -> None:
         say(f"Set {counted(sum(start_from_today(view).values()), 'review')} aside. `todo` lists what stays.")
 
 
-def _as_text(task: "Task") -> str:
+def _as_text(task: "Task", assignee: str | None) -> str:
     from textwrap import shorten
 
     from review_pipeline.outputs.formats import counted
@@ -95,7 +106,8 @@ def _as_text(task: "Task") -> str:
     if review := task.item.review:
         who = f"{review.author_title or 'A reviewer'}, {counted(review.review_rating, 'star')}"
         lines.append(shorten(f"{who}: {review.review_text or 'no text'}", _QUOTED_CHARACTERS, placeholder="…"))
-    return "\n  ".join(filter(None, [*lines, task.detail, f"{_step(task)} {task.link}".strip()])) + "\n"
+    lines += [task.detail, f"Assigned to {assignee}." if assignee else "", f"{_step(task)} {task.link}".strip()]
+    return "\n  ".join(filter(None, lines)) + "\n"
 
 
 def _step(task: "Task") -> str:
@@ -104,7 +116,7 @@ def _step(task: "Task") -> str:
     return str(task.step)
 
 
-def _as_json(task: "Task") -> dict[str, object]:
+def _as_json(task: "Task", assignee: str | None) -> dict[str, object]:
     item = task.item
     return {
         "id": item.id,
@@ -120,4 +132,5 @@ def _as_json(task: "Task") -> dict[str, object]:
         "link": task.link or None,
         "review_ids": item.review_ids,
         "case_id": item.case and item.case.case_id,
+        "assignee": assignee,
     }

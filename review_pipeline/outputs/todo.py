@@ -9,12 +9,13 @@ from urllib.parse import urlencode
 
 from review_pipeline.common.problems import Problem
 from review_pipeline.outputs.alarms import Headline
+from review_pipeline.outputs.app_links import case_path, path_of_item
 from review_pipeline.outputs.formats import counted, day, duration, listed
 from review_pipeline.outputs.report.notices import health_title
 from review_pipeline.queries.google import google
 from review_pipeline.queries.todo import OpenItem, first_of_each_kind
 from review_pipeline.queries.view import View
-from review_pipeline.reviews.alarms.models import LOW_STARS, Burst, Grave
+from review_pipeline.reviews.alarms.models import LOW_STARS, Alarm, Burst, Grave
 from review_pipeline.reviews.cases.models import Case
 from review_pipeline.reviews.health import SCHEDULE_FAULTS, Health, State
 from review_pipeline.reviews.sites import business_of, is_google, site_name, site_of
@@ -105,7 +106,7 @@ def by_kind(items: Iterable[OpenItem]) -> list[str]:
 
 def task_of(view: View, item: OpenItem) -> Task:
     """Words an item. A group's reader may not have the app, so their steps never name it."""
-    place_id, now, is_group = item.place_id, view.home.clock(), bool(view.scope.group)
+    place_id, now, is_group = item.place_id, view.home.clock(), not view.scope.is_for_operator
     business_id, zone = view.directory.business_of(place_id), view.home.settings.zone_of(place_id)
     name = "" if item.health and item.health.state in SCHEDULE_FAULTS else view.directory.name(place_id)
     headline = Headline(place_id, name, zone, [item.alarm] if item.alarm else [], business_id)
@@ -120,6 +121,11 @@ def task_of(view: View, item: OpenItem) -> Task:
     return Task(item, name, business_id, _age(item.since, now.astimezone(zone)), headline, **words)
 
 
+def alarm_headline(view: View, place_id: str, alarm: Alarm) -> Headline:
+    zone, business_id = view.home.settings.zone_of(place_id), view.directory.business_of(place_id)
+    return Headline(place_id, view.directory.name(place_id), zone, [alarm], business_id)
+
+
 def _age(since: datetime | None, now: datetime) -> str:
     if not since:
         return ""
@@ -129,9 +135,9 @@ def _age(since: datetime | None, now: datetime) -> str:
 
 def _of_review(item: OpenItem) -> dict[str, str]:
     assert item.review
-    site, about = site_name(site_of(item.place_id)), urlencode({"place": item.place_id, "review": item.review_ids[0]})
+    site = site_name(site_of(item.place_id))
     link = item.review.review_link or (google().reviews if is_google(item.place_id) else "")
-    words = {"path": f"/inbox?{about}", "link": link}
+    words = {"path": path_of_item(item), "link": link}
     if item.kind == "disclosure":
         title, step = "Your public reply speaks of a patient’s care", f"Edit or delete the reply on {site}."
         return words | {"title": title, "step": step, "button": "Draft a safer one"}
@@ -183,7 +189,7 @@ def _of_case(case: Case, now: datetime, is_group: bool) -> dict[str, str]:
         "detail": case.status_text(now),
         "step": step,
         "button": "See the case",
-        "path": f"/cases/{case.case_id}",
+        "path": case_path(case.case_id),
     }
 
 

@@ -13,6 +13,7 @@ from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.alarms import CODECS, STANDS_FOR
 from review_pipeline.queries.answering import IS_COMPLAINT
 from review_pipeline.queries.cases import list_cases
+from review_pipeline.queries.scope import NotFound
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, SeenReview
 from review_pipeline.reviews.cases.case_list import taken_reviews
@@ -134,13 +135,15 @@ def read_backlog(view: View, place_ids: Collection[str]) -> dict[str, list[str]]
     return {place_id: [row["review_id"] for row in rows] for place_id, rows in by_place.items()}
 
 
-def find_alarm(view: View, place_id: str, wanted: str) -> tuple[str, Alarm] | None:
-    """The alarm with that item id and its listing, handled or not. `place_id` may have been merged away since."""
+def follow_link(view: View, place_id: str, wanted: str) -> tuple[str, str, Alarm | None]:
+    """The listing and the item id that a link means now, which a merge changes, and its alarm, handled or not."""
     listing_id = Merges(view.archive).successor(place_id)
-    for row in _select(view, _EVERY_ALARM, [listing_id]):
-        if item_id(row["alarm_id"], place_id) == wanted:
-            return listing_id, CODECS[row["kind"]].validate_json(row["details"])
-    return None
+    alarms = {row["alarm_id"]: row for row in _select(view, _EVERY_ALARM, [listing_id])}
+    for key in ("health", "backlog", *alarms):
+        if item_id(key, place_id) == wanted:
+            alarm = CODECS[row["kind"]].validate_json(row["details"]) if (row := alarms.get(key)) else None
+            return listing_id, item_id(key, listing_id), alarm
+    raise NotFound("There is no such item. An alarm goes if later checks do not bear it out.")
 
 
 def item_id(*parts: str) -> str:

@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 
-from review_pipeline.actions.replies import dismiss
+from review_pipeline.actions.replies import Seen, dismiss_all
 from review_pipeline.app import ranking
 from review_pipeline.outputs.report import selection
 from review_pipeline.queries.months import Month
@@ -78,5 +78,5 @@ def test_a_dismissal_shows_in_the_month_at_once(app, chain):
 
     assert "6 are still waiting" in words()
     reviews = chain.outscraper.places["oak"]
-    dismiss(chain.opened.view, "oak", reviews[0]["review_id"])
+    dismiss_all(chain.opened.view, [Seen("oak", reviews[0]["review_id"])])
     assert "5 are still waiting" in words()

@@ -250,7 +250,7 @@ def test_two_tabs_a_double_click_and_a_run_under_way_lose_and_repeat_nothing(bro
         for text in ("The case has changed since you looked", "From one.", "From two.", "Sent to Google."):
             Owner(other).sees(text)
         assert not run.result()
-    assert [name.rpartition(".")[2] for name in practice.actions] == ["case", "step", "step", "step"]
+    assert [name.rpartition(".")[2] for name in practice.actions] == ["case", "note", "note", "step"]
 
 
 def test_a_dismissed_review_returns_when_it_is_edited_and_a_stale_page_cannot_hide_it(practice):

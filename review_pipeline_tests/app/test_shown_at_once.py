@@ -4,7 +4,7 @@ import pytest
 
 from review_pipeline.actions.cases import open_case
 from review_pipeline.actions.manual_overrides import record_override
-from review_pipeline.actions.replies import dismiss
+from review_pipeline.actions.replies import Seen, dismiss_all
 from review_pipeline.reviews.cases.models import Kind
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import EVERYTHING, Slice, Write
@@ -51,7 +51,7 @@ def test_whatever_changes_shows_at_once(chain):
         chain.report()
 
     changes = [
-        lambda: dismiss(opened.view, "b", chain.posted["b"][0]["review_id"]),
+        lambda: dismiss_all(opened.view, [Seen("b", chain.posted["b"][0]["review_id"])]),
         lambda: record_override(opened.view, "a", chain.posted["a"][1]["review_id"]),
         lambda: open_case(opened.view, "c", Kind.REPORT, [chain.posted["c"][0]["review_id"]]),
         score,

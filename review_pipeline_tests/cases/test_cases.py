@@ -12,7 +12,7 @@ from review_pipeline.actions.cases import open_case, undo_move, update_case
 from review_pipeline.actions.entries import discard_entry, enter_review
 from review_pipeline.actions.manual_overrides import record_override
 from review_pipeline.actions.merging import merge_places
-from review_pipeline.actions.replies import dismiss
+from review_pipeline.actions.replies import Seen, dismiss_all
 from review_pipeline.common.errors import UserError
 from review_pipeline.queries.cases import read_case_list, read_cases, waiting_cases
 from review_pipeline.queries.inbox import Inbox
@@ -171,7 +171,7 @@ def test_every_record_outlives_a_merge_and_the_loss_of_the_archive(practice, tmp
     refresh_tables(practice.opened)
     case = practice.act(open_case, "A", Kind.RESTORE, ids(practice.praise))
     practice.act(open_case, "A", Kind.RESTORE, [practice.act(enter_review, "A", **ENTRY).review_id])
-    practice.act(dismiss, "A", *ids(practice.fake))
+    practice.act(dismiss_all, [Seen("A", *ids(practice.fake))])
     practice.act(record_override, "A", *ids(practice.smear))
     smear = "select status from reviews_local where author_title = 'Sam Smear'"
     assert query(tmp_path, smear) == [("live",)]

@@ -8,7 +8,7 @@ import pytest
 
 from review_pipeline.actions.cases import open_case, update_case
 from review_pipeline.actions.manual_overrides import record_override
-from review_pipeline.actions.replies import clear_reply, dismiss
+from review_pipeline.actions.replies import Seen, clear_reply, dismiss_all
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.derive.alarm_table import alarms
 from review_pipeline.derive.reply_table import reply_checks
@@ -131,7 +131,7 @@ def test_a_click_writes_what_the_next_round_would_which_derives_only_that_place(
     home, view = opened.home, opened.view
     derive(opened)
     clicks = [
-        (lambda: dismiss(view, "a", story.posted["grave"]["review_id"]), [[], ["a"], []]),
+        (lambda: dismiss_all(view, [Seen("a", story.posted["grave"]["review_id"])]), [[], ["a"], []]),
         (lambda: clear_reply(view, "a", story.posted["answered"]["review_id"]), [[], [], ["a"]]),
         (lambda: record_override(view, "b", story.swept[0]["review_id"]), [[], ["b"], ["b"]]),
     ]
@@ -181,5 +181,5 @@ def test_the_message_counts_as_waiting_only_what_the_inbox_lists(story, opened):
 
     review_id = story.burst[0]["review_id"]
     assert waits() == [True]
-    dismiss(opened.view, "b", review_id)
+    dismiss_all(opened.view, [Seen("b", review_id)])
     assert waits() == [False]

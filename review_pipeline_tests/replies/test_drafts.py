@@ -6,7 +6,7 @@ from typing import get_args
 
 import pytest
 
-from review_pipeline.actions.replies import remove_template, save_draft, save_template, state_of, template_list
+from review_pipeline.actions.replies import remove_template, save_draft, save_template, template_list
 from review_pipeline.archive.backup import Backup
 from review_pipeline.archive.opening import open_archive, open_mirror, open_warehouse
 from review_pipeline.archive.user_actions import UserActions
@@ -319,16 +319,15 @@ def test_a_broken_template_is_named_and_the_built_in_ones_stand_in(tmp_path, row
     assert best(home, review(1)).name == "Suggested"
 
 
-def test_editing_keeps_the_owner_s_notes_and_never_overwrites_another_tab(tmp_path):
+def test_editing_keeps_the_owner_s_notes_and_refuses_what_is_private(tmp_path):
     home = Home(write_home(tmp_path, preset="dental"))
     (tmp_path / "replies.csv").write_text(f"Our replies\n{OWN}Mine,5,,,Thanks.,Approved by Jo\nOld,1,,,Sorry.,\n")
     values, view = template_list(home).rows["Mine"].values, View.whole(home, open_mirror(home))
     for _ in range(2):
-        save_template(view, "Mine", values | {"reply": "Thank you."}, state_of(values))
+        save_template(view, "Mine", values | {"reply": "Thank you."})
         remove_template(view, "Old")
-    for reply, problem in (("Cheers.", "changed elsewhere"), ("Enjoy your new crown!", "your new crown")):
-        with pytest.raises(FieldErrors, match=problem):
-            save_template(view, "Mine", values | {"reply": reply}, state_of(values))
+    with pytest.raises(FieldErrors, match="your new crown"):
+        save_template(view, "Mine", values | {"reply": "Enjoy your new crown!"})
     assert (tmp_path / "replies.csv").read_text() == f"Our replies\n{OWN}Mine,5,,,Thank you.,Approved by Jo\n"
 
 

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from review_pipeline.actions.cases import undo_move, update_case
 from review_pipeline.app.asking import typed_day
 from review_pipeline.app.context import RequestContext
+from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.config.roles import Role
@@ -67,7 +68,8 @@ def show(context: RequestContext) -> Response:
         cover=cover_text(place, items, case) if items else None,
         google=google(),
         route=google().route_of(case),
-        timeline=timeline(case),
+        timeline=timeline(case, context.work.team),
+        shown=shown(context, _editable(case)),
         risky_replies=[reply.text for reply, checked in replies.items() if checked.disclosures],
     )
 
@@ -75,6 +77,7 @@ def show(context: RequestContext) -> Response:
 def update(context: RequestContext) -> Response:
     _, before = _find(context)
     status, seen = _stage(context.text("status")), _stage(context.text("seen"))
+    changes = edited(context, {name: value for name, value in _editable(before).items() if name in context.form})
     if context.text("needs") and not context.text(context.text("needs")):
         raise FieldErrors({context.text("needs"): "Choose at least one." if status else "Fill this in first."})
     case = update_case(
@@ -83,9 +86,8 @@ def update(context: RequestContext) -> Response:
         status=status,
         review_ids=context.texts("review"),
         day=typed_day(context) if context.text("day") else None,
-        google_case_number=context.text("number"),
-        reason=context.text("reason"),
-        note=context.text("note"),
+        google_case_number=changes.get("number"),
+        reason=changes.get("reason"),
         is_chase=bool(context.text("chase")),
         seen_status=seen,
     )
@@ -119,6 +121,10 @@ def packet_file(context: RequestContext) -> Response:
     digest = base64.b64encode(hashlib.sha256(style).digest()).decode()
     policy = _PACKET_POLICY.format(digest)
     return Response(content, media_type="text/html", headers={"Content-Security-Policy": policy})
+
+
+def _editable(case: Case) -> dict[str, str]:
+    return {"number": case.google_case_number or "", "reason": case.reason or ""}
 
 
 def _packet(context: RequestContext) -> Packet:

@@ -38,6 +38,11 @@ def waiting(context: RequestContext) -> Response:
     return _reviews_page(context, inbox, reviews, "one" if review_id else "found" if words else "waiting", problem)
 
 
+def mine(context: RequestContext) -> Response:
+    inbox = _inbox(context)
+    return _reviews_page(context, inbox, context.work.my_reviews(inbox), "mine")
+
+
 def dismissed(context: RequestContext) -> Response:
     inbox = _inbox(context)
     return _reviews_page(context, inbox, inbox.dismissed, "dismissed")
@@ -66,6 +71,9 @@ def set_aside(context: RequestContext) -> Response:
     which = f"{len(others) + 1:,} reviews" if others else whose
     if is_back:
         return context.redirect(back, f"Put {which} back.")
+    earlier = context.work.dismissal(first)
+    if earlier and earlier.actor != context.home.actor and not others and context.work.team.is_shared:
+        return context.redirect(back, f"Someone was there before you. {context.work.set_aside(earlier)}")
     said = f"You replied to {which}." if is_replied else f"Dismissed {which}."
     undo = {"ticked": "\n".join(lines), "back": back, "undo": "1"}
     return context.redirect(
@@ -108,7 +116,7 @@ def _reviews_page(
 ) -> Response:
     drafter, page = Drafter(context.home, context.view.reader), paged(context, reviews, _PER_PAGE)
     oldest_first = reversed(list_cases(context.view, {review.place_id for review in page.rows}))
-    offers_start = view == "waiting" and not context.query.get("site")
+    offers_start = view == "waiting" and not context.query.get("site") and context.may(Role.MANAGER)
     return context.page(
         "inbox/reviews.html",
         **_common(context, inbox),
@@ -116,7 +124,7 @@ def _reviews_page(
         view=view,
         replies=read_replies(context.view, page.rows, drafter),
         lacks_reply=lacks_reply,
-        tickable=[*filter(needs_reply, page.rows)],
+        tickable=[*filter(needs_reply, page.rows)] if context.may(Role.MANAGER) else [],
         cases={
             (case.place_id, item.review.review_id): case
             for case in oldest_first
@@ -142,6 +150,7 @@ def _common(context: RequestContext, inbox: Inbox) -> dict[str, Any]:
 
 ROUTES = [
     get("/inbox", waiting, role=Role.VIEWER),
+    get("/inbox/mine", mine, role=Role.MANAGER),
     get("/inbox/dismissed", dismissed, role=Role.VIEWER),
     get("/inbox/privacy", privacy, role=Role.VIEWER),
     post("/inbox/dismiss", set_aside, role=Role.MANAGER),

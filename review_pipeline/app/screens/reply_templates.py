@@ -1,10 +1,14 @@
 """Editing the templates that drafts are made from."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from starlette.responses import Response
 
-from review_pipeline.actions.replies import remove_template, save_template, state_of, template_list
+from review_pipeline.actions.replies import remove_template, save_template, template_list
 from review_pipeline.app.asking import asked
 from review_pipeline.app.context import RequestContext
+from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.config.roles import Role
@@ -32,6 +36,7 @@ _KINDS = {
     NO_TEXT: "Stars only",
     KIND_WORDS: "Praise, with low stars",
 }
+_TICKED = ("stars", "topic")
 _RETIRED = "It came with an earlier release, and the built-in drafts have replaced it. Edit it to use it again."
 
 
@@ -70,7 +75,7 @@ def editor(context: RequestContext) -> Response:
         "inbox/template.html",
         key=row.key if row else "",
         values=values,
-        was=state_of(values),
+        shown=shown(context, _fields(values)) if row else {},
         stars=parse_stars(values["stars"]),
         its_topics=its_topics,
         kinds=_KINDS,
@@ -82,13 +87,17 @@ def editor(context: RequestContext) -> Response:
 
 
 def save(context: RequestContext) -> Response:
-    values = {column: " ".join(context.text(column).splitlines()) for column in COLUMNS}
-    values |= {
-        "reply": context.text("reply"),
-        "stars": stars_cell(parse_stars(" ".join(context.texts("stars")))),
-        "topic": "|".join(context.texts("topic")),
-    }
-    save_template(context.view, context.text("key") or None, values, context.text("was"))
+    with context.site.editing:
+        row = template_list(context.home).rows.get(context.text("key"))
+        sent = {name: context.texts(name) if name in _TICKED else context.text(name) for name in COLUMNS}
+        fields: dict[str, Any] = {**_fields(row.values), **edited(context, _fields(row.values))} if row else sent
+        values = {column: " ".join(fields[column].splitlines()) for column in COLUMNS if column not in _TICKED}
+        values |= {
+            "reply": fields["reply"],
+            "stars": stars_cell(parse_stars(" ".join(fields["stars"]))),
+            "topic": "|".join(fields["topic"]),
+        }
+        save_template(context.view, context.text("key") or None, values)
     return context.redirect("/inbox/templates", f"Saved “{values['name']}”.")
 
 
@@ -96,6 +105,12 @@ def remove(context: RequestContext) -> Response:
     if not (values := remove_template(context.view, context.text("key"))):
         return context.redirect("/inbox/templates", "That template was deleted already.")
     return context.redirect("/inbox/templates", f"Deleted “{values['name']}”.", ("/inbox/templates/edit", values))
+
+
+def _fields(values: Mapping[str, str]) -> Values:
+    """A template as its form shows it."""
+    stars = [str(count) for count in sorted(parse_stars(values["stars"]))]
+    return {**values, "stars": stars, "topic": [*parse_topics(values["topic"])]}
 
 
 def _problems(context: RequestContext) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Correcting a place's themes."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 from starlette.responses import Response
@@ -7,12 +8,15 @@ from starlette.responses import Response
 from review_pipeline.actions import themes as actions
 from review_pipeline.app.asking import asked
 from review_pipeline.app.context import RequestContext
+from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.forms import Form
 from review_pipeline.app.paging import paged
 from review_pipeline.app.routing import get, post
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.roles import Role
+from review_pipeline.queries.corrections import AddedProblem
 from review_pipeline.queries.themes import read_theme, read_themes
+from review_pipeline.reviews.user_actions import ActionKind, UserAction
 
 _PER_PAGE = 20
 
@@ -42,7 +46,7 @@ def mark(context: RequestContext) -> Response:
 
 def editor(context: RequestContext) -> Response:
     """The form for a problem of one's own. It is sent to search and to preview too, so that nothing typed is lost."""
-    editing = actions.ProblemEditor(context.view, _place(context), asked(context, "theme"))
+    editing = actions.ProblemEditor(context.view, _place(context), "" if _removal(context) else asked(context, "theme"))
     is_sent, saved = context.request.method == "POST", editing.saved
     keys = context.texts("example") if is_sent else [*map(actions.example_key, saved.examples if saved else ())]
     words, offered, chosen = context.text("words"), [], editing.chosen(keys)
@@ -55,6 +59,7 @@ def editor(context: RequestContext) -> Response:
         context,
         "editor",
         saved=saved,
+        shown=shown(context, _values(saved)) if saved else {},
         typed=lambda form: Form(context.form, context.unshown, form.id) if is_sent else form,
         words=words,
         choices={actions.example_key(quote): quote for quote in (*chosen, *offered)},
@@ -70,8 +75,12 @@ def save(context: RequestContext) -> Response:
     place_id = _place(context)
     if context.text("step") != "save":
         return editor(context)
-    editing = actions.ProblemEditor(context.view, place_id, context.text("theme"))
-    problem = editing.save(context.text("name"), context.text("remedy"), context.texts("example"))
+    with context.site.editing:
+        if removal := _removal(context):
+            raise UserError(f"This problem was removed {context.work.by(removal)}. Save again to add it anew.")
+        editing = actions.ProblemEditor(context.view, place_id, context.text("theme"))
+        values: dict[str, Any] = {**_values(editing.saved), **edited(context, _values(editing.saved))}
+        problem = editing.save(values["name"], values["remedy"], values["example"])
     return context.redirect(_address(place_id, problem.theme_id), "Saved. These reviews count for it.")
 
 
@@ -82,6 +91,19 @@ def remove(context: RequestContext) -> Response:
         return context.redirect(_address(place_id, problem.theme_id), "The problem is back.")
     undo = f"/themes/{place_id}/remove", {"theme": problem.theme_id, "undo": "1"}
     return context.redirect(f"/themes/{place_id}", f"Removed the problem: {problem.name}.", undo)
+
+
+def _values(problem: AddedProblem | None) -> Values:
+    if not problem:
+        return {"name": "", "remedy": "", "example": []}
+    keys = [*map(actions.example_key, problem.examples)]
+    return {"name": problem.name, "remedy": problem.remedy or "", "example": keys}
+
+
+def _removal(context: RequestContext) -> UserAction | None:
+    """The action that removed the form's problem while the form was open."""
+    last = context.work.last(_place(context), ActionKind.PROBLEM, theme_id=context.text("theme"))
+    return last if last and last.facts["is_removed"] else None
 
 
 def _place(context: RequestContext) -> str:
@@ -101,7 +123,7 @@ def _page(context: RequestContext, name: str, **values: object) -> Response:
 ROUTES = [
     get("/themes/{place_id}", themes, role=Role.VIEWER),
     post("/themes/{place_id}/mark", mark, role=Role.MANAGER),
-    get("/themes/{place_id}/own", editor, role=Role.VIEWER),
+    get("/themes/{place_id}/own", editor, role=Role.MANAGER),
     post("/themes/{place_id}/own", save, editor, role=Role.MANAGER),
     post("/themes/{place_id}/remove", remove, role=Role.MANAGER),
 ]

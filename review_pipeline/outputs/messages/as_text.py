@@ -67,6 +67,7 @@ def _entry(entry: Entry, detail: Detail) -> str:
     for review in entry.reviews if detail.share or not entry.line else ():
         lines += _review(review, detail)
     lines += [_defused(entry.step) if detail.share else "", entry.link if detail.has_links else ""]
+    lines += (f"{label}: {link}" for label, link in entry.app_links if detail.has_links)
     return "- " + (f"{_defused(entry.name)}: " if entry.name else "") + "\n  ".join(filter(None, lines))
 
 
@@ -80,6 +81,7 @@ def _review(review: Quoted, detail: Detail) -> Iterator[str]:
         yield f"Draft: {_defused(review.draft, _MENTION_IN_A_DRAFT)}"
     if detail.has_links:
         yield _MENTION_IN_A_LINK.sub(lambda found: f"%{ord(found[0]):X}", safe_url(review.link))
+        yield review.app_link and f"Open in the app: {review.app_link}"
 
 
 def _defused(text: str, mention: re.Pattern[str] = _MENTION) -> str:

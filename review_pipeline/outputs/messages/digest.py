@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from review_pipeline.config.settings import Settings
 from review_pipeline.outputs.alarms import Headline
+from review_pipeline.outputs.app_links import AppLinks, path_of_alarm, review_path
 from review_pipeline.outputs.formats import counted, listed
 from review_pipeline.outputs.messages import items as headings
 from review_pipeline.outputs.messages.items import ALARMS, DOWN, GONE, LOW, Item, Quoted
 from review_pipeline.outputs.messages.message import Entry, Message, Section, Tone
 from review_pipeline.queries.directory import Directory
-from review_pipeline.reviews.alarms.models import Alarm, Burst, Grave, SeenReview, Sweep
+from review_pipeline.reviews.alarms.models import Alarm, Burst, Fall, Grave, SeenReview, Sweep
 from review_pipeline.reviews.cases.case_list import FEWEST_STARS_TO_RESTORE
 from review_pipeline.reviews.sites import is_google, site_name, site_of
 
@@ -20,6 +21,7 @@ OF_HEALTH = (headings.FAILED, headings.BUDGET, headings.UNWELL)
 _IN_A_DIGEST = (headings.EMPTIED, GONE, headings.BACK, LOW, DOWN, headings.MERGED, headings.CASES, *OF_HEALTH)
 _NO_HURRY = (DOWN, headings.BACK, headings.MERGED, headings.CASES)
 _MOST_ALARMS, _GRAVE_QUOTED = 40, 3
+_ALARM_NOUNS = {Grave: "a grave review", Burst: "the burst", Fall: "the fall", Sweep: "the losses"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Wording:
     directory: Directory
     group: str | None
     names_places: bool = True
+    app: AppLinks = field(default_factory=AppLinks)
 
     def digest(self, items: Sequence[Item]) -> Message | None:
         """The message between Fridays. None if every item waits for the Friday message."""
@@ -88,13 +91,20 @@ class Wording:
                     self._name(item.place_id, names_site=item.section not in (headings.FIXES, headings.THEMES)),
                     item.line,
                     item.quote,
-                    reviews=[item.review] if item.review else (),
+                    reviews=[self.linked(item.place_id, item.review)] if item.review else (),
+                    app_links=self.links_to(item.path),
                 )
                 for item in _in_turns([*of_incident])
             ]
             is_last = incident == chosen[-1].incident
             advice = "To ask Google for them back, open a case in the app."
             yield Section(title + incident, entries, tone, most, self._advice(advice * (is_worth_asking and is_last)))
+
+    def linked(self, place_id: str, review: Quoted) -> Quoted:
+        return replace(review, app_link=self.app.to(review_path(place_id, review.review_id)))
+
+    def links_to(self, path: str, what: str = "") -> list[tuple[str, str]]:
+        return [(f"Open {what} in the app" if what else "Open in the app", link)] if (link := self.app.to(path)) else []
 
     def _advice(self, text: str) -> str:
         """The advice, or nothing for a group: it names the app, which a group's reader may not have."""
@@ -114,11 +124,17 @@ class Wording:
         quoted = [alarm for alarm in headline.alarms if alarm not in unquoted]
         grave = [alarm for alarm in quoted if isinstance(alarm, Grave)][:_GRAVE_QUOTED]
         site = site_of(headline.place_id)
-        reviews = [quoted_review(alarm.review, site, alarm.quote) for alarm in grave]
+        reviews = [self.linked(headline.place_id, quoted_review(alarm.review, site, alarm.quote)) for alarm in grave]
         reviews += [quoted_review(alarm.reviews[-1], site) for alarm in quoted if isinstance(alarm, Burst)]
         facts = [*filter(None, map(headline.facts, headline.alarms))]
         name = self._name(headline.place_id, names_site=is_google(headline.place_id))  # Another site is in the title.
-        return Entry(name, f"{headline.title}.", details=facts, reviews=reviews)
+        links = [
+            link
+            for alarm in headline.alarms
+            if alarm not in grave
+            for link in self.links_to(path_of_alarm(headline.place_id, alarm), _ALARM_NOUNS[type(alarm)])
+        ]
+        return Entry(name, f"{headline.title}.", details=facts, reviews=reviews, app_links=links)
 
 
 def alarms_title(headlines: Sequence[Headline]) -> list[str]:

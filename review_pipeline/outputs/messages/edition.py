@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
+from review_pipeline.outputs.app_links import AppLinks
 from review_pipeline.outputs.messages.delivery_log import DeliveryLog
 from review_pipeline.outputs.messages.digest import Wording
 from review_pipeline.outputs.messages.items import ROUND, Item
@@ -41,7 +42,7 @@ class Edition:
         self._place_ids = [
             place_id for place_id in news.directory.shown if scope.holds(place_id) and place_id in news.health
         ]
-        self._wording = Wording(self._settings, news.directory, scope.group)
+        self._wording = Wording(self._settings, news.directory, scope.group, app=AppLinks.of(self._view))
         first = min(summarised_at, default=self._close)
         # Back to what the first Friday message covered, so that what reached the tables late is still listed.
         start = self._settings.calendar.start_of(self._settings.calendar.week_of(first)) - _AFTER_LAST_FRIDAY

@@ -34,6 +34,7 @@ class Quoted:
     site: str = GOOGLE
     draft: str = ""
     advice: str = ""  # To be read before the draft.
+    app_link: str = ""
 
     @property
     def site_name(self) -> str:
@@ -50,6 +51,7 @@ class Item:
     review: Quoted | None = None
     alarm: Alarm | None = None
     task: Task | None = None
+    path: str = ""  # Of its page in the app, unless it has a review, an alarm or a task to tell that.
     at: datetime | None = None  # When it was seen. None for what stands now, which each Friday message states.
     incident: str = ""  # A heading shared by the losses of one incident.
     is_quiet: bool = False  # It waits for the Friday message.

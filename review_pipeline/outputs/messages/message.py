@@ -20,6 +20,7 @@ class Entry:
     step: str = ""  # What to do next,
     link: str = ""  # and where.
     tone: Tone | None = None  # Where it differs from its section's.
+    app_links: Sequence[tuple[str, str]] = ()  # Labels and addresses. Each of `reviews` has its own.
 
 
 @dataclass(frozen=True)

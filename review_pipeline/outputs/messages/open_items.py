@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from review_pipeline.common.problems import for_owner
+from review_pipeline.outputs.app_links import path_of_item
 from review_pipeline.outputs.formats import counted
-from review_pipeline.outputs.messages.digest import OF_HEALTH, quoted_review
+from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, quoted_review
 from review_pipeline.outputs.messages.items import CASES, EMPTIED, LOW, NEW, OPEN, Item
 from review_pipeline.outputs.messages.message import Entry, Section, Tone
 from review_pipeline.outputs.todo import ShortList, Task, by_kind
@@ -61,9 +62,10 @@ def with_drafts(view: View, items: Sequence[Item], todo: ShortList) -> list[Item
     ]
 
 
-def open_section(items: Sequence[Item], todo: ShortList, *, names_places: bool, has_app: bool) -> Iterator[Section]:
-    if entries := [_entry(item, item.task, names_places) for item in items if item.task]:
+def open_section(items: Sequence[Item], todo: ShortList, wording: Wording) -> Iterator[Section]:
+    if entries := [_entry(item, item.task, wording) for item in items if item.task]:
         advice = [f"Also open: {todo.others_counted}."] if todo.others else []
+        has_app = wording.app.url or not wording.group
         sooner = "you mark it as handled in the app" if has_app else "you ask whoever sends you this to take it off"
         advice.append(f"Each stays until a check shows that it is settled, or {sooner}.")
         yield Section(OPEN, entries, "alarm", _MOST_SHOWN, " ".join(advice))
@@ -101,11 +103,11 @@ def open_title(todo: ShortList, *, has_new_alarm: bool) -> list[str]:
     return [f"{counted(len(todo), 'thing')} still open"] if items else []
 
 
-def _entry(item: Item, task: Task, names_places: bool) -> Entry:
+def _entry(item: Item, task: Task, wording: Wording) -> Entry:
     of = task.item
     details = [for_owner(task.detail), task.headline.facts(of.alarm) if of.alarm else ""]
     return Entry(
-        task.name if names_places or not is_google(of.place_id) else "",
+        task.name if wording.names_places or not is_google(of.place_id) else "",
         f"{task.title} ({task.age})." if task.age else f"{task.title}.",
         details=[*filter(None, details)],
         reviews=[item.review] if item.review else (),
@@ -113,4 +115,5 @@ def _entry(item: Item, task: Task, names_places: bool) -> Entry:
         step="" if of.kind == "complaint" or (item.review and item.review.advice) else for_owner(task.step),
         link="" if of.review else task.link,
         tone=_TONES.get(of.kind, "warning"),
+        app_links=wording.links_to(path_of_item(of)),
     )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
+from review_pipeline.outputs.app_links import case_path
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.items import (
     ALARMS,
@@ -117,11 +118,12 @@ def case_items(cases: Iterable[Case], now: datetime) -> Iterator[Item]:
     for case in cases:
         line = f"A case to {case.kind} {counted(len(case.items), 'review')}. {case.status_text(now)}"
         won_at = max((item.won_at for item in case.items if item.won_at), default=None)
+        path = case_path(case.case_id)
         if case.is_overdue(now):
-            yield Item([f"case {case.case_id} {case.due_at}"], CASES, case.place_id, line)
+            yield Item([f"case {case.case_id} {case.due_at}"], CASES, case.place_id, line, path=path)
         if won_at:
             won_count = sum(item.won_at is not None for item in case.items)
-            yield Item([f"won {case.case_id} {won_count}"], CASES, case.place_id, line, at=as_stored(won_at))
+            yield Item([f"won {case.case_id} {won_count}"], CASES, case.place_id, line, path=path, at=as_stored(won_at))
 
 
 def theme_items(themes: Iterable[Row]) -> Iterator[Item]:

@@ -106,7 +106,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week, todo: ShortLi
     if any(item.section == NEW and item.review and item.review.is_edited for item in rest):
         others = others.removesuffix("reviews") + "and edited reviews"
     sections = [
-        *open_section(items, todo, names_places=is_chain, has_app=not wording.group),
+        *open_section(items, todo, wording),
         *wording.alarms(rest),
         *wording.sections(EMPTIED, rest, "alarm"),
         *(each for title in OF_HEALTH for each in wording.sections(title, rest, "warning" if unwell else "plain")),

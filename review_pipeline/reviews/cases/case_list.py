@@ -88,7 +88,7 @@ class CaseList:
         reason = next((step.reason for step in reversed(steps) if step.reason), opening.facts["reason"])
         number = next((step.google_case_number for step in reversed(steps) if step.google_case_number), None)
         case = Case(case_id, self.place_id, kind, opening.at, items, steps, reason, number, argument=argument)
-        return case.with_due_time()
+        return replace(case, opened_by=opening.actor).with_due_time()
 
     def _item(self, cited: Cited) -> Item:
         entry = self.entries.get(cited.review_id)
@@ -113,7 +113,7 @@ def _rules_out(case: Case, item: Item, kind: Kind) -> bool:
 
 
 def _steps(actions: Sequence[UserAction]) -> list[Step]:
-    undone = {action.facts["undoes"] for action in actions if "undoes" in action.facts}
+    undone = {action.facts["undoes"]: action.actor for action in actions if "undoes" in action.facts}
     return [
         Step(
             action.action_id,
@@ -124,7 +124,8 @@ def _steps(actions: Sequence[UserAction]) -> list[Step]:
             action.facts.get("reason"),
             action.facts.get("note"),
             is_chase=action.facts.get("is_chase", False),
-            is_undone=action.action_id in undone,
+            by=action.actor,
+            undone_by=undone.get(action.action_id, ""),
         )
         for action in actions
         if "undoes" not in action.facts

@@ -9,6 +9,7 @@ from functools import cached_property
 from review_pipeline.reviews.cases.entries import Entry
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.history import Held
+from review_pipeline.reviews.user_actions import OWNER
 
 
 class Kind(StrEnum):
@@ -43,7 +44,12 @@ class Step:
     reason: str | None = None
     note: str | None = None
     is_chase: bool = False
-    is_undone: bool = False
+    by: str = OWNER
+    undone_by: str = ""
+
+    @property
+    def is_undone(self) -> bool:
+        return bool(self.undone_by)
 
 
 @dataclass(frozen=True)
@@ -89,6 +95,7 @@ class Case:
     google_case_number: str | None = None
     due_at: datetime | None = None  # When Google's answer counts as overdue.
     argument: str = ""  # In the owner's own words, for Google to read.
+    opened_by: str = OWNER  # The table `cases` does not hold it.
 
     @cached_property
     def status(self) -> Stage:
