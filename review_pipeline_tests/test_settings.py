@@ -115,7 +115,7 @@ def test_a_group_names_a_variable_and_a_folder(name, suffix, folder):
         ("REVIEW_PIPELINE_ALERT_URLS_North=json://271828", "to REVIEW_PIPELINE_ALERT_URLS_NORTH"),
         ("REVIEW_PIPELINE_ALERT_URLS:json://271828", "as REVIEW_PIPELINE_ALERT_URLS=value"),
         ("REVIEW_PIPELINE_MONTHLY_BUDGET_USD: 271828", "as REVIEW_PIPELINE_MONTHLY_BUDGET_USD=value"),
-        ("REVIEW_PIPELINE_COLOUR=271828", "REVIEW_PIPELINE_COLOUR is no setting"),
+        ("REVIEW_PIPELINE_FLAVOUR=271828", "REVIEW_PIPELINE_FLAVOUR is no setting"),
     ],
 )
 def test_a_near_miss_in_dotenv_is_refused_by_name_and_alerts_can_still_be_sent(tmp_path, line, advice):

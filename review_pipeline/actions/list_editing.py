@@ -28,9 +28,16 @@ class ListRow:
 class EditedList:
     """A list's file, open for editing. The caller must hold a lock from making this until it has saved."""
 
-    def __init__(self, path: Path, columns: Sequence[str], load: Loader, multiline: Sequence[str] = ()) -> None:
-        """Only the columns in `multiline` keep the line breaks of a value."""
-        self._path, self._columns, self._load, self._multiline = path, columns, load, multiline
+    def __init__(
+        self,
+        path: Path,
+        columns: Sequence[str],
+        load: Loader,
+        multiline: Sequence[str] = (),
+        save_as: Path | None = None,
+    ) -> None:
+        """Only the columns in `multiline` keep the line breaks of a value. With `save_as`, `path` is only read."""
+        self._path, self._columns, self._load, self._multiline = save_as or path, columns, load, multiline
         if path.exists() and path.stat().st_size > MAX_LIST_BYTES:
             raise UserError(f"{path} is larger than {MAX_LIST_BYTES // 1_000_000} MB. Shorten the list.")
         content, hints = path.read_bytes() if path.exists() else b"", (columns[0], f"{columns[0]}s")

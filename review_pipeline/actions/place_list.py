@@ -7,13 +7,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from review_pipeline.actions.places import checked_place
+from review_pipeline.actions.sheet_groups import SheetGroups
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem, joined
-from review_pipeline.config.settings import Place, Settings, competitor_clashes, group_clashes
+from review_pipeline.config.home import Home
+from review_pipeline.config.settings import Place, Settings, place_clashes
 from review_pipeline.outputs.formats import listed
 from review_pipeline.queries.directory import Directory, UnknownLink, new_place_id
 from review_pipeline.reviews.groups import group_key
-from review_pipeline.sources.files.place_list import GroupCells, PlaceRow, read_place_list, read_yes_or_no, split_cell
+from review_pipeline.sources.files.place_list import (
+    OF_GROUP,
+    GroupCells,
+    PlaceRow,
+    read_place_list,
+    read_yes_or_no,
+    split_cell,
+)
 from review_pipeline.sources.links import Unreachable, is_link
 
 MAX_FILE_BYTES = 10_000_000
@@ -25,12 +34,13 @@ class ListedPlaces:
     left_removed: list[str]  # The ids of the removed places that the sheet lists, and that stay as they are.
     brought_back: list[str]
     warnings: list[str]
+    groups: dict[str, dict[str, str]]  # The fields that it gives each group, also for `save_places`.
 
 
 def read_places(
     content: bytes,
     file_name: str,
-    settings: Settings,
+    home: Home,
     directory: Directory,
     successor: Callable[[str], str],
     groups: Sequence[str] = (),
@@ -49,32 +59,35 @@ def read_places(
         sheet = read_place_list(content)
     except UserError as error:
         raise UserError(f"{file_name}: {error}") from None
-    reading = _SheetReader(settings, directory, successor, sheet.rows)
+    reading = _SheetReader(home, directory, successor, sheet.rows)
     removed = [place_id for place_id in reading.place_ids if place_id in directory.removed]
     left_removed, brought_back = ([], removed) if bring_back else (removed, [])
     places = reading.places(groups, left_out=left_removed, change_roles=change_roles)
     if problems := reading.problems():
         raise UserError(joined("\n  ", [f"Nothing was changed. Fix these in {file_name}:", *problems]))
-    warnings = list(_departures(settings, directory, places))
+    warnings = list(_departures(home.settings, directory, places))
     for role, place_ids in reading.new_roles.items():
         names = listed([directory.name(place_id) for place_id in place_ids])
         kept = f"The file lists {names} among {role}. Those rows were not used: " + Problem.CHANGE_ROLES()
         warnings.append(f"As its cells say, the file moves {names} to {role}." if change_roles else kept)
     if sheet.unread_columns:
         warnings.append(f"These columns are not read: {', '.join(dict.fromkeys(sheet.unread_columns))[:200]}.")
-    return ListedPlaces(places, left_removed, brought_back, warnings)
+    if reading.groups.has_linked_logo:
+        warnings.append("A logo is not fetched from a web address. Upload it on its group's page in the app.")
+    return ListedPlaces(places, left_removed, brought_back, warnings, reading.groups.fields)
 
 
 class _SheetReader:
     def __init__(
-        self, settings: Settings, directory: Directory, successor: Callable[[str], str], rows: Sequence[PlaceRow]
+        self, home: Home, directory: Directory, successor: Callable[[str], str], rows: Sequence[PlaceRow]
     ) -> None:
-        self._settings, self._directory, self._successor = settings, directory, successor
+        self._settings, self._directory, self._successor = home.settings, directory, successor
+        self.groups = SheetGroups(home)
         self._problems: dict[str, list[str]] = {row.where: [] for row in rows}
         self.new_roles: dict[str, list[str]] = defaultdict(list)  # The known places that it gives another role.
         self._followed: dict[str, str] = {}
         self._is_google_down = False
-        self._group_cells = GroupCells(settings.groups, rows)
+        self._group_cells = GroupCells(home.settings.groups, rows)
         self._rows: dict[str, list[PlaceRow]] = defaultdict(list)
         self._rows_without_id: list[PlaceRow] = []
         self._ids_by_name: dict[str, set[str]] = defaultdict(set)
@@ -112,6 +125,10 @@ class _SheetReader:
                     self.new_roles["competitors" if after.competitor else "your own places"].append(place_id)
                 if change_roles or not is_moved:
                     places[place_id] = after
+        for place_id, place in places.items():
+            for row in self._rows[place_id]:
+                self._read_group_cells(row, place)
+        places = self.groups.take_shared(places)
         self._check_together(places)
         return [checked_place(**place.model_dump(exclude_unset=True, exclude={"removed"})) for place in places.values()]
 
@@ -133,14 +150,20 @@ class _SheetReader:
                 if isinstance(value, tuple):
                     joined.setdefault(name, []).extend(value)
                 elif joined.setdefault(name, value) != value:
-                    self._problems[row.where].append(f"an earlier row gives this place another {name}")
+                    self._problems[row.where].append(_disagreement(place_id, name, rows, row))
         return joined
+
+    def _read_group_cells(self, row: PlaceRow, place: Place) -> None:
+        for column in (column for column in OF_GROUP if column in row.cells):
+            with self._blaming(row):
+                names = self._group_cells.names(row.cells["group"]) if "group" in row.cells else place.groups
+                self.groups.give(names, column, row)
 
     def _fields_of(self, row: PlaceRow, place_id: str) -> dict[str, Any]:
         """A row's fields. Each cell is checked by itself, so that one mistake hides no other."""
         fields: dict[str, Any] = {}
         for column, text in row.cells.items():
-            if column != "place_id":
+            if column != "place_id" and column not in OF_GROUP:
                 with self._blaming(row):
                     name = "groups" if column == "group" else column
                     fields[name] = getattr(checked_place(place_id=place_id, **{name: self._value(name, text)}), name)
@@ -197,12 +220,26 @@ class _SheetReader:
     def _check_together(self, places: dict[str, Place]) -> None:
         untouched = [place for place in self._settings.places if place.place_id not in places]
         everyone = [*untouched, *places.values()]
-        for place_id, problem in (*group_clashes(everyone).items(), *competitor_clashes(everyone).items()):
-            # An entry that the file does not touch can only clash through a place that it belongs to.
+        for place_id, problem in place_clashes(everyone, self.groups.entries()).items():
+            # An entry that the file does not touch can only clash through a place that it belongs to, or a group.
+            if place_id not in places:
+                for where in self.groups.rows_giving("preset", self._settings.tracked[place_id].groups):
+                    self._problems[where].append(problem)
             culprits = [place_id] if place_id in places else self._settings.tracked[place_id].competitor_of
             for culprit in culprits:
                 if culprit in places and (culprit == place_id or places[culprit].competitor):
                     self._problems[self._rows[culprit][0].where].append(problem)
+
+
+def _disagreement(place_id: str, name: str, rows: Sequence[PlaceRow], row: PlaceRow) -> str:
+    if name != "preset":
+        return f"an earlier row gives this place another {name}"
+    first, second = (
+        each.cells[name] + (f" in {each.cells['group']}" if "group" in each.cells else "")
+        for each in (next(each for each in rows if name in each.cells), row)
+    )
+    place = row.cells.get("name", place_id)
+    return f"{place} is given as {first} and as {second}, but can have only one preset; write the same in both rows"
 
 
 def _departures(settings: Settings, directory: Directory, places: Sequence[Place]) -> Iterator[str]:

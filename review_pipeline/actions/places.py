@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import tomlkit
 from pydantic import ValidationError
 
 from review_pipeline.actions.new_home import prepare_home
@@ -28,6 +29,7 @@ class Change:
     competitor: bool | None = None
     timezone: str | None = None
     always_full: bool | None = None
+    preset: str | None = None  # An empty one is deleted by `save_preset`.
     groups: Sequence[str] = ()
     left_groups: Sequence[str] = ()
     competitor_of: Sequence[str] = ()
@@ -61,6 +63,7 @@ def changed_place(settings: Settings, place_id: str, change: Change, found_timez
         competitor=change.competitor,
         timezone=change.timezone or before.timezone or found_timezone,
         always_full=change.always_full,
+        preset=change.preset or None,
         groups=[name for name in (*before.groups, *change.groups) if group_key(name) not in left],
         competitor_of=[] if change.competitor is False else rivals,
     )
@@ -75,10 +78,10 @@ def checked_place(**fields: Any) -> Place:
         raise UserError("; ".join(problems)) from None
 
 
-def save_places(home: Home, places: Sequence[Place]) -> Home:
-    """Saves all the entries or none. A removed place comes back with the settings that it had."""
+def save_places(home: Home, places: Sequence[Place], groups: Mapping[str, Mapping[str, str]] = {}) -> Home:
+    """Saves all the entries, and these fields of groups, or none. A removed place comes back as it was."""
     before = (home := prepare_home(home)).settings
-    updated = home.track(places)
+    updated = home.edit_settings(lambda text: with_places(with_groups(text, groups), places))
     mark_listed(archive := open_archive(updated), (place.place_id for place in places))
     mark_ended_groups(archive, before, updated.settings)
     return updated
@@ -87,6 +90,23 @@ def save_places(home: Home, places: Sequence[Place]) -> Home:
 def forget_fields(home: Home, place_id: str, names: Collection[str]) -> Home:
     """Deletes fields from a place's entry, so that Google's name or the home's time zone applies again."""
     return home.edit_settings(lambda text: without_fields(text, place_id, names)) if names else home
+
+
+def save_preset(home: Home, place_id: str, typed: str) -> Home:
+    """Gives a business its own preset, or with none deletes that. One known only from files is still not pulled."""
+    preset, entry = checked_place(place_id=place_id, preset=typed or None).preset, home.settings.entry_of(place_id)
+
+    def change(text: str) -> str:
+        document = tomlkit.parse(text)
+        document.get("place_presets", {}).pop(place_id, None)
+        if preset and not entry:
+            document.setdefault("place_presets", tomlkit.table())[place_id] = preset
+        if preset and entry:
+            place = checked_place(place_id=place_id, preset=preset, removed=entry.removed or None)
+            return with_places(tomlkit.dumps(document), [place])
+        return without_fields(tomlkit.dumps(document), place_id, ["preset"])
+
+    return home.edit_settings(change)
 
 
 def set_group(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @click.option("--listing-of", metavar="PLACE", help="With a Yelp, Tripadvisor or Trustpilot link: whose page it is.")
 @click.option("--group", "groups", metavar="NAME", multiple=True, help="Put it in a group. Repeatable.")
 @click.option("--leave-group", "left_groups", metavar="NAME", multiple=True, help="Take it out of a group.")
+@click.option("--preset", help="Its kind of business, such as dental or hotel. Default: its groups', or the home's.")
 @click.option("--timezone", help="The zone of its local times, such as America/New_York. Default: the home's.")
 @click.option("--phone", help="The number that its reply drafts give. An empty one deletes it.")
 @click.option("--email", help="The address that they give, above all to someone who could not get through.")
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
     "--from",
     "file",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A CSV or XLSX with the columns place_id, name, group, competitor_of, competitor, timezone, phone, email "
-    "and signature.",
+    help="A CSV or XLSX with the columns place_id, name, group, competitor_of, competitor, timezone, preset, phone, "
+    "email and signature, and its group's logo and color.",
 )
 @click.option("--bring-back", is_flag=True, help="With --from, track the removed places that the file lists again.")
 @click.option("--change-roles", is_flag=True, help="With --from, let it make own places competitors, and the reverse.")
@@ -50,6 +51,7 @@ def add(home: "Home", places: Sequence[str], file: Path | None, listing_of: str 
     from review_pipeline.cli.report import update_group_files
     from review_pipeline.config.contact import Contact
     from review_pipeline.outputs.messages.audiences import paused_address_notes
+    from review_pipeline.queries.preset_notes import preset_notes
 
     consents = {name: chosen.pop(name) for name in ("bring_back", "change_roles")}
     contact = {name: given for name in Contact.model_fields if (given := chosen.pop(name)) is not None}
@@ -69,6 +71,7 @@ def add(home: "Home", places: Sequence[str], file: Path | None, listing_of: str 
         updated = add_from_file(home, file, change.groups, **consents) if file else add_given(home, places, change)
     say(budget_advice(updated, open_archive(updated)))
     warn(paused_address_notes(before, updated.settings, updated.environment))
+    warn(preset_notes(before, updated))
     if before.groups:
         update_group_files(updated)
 

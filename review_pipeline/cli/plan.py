@@ -37,9 +37,10 @@ def show_plan(home: Home, place_ids: Sequence[str], *, full: bool, offline: bool
     if unknown := [forecast.place_id for forecast in forecasts if forecast.review_count is None]:
         rates = rates_of(home.settings, unknown)
         say(f"Not counted: the first pull of {counted(len(unknown), 'place')} of unknown size, at {rates}.")
-    if cortex := TextReader(home, archive, mirror.warehouse).cortex:
-        unseen_count = sum(forecast.unseen_count for forecast in forecasts)
-        usd = cortex_usd(archive, cortex, place_ids or known_places(home.settings, archive), unseen_count)
+    if home.settings.uses_cortex:
+        unseen_counts = dict.fromkeys(place_ids or known_places(home.settings, archive), 0)
+        unseen_counts |= {forecast.place_id: forecast.unseen_count for forecast in forecasts}
+        usd = cortex_usd(archive, TextReader(home, archive, mirror.warehouse), unseen_counts)
         say(f"Cortex: about ${usd:.2f}, besides warehouse time.")
     budget = Budget(home, archive)
     left = budget.available_usd("weekly")

@@ -124,8 +124,11 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
     from review_pipeline.outputs.formats import counted
     from review_pipeline.text.replies.privacy import CAVEAT, is_private
 
-    if not is_private(home.existing().settings.preset):
-        raise UserError('The privacy check is for patients. Set preset = "dental" or "medical" to use it.')
+    directory = open_view(home).directory
+    if not any(map(is_private, [home.settings.preset_of(directory.find(place))] if place else directory.own_presets)):
+        raise UserError(
+            "The privacy check is for patients. A place has it with `add PLACE --preset dental` or medical."
+        )
     if cleared and not place:
         raise click.UsageError("--clear needs PLACE.")
     if cleared and place:

@@ -14,7 +14,8 @@ GroupName = Annotated[str, AfterValidator(group_name)]
 
 
 def _color(text: str) -> str:
-    if not (found := re.fullmatch(r"#?([0-9a-f]{6}|[0-9a-f]{3})", text.strip().lower())):
+    # Three bare digits may be what a spreadsheet left of 000123.
+    if not (found := re.fullmatch(r"(?!\d{3}$)#?([0-9a-f]{6}|[0-9a-f]{3})", text.strip().lower())):
         raise ValueError(f"{text[:60]!r} is no hex color; write one such as #1a73e8")
     return "#" + (found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
 

@@ -174,6 +174,7 @@ class Settings(_Strict):
 
     place_names: dict[str, str] = {}  # Of businesses that are known only from files, by id.
     place_contacts: dict[str, Contact] = {}  # Likewise.
+    place_presets: dict[str, TypedPreset] = {}  # Likewise.
     group_entries: tuple[Group, ...] = Field(default=(), alias="groups")  # Read them with `group_entry`.
     places: tuple[Place, ...] = ()  # Once read, only those that are pulled. `entry_of` has the others too.
     _written: list[Place] = PrivateAttr(default_factory=list)
@@ -234,7 +235,8 @@ class Settings(_Strict):
 
     def inputs_of(self, place_id: str) -> object:
         """All that the settings say of one place, for fingerprints. A competitor's groups come from other entries."""
-        return self.entry_of(place_id), self.groups_by_place.get(place_id), self.place_names.get(business_of(place_id))
+        said = self.entry_of(place_id), self.groups_by_place.get(place_id), self.place_names.get(business_of(place_id))
+        return said if (preset := self.preset_of(place_id)) == self.preset else (*said, preset)
 
     @cached_property
     def groups(self) -> Mapping[str, tuple[str, ...]]:
@@ -274,6 +276,17 @@ class Settings(_Strict):
         """
         return self._presets.get(business_of(place_id), self.preset)
 
+    def own_preset(self, place_id: str) -> Preset | None:
+        """The preset that was given to this very business, if any."""
+        entry = self._entries.get(place_id)
+        return (entry and entry.preset) or self.place_presets.get(place_id)
+
+    @cached_property
+    def presets(self) -> Sequence[Preset]:
+        """Those that the places have, the commonest first, and the home's. More than one makes a mixed home."""
+        counts = Counter(map(self.preset_of, dict.fromkeys((*self.tracked, *self.place_names, *self.place_presets))))
+        return [*dict.fromkeys((*(preset for preset, _ in counts.most_common()), self.preset))]
+
     @cached_property
     def _presets(self) -> Mapping[str, Preset]:
         def commonest(presets: Iterable[Preset | None]) -> Preset | None:
@@ -283,21 +296,20 @@ class Settings(_Strict):
         def of_groups(place: Place) -> Preset | None:
             return commonest(self.group_entry(name).preset for name in place.groups)
 
-        businesses = [place for place in self._entries.values() if business_of(place.place_id) == place.place_id]
-        own = {
-            each.place_id: each.preset or of_groups(each) or self.preset for each in businesses if not each.competitor
+        def of_competitor(place: Place) -> Preset:
+            mates = (mate for name in self.groups_by_place.get(place.place_id, ()) for mate in self.groups[name])
+            of_rivals = commonest(map(own.get, place.competitor_of))
+            return of_rivals or of_groups(place) or commonest(map(own.get, mates)) or of_all
+
+        businesses = {key: place for key, place in self._entries.items() if business_of(key) == key}
+        own = self.place_presets | {
+            key: self.own_preset(key) or of_groups(place) or self.preset
+            for key, place in businesses.items()
+            if not place.competitor
         }
-        of_all = commonest(preset for place_id, preset in own.items() if place_id in self.tracked) or self.preset
+        of_all = commonest(own.get(key) for key, place in self.tracked.items() if not place.competitor) or self.preset
         return own | {
-            each.place_id: each.preset
-            or commonest(map(own.get, each.competitor_of))
-            or of_groups(each)
-            or commonest(
-                own.get(mate) for name in self.groups_by_place.get(each.place_id, ()) for mate in self.groups[name]
-            )
-            or of_all
-            for each in businesses
-            if each.competitor
+            key: self.own_preset(key) or of_competitor(place) for key, place in businesses.items() if place.competitor
         }
 
     def find_group(self, text: str) -> str:
@@ -354,10 +366,10 @@ class Settings(_Strict):
 
 def place_clashes(places: Sequence[Place], groups: Sequence[Group]) -> dict[str, str]:
     """A message for each place, by id, that does not fit with the other entries."""
-    return _preset_clashes(places, groups) | competitor_clashes(places) | group_clashes(places)
+    return preset_clashes(places, groups) | competitor_clashes(places) | group_clashes(places)
 
 
-def _preset_clashes(places: Sequence[Place], groups: Sequence[Group]) -> dict[str, str]:
+def preset_clashes(places: Sequence[Place], groups: Sequence[Group]) -> dict[str, str]:
     with_preset = {group_key(group.name): group for group in groups if group.preset}
     clashes = {}
     for place in places:

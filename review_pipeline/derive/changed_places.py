@@ -25,7 +25,8 @@ REVIEWS = (
 class ChangedPlaces:
     """Finds the places whose rows in `table` are stale, as `ids`.
 
-    Besides a place's reviews and `parts`, its rows depend on `method`, which all share, and on its entry in `of_place`.
+    Besides a place's reviews and `parts`, its rows depend on `method` and on its entry in `of_place`. A method that
+    differs by preset is given as a function of the place's id.
     With `by_business`, they depend on those of all its business's listings, so these are stale together.
     """
 
@@ -41,9 +42,14 @@ class ChangedPlaces:
     ) -> None:
         self._table = table
         held, places, *contents = read_contents(warehouse, [Part(table, ["place_id"]), *REVIEWS, *parts])
-        method = fingerprint(code_version(table), method)
+        version, method_of = code_version(table), method if callable(method) else lambda _: method
         self._wanted = {
-            key: fingerprint(method, place, [each.get(key) for each in contents], (of_place or {}).get(key))
+            key: fingerprint(
+                fingerprint(version, method_of(key)),
+                place,
+                [each.get(key) for each in contents],
+                (of_place or {}).get(key),
+            )
             for key, place in places.items()
         }
         rows = warehouse.read_rows(tables.PLACES, columns=["place_id", "is_removed"]) if by_business else []

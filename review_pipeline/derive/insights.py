@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import zip_longest
 from typing import TYPE_CHECKING, TypeVar
 
@@ -30,6 +31,7 @@ _SUGGESTED_PHRASES = 8
 _SUGGEST_FROM_REVIEWS = 3
 _LANGUAGE_SAMPLE = 30
 _TEXTS_TO_PROPOSE_FROM = 200
+_NOT_ASKED = {"places", "group_entries", "place_presets", "logo", "color"}  # Settings that change no summary.
 
 logger = logging.getLogger(__name__)
 
@@ -47,20 +49,22 @@ def place_insights(home: Home, warehouse: Warehouse, reader: TextReader) -> Deri
 
 
 def place_phrases(home: Home, warehouse: Warehouse, reader: TextReader) -> Derived:
-    keywords = home.keywords_file.exists() and home.keywords_file.read_bytes()
-    changed = ChangedPlaces(warehouse, KEY_PHRASES, (_method(home), keywords), by_business=True)
+    shared, read = _method(home), cache(lambda its_reader: its_reader.keywords_file.read_bytes())
+    changed = ChangedPlaces(warehouse, KEY_PHRASES, lambda key: (shared, read(reader.of(key))), by_business=True)
     writer = _Writer(home, reader)
     rows = [
         row | {"place_id": place["place_id"]}
         for place, reviews in _current_reviews(warehouse, changed.ids)
-        for row in phrase_rows(reviews, place["place_name"], reader, writer.propose_phrases(reviews))
+        for row in phrase_rows(
+            reviews, place["place_name"], reader.of(place["place_id"]), writer.propose_phrases(reviews)
+        )
     ]
     return changed.derived(home, rows, writer.unanswered)
 
 
 def _method(home: Home) -> object:
     """The settings that the rows depend on: none, unless Cortex writes the summaries."""
-    return home.settings.uses_cortex and home.settings.model_dump(exclude={"places", "group_entries", "logo", "color"})
+    return home.settings.uses_cortex and home.settings.model_dump(exclude=_NOT_ASKED)
 
 
 def _current_reviews(warehouse: Warehouse, place_ids: Sequence[str]) -> Iterator[tuple[Row, list[LatestReview]]]:

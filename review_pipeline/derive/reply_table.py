@@ -21,13 +21,17 @@ from review_pipeline.warehouse.tables import REPLY_CHECKS
 
 def reply_checks(home: Home, mirror: Mirror, reader: TextReader) -> Derived:
     """Checks the changed places' replies. If the model fails, only patterns are used, and `errors` says why."""
-    actions, is_on = UserActions(mirror.archive), is_private(home.settings.preset)
+
+    def is_on(place_id: str) -> bool:
+        return is_private(home.settings.preset_of(place_id))
+
+    actions, model = UserActions(mirror.archive), verdicts_key(reader)
     competitors = dict.fromkeys(with_listings(home.settings.competitor_ids), "competitor")
     of_place = action_ids(actions, ActionKind.CLEARANCE) | competitors
-    changed = ChangedPlaces(mirror.warehouse, REPLY_CHECKS, (is_on, verdicts_key(reader)), of_place=of_place)
+    changed = ChangedPlaces(mirror.warehouse, REPLY_CHECKS, lambda key: (is_on(key), model), of_place=of_place)
     rows: list[Row] = []
     error = None
-    for place, reviews in places_with_reviews(mirror.warehouse, changed.ids - competitors.keys() if is_on else ()):
+    for place, reviews in places_with_reviews(mirror.warehouse, [*filter(is_on, changed.ids - competitors.keys())]):
         replies = [PublicReply(each.owner_answer, place["place_name"]) for each in reviews if each.owner_answer]
         error = error or store_verdicts(reader, replies)
         rows += reply_rows(reader, actions, place, reviews)

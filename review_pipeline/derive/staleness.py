@@ -66,7 +66,7 @@ def _expected(
     return {
         tables.PARSED_REVIEWS.name: fingerprints.of_versions(window, place_id, versions),
         **{table.name: fingerprints.of_pulls(table, place_id, pull_ids, home.settings, listed) for table in whole},
-        **{table.name: fingerprints.of_texts(table, reader, window, texts) for table in of_texts},
+        **{table.name: fingerprints.of_texts(table, reader.of(place_id), window, texts) for table in of_texts},
     }
 
 

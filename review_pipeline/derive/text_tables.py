@@ -1,8 +1,9 @@
 """The tables that come from the words of each version."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 import pandas as pd
 
@@ -16,8 +17,38 @@ from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table, to_rows
 
 TEXT_COLUMNS = (*(column.name for column in tables.OF_VERSION), "review_text")
+_More = ParamSpec("_More")
+_Derive = Callable[Concatenate[TextReader, Window, pd.DataFrame, _More], Derived]
 
 
+def _by_preset(derive: _Derive[_More]) -> _Derive[_More]:
+    """Derives each preset's places with its own lists. Where one preset fails, its places keep the rows they have."""
+
+    @wraps(derive)
+    def joined(
+        reader: TextReader, window: Window, texts: pd.DataFrame, /, *args: _More.args, **kwargs: _More.kwargs
+    ) -> Derived:
+        parts, failures = [], []
+        for its_reader, place_ids in reader.by_preset(window.place_ids).items():
+            its_window, its_texts = replace(window, place_ids=place_ids), texts[texts["place_id"].isin(place_ids)]
+            try:
+                parts.append(derive(its_reader, its_window, its_texts, *args, **kwargs))
+            except UserError as failure:
+                failures.append(failure)
+        if not parts:
+            raise failures[0]
+        return Derived(
+            parts[0].table,
+            replace(window, place_ids=[place_id for part in parts for place_id in part.window.place_ids]),
+            pd.concat([part.rows for part in parts], ignore_index=True),
+            {key: value for part in parts for key, value in part.fingerprints.items()},
+            [*dict.fromkeys([*(error for part in parts for error in part.errors), *map(str, failures)])],
+        )
+
+    return joined
+
+
+@_by_preset
 def mentions(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame, error: str | None = None) -> Derived:
     """The keyword mentions, with those labels that are already stored. They never wait for a model."""
     versions, find = _with_text(parsed_reviews), reader.keywords.find
@@ -41,15 +72,23 @@ def labelled_mentions(
     if not reader.is_scoring or unlabelled.empty:
         return None
     with_texts = unlabelled.merge(parsed_reviews[["place_id", "version_id", "review_text"]])
-    results = reader.complete(CLAUSES, _clauses(_with_text(with_texts)))
+    error = None
+    for its_reader, place_ids in reader.by_preset(window.place_ids).items():
+        clauses = _clauses(_with_text(with_texts[with_texts["place_id"].isin(place_ids)]))
+        try:
+            error = its_reader.complete(CLAUSES, clauses).error or error
+        except UserError as broken_list:
+            error = str(broken_list)
     # Found afresh, since another run may have changed the mentions while the model read.
-    return mentions(reader, window, parsed_reviews, results.error)
+    return mentions(reader, window, parsed_reviews, error)
 
 
+@_by_preset
 def sentiment(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
     return _scored(tables.REVIEW_SENTIMENT, reader, window, parsed_reviews, lambda found: [found])
 
 
+@_by_preset
 def aspects(reader: TextReader, window: Window, parsed_reviews: pd.DataFrame) -> Derived:
     return _scored(tables.REVIEW_ASPECTS, reader, window, parsed_reviews, lambda found: found)
 

@@ -27,8 +27,10 @@ def theme_mentions(home: Home, mirror: Mirror, reader: TextReader) -> Derived:
     warehouse, actions = mirror.warehouse, UserActions(mirror.archive)
     corrected = {place_id for kind in CORRECTIONS for place_id in actions.places_with(kind)}
     of_place = {key: [action.action_id for action in actions.of(key, *CORRECTIONS)] for key in corrected}
-    method = reader.cache_key(PASSAGES), home.settings.preset, catalogue_digest()
-    changed = ChangedPlaces(warehouse, THEME_MENTIONS, method, of_place=of_place, by_business=True)
+    model, preset_of, catalogue = reader.cache_key(PASSAGES), home.settings.preset_of, catalogue_digest()
+    changed = ChangedPlaces(
+        warehouse, THEME_MENTIONS, lambda key: (model, preset_of(key), catalogue), of_place=of_place, by_business=True
+    )
     rows = [
         row
         for place, statements in place_statements(warehouse, reader, changed.ids, by_business=True)
@@ -67,7 +69,8 @@ def match_themes(
         return []
     reviews = list({each.review.review_id: each.review for each in statements}.values())
     own = [each for problem in added if (each := _with_meanings(reader, problem, statements)).examples]
-    return list(find_mentions(statements, home.settings.preset, own, corrections.excluded(reviews)))
+    preset = home.settings.preset_of(reviews[0].place_id)
+    return list(find_mentions(statements, preset, own, corrections.excluded(reviews)))
 
 
 def theme_rows(reviews: Iterable[LatestReview]) -> Iterator[Row]:

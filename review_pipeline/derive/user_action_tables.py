@@ -76,6 +76,6 @@ def show_at_once(view: View, place_id: str, *changed: Table, review_ids: Sequenc
             write(REVIEW_TRIAGE, of_review, REVIEW_TRIAGE.frame(rows))
             if any(row["kind"] in ("grave", "burst") for row in rows):  # Their alarm may be handled now.
                 warehouse.replace(*alarms(home, warehouse, reader, actions).writes())
-        if REPLY_CHECKS in changed and reviews and is_private(home.settings.preset):
+        if REPLY_CHECKS in changed and reviews and is_private(home.settings.preset_of(place_id)):
             rows = reply_rows(reader, actions, to_rows(warehouse.read(PLACES, of_place))[0], reviews)
             write(REPLY_CHECKS, of_review, REPLY_CHECKS.frame(rows))

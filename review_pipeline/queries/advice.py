@@ -9,6 +9,7 @@ from typing import NamedTuple
 from review_pipeline.queries.fixes import Fix, latest_of_each, read_burst_reviews, read_fixes
 from review_pipeline.queries.places import ReportPlace, every_listing
 from review_pipeline.reviews.fixes import LATELY, MIN_COMPLAINTS
+from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.catalogue.opposites import opposites
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.rows import grouped, marks
@@ -103,8 +104,11 @@ def _advise(
     def advise(place: ReportPlace) -> Advice:
         its_fixes, recommendation = [fix for fix in fixes if fix.place_id == place.place_id], None
         if rows := costliest([row for row in unhappy[place.place_id] if row["review_id"] not in in_bursts], its_fixes):
-            theme_id, is_shared = rows[0]["theme_id"], rows[0]["origin"] == "catalogue"
-            others = (tally(rival, theme_id) for rival in competitors[place] if is_shared)
+            # A competitor at which the problem was not looked for would seem to be free of it.
+            entry = load_catalogue().get(theme_id := rows[0]["theme_id"])
+            others = (
+                tally(rival, theme_id) for rival in competitors[place] if entry and entry.applies_to(rival.preset)
+            )
             compared = sorted((each for each in others if each.written_count), key=lambda each: -each.written_count)
             quotes = {row["review_id"]: row["quote"] for row in rows}
             named = theme_id, rows[0]["label"], rows[0]["remedy"]

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from review_pipeline.config.presets import Preset
 from review_pipeline.queries.view import View
 from review_pipeline.text.reader import PASSAGES
 from review_pipeline.text.scoring.models import Aspect, Label
@@ -28,11 +29,11 @@ class AspectPreview(NamedTuple):
     is_cut: bool  # Whether there are more reviews than were tried.
 
 
-def preview_aspect(view: View, aspect: Aspect) -> AspectPreview:
-    """Tries the aspect on the newest reviews whose clauses are stored. It stores nothing, and never asks Cortex."""
+def preview_aspect(view: View, aspect: Aspect, preset: Preset) -> AspectPreview:
+    """Tries the aspect on a preset's newest reviews whose clauses are stored. It stores and buys nothing."""
     from review_pipeline.text.scoring.local.aspects import AspectReader  # Slow to import.
 
-    own = [*view.directory.own_listings]
+    own = [each for each in view.directory.own_listings if view.home.settings.preset_of(each) == preset]
     rows = view.warehouse.select(_NEWEST.format(places=marks(own)), own) if own else []
     stored = view.reader.recall(PASSAGES, [row["review_text"] for row in rows[:_MAX_REVIEWS]])
     read = [row for row in rows[:_MAX_REVIEWS] if row["review_text"] in stored]

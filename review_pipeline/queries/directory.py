@@ -9,6 +9,7 @@ from typing import Literal
 
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem
+from review_pipeline.config.presets import Preset
 from review_pipeline.config.settings import Settings
 from review_pipeline.queries.scope import WHOLE_HOME, Scope
 from review_pipeline.reviews.groups import group_key
@@ -90,6 +91,11 @@ class Directory:
         """The shown businesses that are not competitors, in the order of their names."""
         own = ((key, self.shown[key]) for key in self.listings if self.role(key) != "competitor")
         return dict(sorted(own, key=lambda pair: pair[1].casefold()))
+
+    @cached_property
+    def own_presets(self) -> set[Preset]:
+        """The presets of those businesses, or the home's while there is none."""
+        return set(map(self._settings.preset_of, self.own)) or {self._settings.preset}
 
     @cached_property
     def own_listings(self) -> list[str]:

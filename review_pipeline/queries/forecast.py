@@ -1,6 +1,6 @@
 """What the next run would buy, and what each place costs to keep. Reads the archive, and writes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from review_pipeline.reviews.models import Request
 from review_pipeline.sources.outscraper.prices import usd_per_review
 
 if TYPE_CHECKING:
-    from review_pipeline.text.scoring.cortex.scorer import CortexScorer
+    from review_pipeline.text.reader import TextReader
 
 
 @dataclass(frozen=True)
@@ -52,15 +52,16 @@ def read_running_cost(home: Home, archive: Archive, place_id: str) -> RunningCos
     return running_cost_of(home.settings, habits, now)
 
 
-def cortex_usd(archive: Archive, cortex: "CortexScorer", place_ids: Sequence[str], unseen_count: int) -> float:
-    """What Cortex would cost for the texts that it has not scored, and for those that the pulls would bring."""
-    texts = {
-        version.review.review_text
-        for place_id in place_ids
-        for version in read_history(archive, place_id).versions
-        if version.review.review_text
-    }
-    return cortex.estimate_usd(sorted(texts)) + cortex.estimate_new_usd(unseen_count)
+def cortex_usd(archive: Archive, reader: "TextReader", unseen_counts: Mapping[str, int]) -> float:
+    """What Cortex would cost for these places' texts that it has not scored, and for those that pulls would bring."""
+    usd = 0.0
+    for its_reader, place_ids in reader.by_preset(unseen_counts).items():
+        if cortex := its_reader.cortex:
+            versions = (version for place_id in place_ids for version in read_history(archive, place_id).versions)
+            texts = {version.review.review_text for version in versions if version.review.review_text}
+            unseen_count = sum(unseen_counts[place_id] for place_id in place_ids)
+            usd += cortex.estimate_usd(sorted(texts)) + cortex.estimate_new_usd(unseen_count)
+    return usd
 
 
 def _forecast(home: Home, archive: Archive, place_id: str, full: bool, at_once: bool) -> Forecast:

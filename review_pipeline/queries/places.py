@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from review_pipeline.config.presets import Preset
 from review_pipeline.config.settings import Settings
 from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.presence.shortfall import falls_short
@@ -31,6 +32,7 @@ class ReportPlace:
     last_pulled_at: datetime | None
     covered_until: datetime | None
     elsewhere: Sequence["ReportPlace"] = field(default=(), compare=False)  # Its listings on other sites.
+    preset: Preset = "general"
 
     @property
     def listings(self) -> list["ReportPlace"]:
@@ -102,6 +104,7 @@ def list_places(settings: Settings, warehouse: Warehouse, only: Collection[str] 
             review_count=row.get("place_review_count"),
             last_pulled_at=pulled_at and file_ends.get((place_id, pulled_at), pulled_at),
             covered_until=row.get("covered_until"),
+            preset=settings.preset_of(place_id),
         )
 
     others = {key: ids[1:] for key, ids in directory.listings.items() if only is None or key in only}

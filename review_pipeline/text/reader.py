@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,11 +14,13 @@ from pydantic import TypeAdapter
 
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.store import Archive
-from review_pipeline.common.errors import ScorerUnavailable
+from review_pipeline.common.errors import ScorerUnavailable, UserError
 from review_pipeline.common.progress import show_progress
 from review_pipeline.config.home import Home
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.keywords.matcher import KeywordMatcher, load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
+from review_pipeline.text.lists.presets import list_in_use
 from review_pipeline.text.scoring.local.scorer import LocalScorer
 from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Passage, Scorer, Sentiment, Task
 from review_pipeline.warehouse.base import Warehouse
@@ -86,29 +88,55 @@ PASSAGES: CachedTask[str, tuple[Passage, ...]] = CachedTask(
 
 
 class TextReader:
-    """A home's lists and scorer. Each list is read on first use, so a broken one stops only what needs it."""
+    """The lists of one preset, by default the home's, and the scorer. `of` gives a place's.
 
-    def __init__(self, home: Home, archive: Archive, warehouse: Warehouse) -> None:
+    Each list is read on first use, so a broken one stops only what needs it.
+    """
+
+    def __init__(self, home: Home, archive: Archive, warehouse: Warehouse, preset: Preset | None = None) -> None:
         self._home, self._archive, self._warehouse = home, archive, warehouse
+        self._preset = preset or home.settings.preset
+        self._others: dict[Preset, TextReader] = {}
         self._local: dict[bool, LocalScorer] = {}
         self.is_scoring = home.settings.scorer != "off"
 
+    def of(self, place_id: str) -> "TextReader":
+        return self._of_preset(self._home.settings.preset_of(place_id))
+
+    def by_preset(self, place_ids: Iterable[str]) -> dict["TextReader", list[str]]:
+        found: dict[TextReader, list[str]] = {}
+        for place_id in place_ids:
+            found.setdefault(self.of(place_id), []).append(place_id)
+        return found
+
+    def _of_preset(self, preset: Preset) -> "TextReader":
+        if preset != self._preset and preset not in self._others:
+            self._others[preset] = TextReader(self._home, self._archive, self._warehouse, preset)
+        return self._others.get(preset, self)
+
+    @cached_property
+    def keywords_file(self) -> Path:
+        return list_in_use(self._home, self._home.keywords_file, self._preset)
+
     @cached_property
     def keywords(self) -> KeywordMatcher:
-        return KeywordMatcher(load_keywords(self._home.keywords_file))
+        return KeywordMatcher(load_keywords(self.keywords_file))
 
     @cached_property
     def aspects(self) -> tuple[Aspect, ...]:
-        return load_aspects(self._home.aspects_file)
+        return load_aspects(list_in_use(self._home, self._home.aspects_file, self._preset))
 
     @cached_property
     def cortex(self) -> "CortexScorer | None":
-        home, archive = self._home, self._archive
+        home, archive, others = self._home, self._archive, []
         if not home.settings.uses_cortex:
             return None
         from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 
-        return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects)
+        for preset in sorted(home.settings.presets):
+            with suppress(UserError):
+                others.append(self._of_preset(preset).aspects)
+        return CortexScorer(self._warehouse, archive, Budget(home, archive), home.settings, self.aspects, others)
 
     def scorer(self, task: CachedTask[Any, Any]) -> Scorer | None:
         if not self.is_scoring:

@@ -189,9 +189,9 @@ def test_forms_sent_at_once_each_count_once(app, tmp_path):
 
 def test_broken_settings_give_a_page_that_names_the_cause(app, tmp_path):
     with (tmp_path / "review_pipeline.toml").open("a") as file:
-        file.write("colour = 1\n")
+        file.write("flavour = 1\n")
     page = app.get("/")
-    assert page.status_code == 409 and "colour: no such setting" in page.text
+    assert page.status_code == 409 and "flavour: no such setting" in page.text
 
 
 SECRETS = st.text(st.sampled_from("aZ9 #'\"\\$=&?%+@/:,é"), min_size=1, max_size=12)

@@ -1,5 +1,6 @@
 import csv
 import io
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -49,7 +50,9 @@ def read(content, *places):
     content = content.encode() if isinstance(content, str) else content
     return {
         place.place_id: (place.name, set(place.groups), set(place.competitor_of), place.competitor, place.timezone)
-        for place in read_places(content, "places.csv", settings, Directory(settings), str).places
+        for place in read_places(
+            content, "places.csv", SimpleNamespace(settings=settings), Directory(settings), str
+        ).places
     }
 
 
@@ -165,7 +168,7 @@ def test_options_put_a_place_in_and_take_it_out(tmp_path):
 
 
 def listed(content):
-    return read_places(content, "sheet.csv", Settings(), Directory(Settings()), str).places
+    return read_places(content, "sheet.csv", SimpleNamespace(settings=Settings()), Directory(Settings()), str).places
 
 
 def test_a_scrapers_list_gives_its_places_by_url_and_title():

@@ -1,12 +1,13 @@
 """Keywords, aspects and people: three files, edited a row at a time."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from operator import attrgetter
+from pathlib import Path
 from typing import cast
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 from starlette.routing import Route
@@ -16,7 +17,10 @@ from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import edited, shown
 from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
+from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.common.errors import UserError
+from review_pipeline.common.files import write_atomically
+from review_pipeline.config.presets import Preset
 from review_pipeline.config.roles import Role
 from review_pipeline.queries.aspect_preview import AspectPreview, preview_aspect
 from review_pipeline.queries.people import most_named
@@ -24,6 +28,7 @@ from review_pipeline.queries.scope import NotFound
 from review_pipeline.text.keywords import matcher
 from review_pipeline.text.keywords.patterns import is_pattern, split_terms
 from review_pipeline.text.lists import aspects, people
+from review_pipeline.text.lists.presets import PRESETS, list_in_use, list_to_edit, preset_list
 from review_pipeline.text.scoring.models import Aspect
 from review_pipeline.text.words import fold
 
@@ -40,8 +45,31 @@ class _List:
     def path(self) -> str:
         return f"/settings/{self.name}"
 
+    def file(self, context: RequestContext) -> Path:
+        return context.home.root / f"{self.name}.csv"
+
+    def presets(self, context: RequestContext) -> Sequence[Preset]:
+        """The presets to choose from: none, unless the list can differ between the home's places."""
+        presets = context.home.settings.presets
+        return presets if presets[1:] and self.name != "people" else []
+
+    def preset(self, context: RequestContext) -> Preset:
+        presets = context.home.settings.presets
+        asked = context.query.get("preset", presets[0])
+        if asked not in presets:
+            raise NotFound("No place is of this kind of business any more.")
+        return presets[presets.index(asked)]
+
+    def address(self, context: RequestContext, tail: str = "", **query: str) -> str:
+        """A page of the list, for the same preset as this request."""
+        query = ({"preset": self.preset(context)} if self.presets(context) else {}) | query
+        return f"{self.path}{tail}?{urlencode(query)}".rstrip("?")
+
     def open(self, context: RequestContext) -> EditedList:
-        return EditedList(attrgetter(f"{self.name}_file")(context.home), self.columns, self.load)
+        if self.name == "people":
+            return EditedList(self.file(context), self.columns, self.load)
+        which = context.home, self.file(context), self.preset(context)
+        return EditedList(list_in_use(*which), self.columns, self.load, save_as=list_to_edit(*which))
 
 
 _ASPECTS = _List("aspects", aspects.COLUMNS, aspects.load_aspects)
@@ -58,8 +86,11 @@ def overview(kind: _List, context: RequestContext) -> Response:
     found = []
     with suppress(UserError):  # The list can be edited while the warehouse is away.
         found = most_named(context.view) if kind.name == "people" else []
+    home_file, presets = kind.file(context), kind.presets(context)
     return context.page(
         "settings/list.html",
+        labels={preset: PRESET_LABELS[preset][0] for preset in presets},
+        sharing=[preset for preset in presets if list_to_edit(context.home, home_file, preset) == home_file],
         kind=kind,
         page=rows,
         values_of=_values,
@@ -88,7 +119,7 @@ def preview(context: RequestContext) -> Response:
     """The aspect's form again, with what was typed and the reviews that it would match."""
     typed = _as_cells({column: context.text(column) for column in _ASPECTS.columns})
     (aspect,) = cast(tuple[Aspect], _ASPECTS.open(context).trial(typed))
-    return row_form(_ASPECTS, context, preview_aspect(context.view, aspect))
+    return row_form(_ASPECTS, context, preview_aspect(context.view, aspect, _ASPECTS.preset(context)))
 
 
 def save(kind: _List, context: RequestContext) -> Response:
@@ -101,18 +132,28 @@ def save(kind: _List, context: RequestContext) -> Response:
         if changes or not row:
             file.save(row.key if row else None, changes, json.loads(context.text("cells") or "[]"))
             context.refresh_tables()
-    return context.redirect(kind.path, f"“{context.text(kind.columns[0])}” is saved.")
+    return context.redirect(kind.address(context), f"“{context.text(kind.columns[0])}” is saved.")
 
 
 def remove(kind: _List, context: RequestContext) -> Response:
     with context.site.editing:
         file = kind.open(context)
         if not (row := file.rows.get(context.text("row"))):
-            return context.redirect(kind.path, "That was removed already.")
+            return context.redirect(kind.address(context), "That was removed already.")
         file.remove(row.key)
     context.refresh_tables()
-    undo = f"{kind.path}/row", {**row.values, "cells": json.dumps(row.cells)}
-    return context.redirect(kind.path, f"“{row.values[kind.columns[0]]}” is removed.", undo)
+    undo = kind.address(context, "/row"), {**row.values, "cells": json.dumps(row.cells)}
+    return context.redirect(kind.address(context), f"“{row.values[kind.columns[0]]}” is removed.", undo)
+
+
+def separate(kind: _List, context: RequestContext) -> Response:
+    """Takes one preset off the home's edited list, and starts a list for it from the shipped one."""
+    file, preset = kind.file(context), kind.preset(context)
+    with context.site.editing:
+        if not (own := preset_list(file, preset)).exists():
+            write_atomically(own, (PRESETS / preset / file.name).read_bytes())
+    context.refresh_tables()
+    return context.redirect(kind.address(context), "This kind of business now has its own list.")
 
 
 def _as_cells(typed: Mapping[str, str]) -> dict[str, str]:
@@ -161,6 +202,7 @@ def _routes(kind: _List) -> list[Route]:
 
 ROUTES = [
     *(route for kind in _LISTS for route in _routes(kind)),
+    *(post(f"{kind.path}/separate", partial(separate, kind), role=Role.OPERATOR) for kind in _LISTS[:2]),
     get(f"{_ASPECTS.path}/preview", partial(row_form, _ASPECTS), role=Role.OPERATOR),
     post(f"{_ASPECTS.path}/preview", preview, partial(row_form, _ASPECTS), role=Role.OPERATOR),
 ]

@@ -13,6 +13,7 @@ from review_pipeline.actions.places import (
     forget_fields,
     remove_places,
     save_places,
+    save_preset,
     stranded_competitors,
 )
 from review_pipeline.app import choices
@@ -21,13 +22,15 @@ from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.forms import blaming
 from review_pipeline.app.paging import searched
 from review_pipeline.app.routing import get, post
+from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.archive.merges import Merges
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.config.roles import Role
-from review_pipeline.config.settings import Place, Settings, competitor_clashes, group_clashes
+from review_pipeline.config.settings import Place, Settings, competitor_clashes, group_clashes, preset_clashes
 from review_pipeline.outputs.formats import counted
 from review_pipeline.outputs.messages.audiences import paused_address_notes
 from review_pipeline.queries.check_price import CheckPrice, price_new_places, rates_of
+from review_pipeline.queries.preset_notes import preset_notes
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.sites import business_of, is_google, listing_id, listing_ids, site_name, site_of
@@ -56,6 +59,7 @@ def overview(context: RequestContext) -> Response:
         page=searched(context, place_ids, words),
         name_counts=Counter(map(directory.name, place_ids)),
         site_name=_site_name,
+        kinds=PRESET_LABELS,
         listings_of=partial(_listings, context),
         max_bytes=place_list.MAX_FILE_BYTES,
         price=_new_places(context),
@@ -85,6 +89,7 @@ def entry(context: RequestContext) -> Response:
         listing_ids=_listings(context, place_id),
         site_name=_site_name,
         rates=rates_of(settings, (listing_id(site, place_id) for site in SITES)),
+        kinds=_kinds(settings, place_id),
         zones=choices.zones(),
         nearby_usd=NEARBY_LIMIT * settings.usd_per_place,
     )
@@ -94,18 +99,25 @@ def save(context: RequestContext) -> Response:
     place_id = asked_place(context)
     with context.site.editing:
         home = context.home.reread()
-        if place_id not in home.settings.tracked:
+        before, is_imported = home.settings, context.view.directory.role(place_id) == "imported"
+        if place_id not in before.tracked and not is_imported:
             raise UserError("This place has been removed meanwhile. Bring it back first.")
-        current = _values(home.settings, place_id)
+        current = _values(before, place_id)
+        current = {"preset": current["preset"]} if is_imported else current
         changes = edited(context, current)
-        if new_group := context.text("new_group"):
+        if (new_group := context.text("new_group")) and not is_imported:
             changes["groups"] = [*changes.get("groups", current["groups"]), new_group]
-        if changes:
-            place = _checked(home.settings, place_id, changes, "new_group" if new_group else "groups")
+        if changes and not is_imported:
+            place = _checked(before, place_id, changes, "new_group" if new_group else "groups")
             emptied = [name for name in ("name", "timezone") if changes.get(name) == ""]
-            forget_fields(save_places(home, [place]), place_id, emptied)
-            context.refresh_tables()
-    return context.redirect("/settings/places", "Saved.")
+            home = forget_fields(save_places(home, [place]), place_id, emptied)
+        if "preset" in changes:
+            with blaming("preset"):
+                home = save_preset(home, place_id, changes["preset"])
+    notes = [*preset_notes(before, home)]  # Before the run, which would lower the price.
+    if changes:
+        context.refresh_tables()
+    return context.redirect("/settings/places", " ".join(["Saved.", *notes]))
 
 
 def add_listing(context: RequestContext) -> Response:
@@ -146,8 +158,8 @@ def add_from_file(context: RequestContext) -> Response:
         home, successor = context.home.reread(), Merges(context.view.archive).successor
         sheet, directory = uploads[0], context.view.directory
         consents = {name: bool(context.text(name)) for name in ("bring_back", "change_roles")}
-        listed = place_list.read_places(sheet.content, sheet.name, home.settings, directory, successor, (), **consents)
-        save_places(home, listed.places)
+        listed = place_list.read_places(sheet.content, sheet.name, home, directory, successor, (), **consents)
+        listed.warnings.extend(preset_notes(home.settings, save_places(home, listed.places, listed.groups)))
     context.refresh_tables()
     added = sum(directory.role(place.place_id) in (None, "imported") for place in listed.places)
     read = counted(len(listed.places) + len(listed.left_removed), "place")
@@ -186,13 +198,24 @@ def _values(settings: Settings, place_id: str) -> Values:
         "role": "competitor" if place.competitor else "own",
         "competitor_of": list(place.competitor_of),
         "groups": [spellings.get(group_key(name), name) for name in place.groups],
+        "preset": settings.own_preset(place_id) or "",
         "timezone": place.timezone or "",
         "always_full": "on" if place.always_full else "",
     }
 
 
+def _kinds(settings: Settings, place_id: str) -> dict[str, object]:
+    entry = settings.entry_of(place_id)
+    is_given = entry and any(settings.group_entry(name).preset for name in entry.groups)
+    source = "the places beside it" if entry and entry.competitor else "its group" if is_given else "under General"
+    now = "" if settings.own_preset(place_id) else f": {PRESET_LABELS[settings.preset_of(place_id)][0]}"
+    return {"": f"As {source}{now}", **PRESET_LABELS}
+
+
 def _checked(settings: Settings, place_id: str, changes: Values, groups_field: str) -> Place:
-    fields: dict[str, object] = {name: changes[name] or None for name in changes.keys() & {"name", "timezone"}}
+    fields: dict[str, object] = {
+        name: changes[name] or None for name in changes.keys() & {"name", "timezone", "preset"}
+    }
     fields |= {name: changes[name] for name in changes.keys() & {"groups", "competitor_of"}}
     if "always_full" in changes:
         fields["always_full"] = bool(changes["always_full"])
@@ -207,9 +230,12 @@ def _checked(settings: Settings, place_id: str, changes: Values, groups_field: s
             checked_place(place_id=place_id, **{name: value})
     place = checked_place(place_id=place_id, **fields)
     after = settings.tracked[place_id].model_copy(update=place.model_dump(exclude_unset=True))
+    after = after.model_copy(update={"preset": None}) if changes.get("preset") == "" else after
     everyone = [*(each for each in settings.places if each.place_id != place_id), after]
     if clash := group_clashes(everyone).get(place_id):
         raise FieldErrors({groups_field: clash})
+    if clash := preset_clashes([after], settings.group_entries).get(place_id):
+        raise FieldErrors({"preset": f"{clash}."})
     if competitor_clashes(everyone):
         raise FieldErrors({"role": "Only your own places have competitors. Remove or move this one’s first."})
     return place

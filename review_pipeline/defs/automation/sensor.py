@@ -33,6 +33,7 @@ from review_pipeline.queries.backup import backup_inputs
 from review_pipeline.queries.health import read_health
 from review_pipeline.queries.next_due import next_round_at
 from review_pipeline.queries.schedule import schedule_fault
+from review_pipeline.text.lists.presets import with_preset_lists
 from review_pipeline.warehouse import tables
 
 _TICK_SECONDS = 30  # Dagster gives a tick a minute; places that are not reached wait for the next.
@@ -157,8 +158,7 @@ def _is_round_due_by_time(home: Home, archive: Archive, place_ids: Sequence[str]
 def _shared_inputs(home: Home, mirror: Mirror) -> str:
     return fingerprint(
         home.settings.model_dump(exclude={"places"}),
-        home.keywords_file.read_bytes(),
-        home.aspects_file.read_bytes(),
+        [file.exists() and file.read_bytes() for file in with_preset_lists(home.keywords_file, home.aspects_file)],
         home.people_file.exists() and home.people_file.read_bytes(),
         mirror.warehouse.identity,
         schedule_fault(home, mirror.archive.locks),

@@ -14,7 +14,9 @@ from review_pipeline.sources.files.sheets import Table, read_tables
 from review_pipeline.sources.files.site_clues import site_of_link
 
 _CONTACT = ("phone", "email", "signature")
-COLUMNS = ("place_id", "name", "group", "competitor_of", "competitor", "timezone", *_CONTACT)
+# The columns that describe the row's group, each with its field of a [[groups]] entry.
+OF_GROUP = {"logo": "logo", "color": "color"} | {f"group_{name}": name for name in ("preset", "phone", "signature")}
+COLUMNS = ("place_id", "name", "group", "competitor_of", "competitor", "timezone", "preset", *_CONTACT, *OF_GROUP)
 _HEADINGS = {bare_key(name): name for name in COLUMNS} | {
     "googleplaceid": "place_id",
     "placename": "name",
@@ -24,6 +26,9 @@ _HEADINGS = {bare_key(name): name for name in COLUMNS} | {
     "telephone": "phone",
     "emailaddress": "email",
     "iscompetitor": "competitor",
+    "kindofbusiness": "preset",
+    **dict.fromkeys(("grouplogo", "brandlogo"), "logo"),
+    **{whose + word: "color" for whose in ("", "group", "brand") for word in ("color", "colour")},
 }
 # Read as the column only where the sheet has no better one, and for a place, only if they hold Google's links.
 _STAND_INS = {
@@ -136,7 +141,9 @@ def _is_googles(cells: Iterable[object]) -> bool:
 def _unread_columns(table: Table) -> Iterator[str]:
     """The headings that are not read. A near miss raises: a misspelt `competitor` would make all places own ones."""
     present = set(map(_column, table.header))
-    absent = [name for name in COLUMNS if name not in {*present, *_CONTACT}]  # Exports have email_1 and the like.
+    absent = [
+        name for name in COLUMNS if name not in {*present, *_CONTACT, *OF_GROUP}
+    ]  # Exports have email_1 and the like.
     for heading in table.header:
         if heading and not _column(heading):
             if meant := get_close_matches(heading.lower(), absent, n=1, cutoff=0.8):

@@ -1,14 +1,22 @@
 """The user's aspect list."""
 
+from functools import cache
 from pathlib import Path
 
 from review_pipeline.text.lists.files import ListFile
+from review_pipeline.text.lists.presets import PRESETS
 from review_pipeline.text.scoring.models import Aspect
 
 COLUMNS = ("aspect", "description", "words")
 MAX_ASPECTS = 50
 MAX_NAME_CHARS = 30  # Cortex's limit; held everywhere so that a list works with either scorer.
 MAX_DESCRIPTION_CHARS = 500
+
+
+@cache
+def shipped_aspects() -> tuple[tuple[Aspect, ...], ...]:
+    """Each preset's list."""
+    return tuple(map(load_aspects, sorted(PRESETS.glob("*/aspects.csv"))))
 
 
 def load_aspects(path: Path) -> tuple[Aspect, ...]:

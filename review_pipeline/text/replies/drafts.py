@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.contact import Contact
 from review_pipeline.config.home import Home
+from review_pipeline.config.presets import Preset
 from review_pipeline.text.reader import TextReader
 from review_pipeline.text.replies.checking import check_reply
 from review_pipeline.text.replies.privacy import is_private
@@ -45,14 +47,26 @@ class Draft:
 
 
 class Drafter:
-    def __init__(self, home: Home, reader: TextReader) -> None:
-        self._is_private = is_private(home.settings.preset)
+    """Drafts for the places of one preset, by default the home's. `of` gives a place's drafter."""
+
+    def __init__(self, home: Home, reader: TextReader, preset: Preset | None = None) -> None:
+        self._home, self._reader, self._preset = home, reader, preset or home.settings.preset
+        self._is_private, self._others = is_private(self._preset), dict[Preset, Drafter]()
         self.problem: str | None = None  # A broken file stops only the owner's own templates.
         try:
-            own = [each for each in own_templates(home) if not is_retired(each)]
+            self._templates = [each for each in own_templates(home) if not is_retired(each)]
         except UserError as error:
-            own, self.problem = [], str(error)
-        self._own = [each for each in own if not (self._is_private and privacy_fault(reader, each.reply))]
+            self._templates, self.problem = [], str(error)
+
+    def of(self, place_id: str) -> "Drafter":
+        if (preset := self._home.settings.preset_of(place_id)) != self._preset and preset not in self._others:
+            self._others[preset] = Drafter(self._home, self._reader, preset)
+        return self._others.get(preset, self)
+
+    @cached_property
+    def _own(self) -> list[Template]:
+        meant = (each for each in self._templates if each.preset in (None, self._preset))
+        return [each for each in meant if not (self._is_private and privacy_fault(self._reader, each.reply))]
 
     def drafts(self, subject: Subject, business: Business, turn: int = 0, recent: Collection[str] = ()) -> list[Draft]:
         """The drafts to choose from, the best first. Equals take turns by `turn`, and those in `recent` are avoided."""

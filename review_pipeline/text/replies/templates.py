@@ -8,9 +8,10 @@ from pathlib import Path
 
 from review_pipeline.common.errors import FieldErrors
 from review_pipeline.config.home import Home
+from review_pipeline.config.presets import Preset, preset_named
 from review_pipeline.text.lists.files import ListFile
 
-COLUMNS = ("name", "stars", "topic", "language", "reply")
+COLUMNS = ("name", "stars", "topic", "language", "reply", "preset")
 NO_TEXT, KIND_WORDS = "no text", "kind words"  # Topics beside the kinds, themes and aspects. The second has low stars.
 MOST_CHARACTERS = 4000
 RETIRED_FILE = Path(__file__).parent / "data" / "retired.csv"
@@ -28,6 +29,7 @@ class Template:
     topics: tuple[str, ...]  # Empty for any.
     language: str
     reply: str
+    preset: Preset | None = None  # None for every kind of business.
 
 
 def templates_file(home: Home) -> Path:
@@ -73,9 +75,13 @@ def parse_template(cells: Mapping[str, str]) -> Template:
     elif unknown := [name for name in PLACEHOLDER.findall(reply) if name.lower() not in _PLACEHOLDERS]:
         known = ", ".join(f"`{{{name}}}`" for name in _PLACEHOLDERS)
         problems["reply"] = f"Only {known} can be filled in, not `{{{unknown[0][:20]}}}`."
+    try:
+        preset = None if (kind := cells.get("preset", "")).lower() in ("", "any", "all") else preset_named(kind)
+    except ValueError as error:
+        problems["preset"] = f"{error}."
     if problems:
         raise FieldErrors(problems)
-    return Template(cells["name"], stars, parse_topics(cells["topic"]), language, reply)
+    return Template(cells["name"], stars, parse_topics(cells["topic"]), language, reply, preset)
 
 
 def parse_topics(cell: str) -> tuple[str, ...]:

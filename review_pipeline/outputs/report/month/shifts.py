@@ -1,7 +1,7 @@
 """What got better and worse since the month or the quarter before, and whether it is more than chance."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, variance
 
@@ -41,27 +41,34 @@ class Shift:
         return abs(self.z) >= _CLEAR_FROM_Z
 
 
-def find_shifts(now: MonthFigures, before: MonthFigures) -> list[Shift] | None:
-    """The changes from one period to the next, the surest first. None where either has too few reviews to tell."""
+def find_shifts(now: MonthFigures, before: MonthFigures, presets: Mapping[str, str] = {}) -> list[Shift] | None:
+    """The changes from one period to the next, the surest first. None where either has too few reviews to tell.
+
+    `presets` has each listing's. A topic is compared among the reviews of the kinds of business that have it.
+    """
     if min(len(now.reviews), len(before.reviews)) < COMPARED_FROM_REVIEWS:
         return None
     shifts = [
         _of_stars(now.reviews, before.reviews),
         _of_share("One or two stars", Share(now.low, now.reviews), Share(before.low, before.reviews), -1),
         _of_share("Replied to", Share(now.replied, now.reviews), Share(before.replied, before.reviews), 1),
-        *_of_aspects(*([review for review in month.reviews if review.label] for month in (now, before))),
+        *_of_aspects(
+            *([review for review in month.reviews if review.label] for month in (now, before)), presets=presets
+        ),
     ]
     return sorted((shift for shift in shifts if abs(shift.z) >= _SHOWN_FROM_Z), key=lambda s: (-abs(s.z), s.name))
 
 
-def _of_aspects(now: Reviews, before: Reviews) -> Iterator[Shift]:
-    if min(len(now), len(before)) < COMPARED_FROM_REVIEWS:
-        return
-    said_now, said_before = by_aspect(now), by_aspect(before)
-    for aspect in said_now.keys() | said_before.keys():
+def _of_aspects(now: Reviews, before: Reviews, *, presets: Mapping[str, str]) -> Iterator[Shift]:
+    said = by_aspect(now), by_aspect(before)
+    for aspect in said[0].keys() | said[1].keys():
+        of_it = [each.get(aspect, Labelled()) for each in said]
+        kinds = {presets.get(review.place_id) for each in of_it for review in each.reviews}
+        among = [[review for review in month if presets.get(review.place_id) in kinds] for month in (now, before)]
+        if min(map(len, among)) < COMPARED_FROM_REVIEWS:
+            continue
         for name, label, direction in (("criticised", "negative", -1), ("praised", "positive", 1)):
-            share_now = Share(said_now.get(aspect, Labelled()).having(label), now)
-            share_before = Share(said_before.get(aspect, Labelled()).having(label), before)
+            share_now, share_before = (Share(each.having(label), read) for each, read in zip(of_it, among, strict=True))
             yield _of_share(f"{heading(aspect)} {name}", share_now, share_before, direction, "read for topics", aspect)
 
 

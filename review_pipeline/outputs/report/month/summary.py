@@ -128,7 +128,8 @@ class MonthSummary:
 
     @cached_property
     def shifts(self) -> list[Shift] | None:
-        return find_shifts(*(each.figures for each in self.compared))
+        now, before = (each.figures for each in self.compared)
+        return find_shifts(now, before, {each.place_id: each.preset for row in self.own for each in row.place.listings})
 
     @property
     def moved_ratings(self) -> list[PlaceRating]:

@@ -11,6 +11,7 @@ from review_pipeline.outputs.report.estimates import share_estimate
 from review_pipeline.outputs.report.records import PlaceRecords
 from review_pipeline.outputs.report.sections.comparison import Rank, theme_title
 from review_pipeline.outputs.report.sections.fixes import trend_after_fixes
+from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.text.theme_mentions import ThemeName
 from review_pipeline.text.theme_ranking import MIN_REVIEWS, SHOWN
@@ -98,13 +99,14 @@ class ProblemCell(NamedTuple):
 
 class ProblemTable(NamedTuple):
     problems: Sequence[ThemeName]
-    rows: Sequence[tuple[Rank, Sequence[ProblemCell]]]
+    rows: Sequence[tuple[Rank, Sequence[ProblemCell | None]]]  # None where it was not looked for.
 
 
 def compare_problems(ranks: Sequence[Rank]) -> ProblemTable | None:
     """The catalogue's problems at these places: one's own commonest, then the competitors'.
 
-    A problem that an owner added is looked for at one place only, so it is not compared.
+    A problem that an owner added is looked for at one place only, so it is not compared. One that only some
+    trades can have is compared among those.
     """
     read = [rank for rank in ranks if rank.read_count]
     totals = sum((rank.themes for rank in read), Counter[ThemeName]())
@@ -119,21 +121,35 @@ def compare_problems(ranks: Sequence[Rank]) -> ProblemTable | None:
     )[:_COMPARED]
     if len(read) < 2 or not problems:
         return None
-    read_count = sum(rank.read_count for rank in read)
-    return ProblemTable(
-        problems, [(rank, [_cell(rank, one, totals[one], read_count) for one in problems]) for rank in read]
-    )
+    columns = [_column(read, problem, totals[problem]) for problem in problems]
+    return ProblemTable(problems, list(zip(read, zip(*columns, strict=True), strict=True)))
 
 
-def _cell(rank: Rank, problem: ThemeName, total: int, read_count: int) -> ProblemCell:
+def _column(ranks: Sequence[Rank], problem: ThemeName, total: int) -> list[ProblemCell | None]:
+    entries = [each for each in load_catalogue().values() if (each.kind, each.name) == (problem.kind, problem.label)]
+
+    def read_for_it(rank: Rank) -> int:
+        if not rank.place:
+            return sum(map(read_for_it, rank.members)) if rank.members else rank.read_count
+        # The tables can be a round behind a change of preset, and what they hold was looked for.
+        is_looked_for = rank.themes[problem] or any(each.applies_to(rank.place.preset) for each in entries)
+        return rank.read_count if is_looked_for else 0
+
+    counts = list(map(read_for_it, ranks))
+    all_read = sum(counts)
+    return [
+        _cell(rank, problem, total, read, all_read - read) if read else None
+        for rank, read in zip(ranks, counts, strict=True)
+    ]
+
+
+def _cell(rank: Rank, problem: ThemeName, total: int, read_here: int, read_elsewhere: int) -> ProblemCell:
     count, title = rank.themes[problem], theme_title(problem)
-    if rank.read_count < _SHARE_FROM_REVIEWS:
+    if read_here < _SHARE_FROM_REVIEWS:
         return ProblemCell(title, None, None)
-    here, others = share_estimate(count, rank.read_count), share_estimate(total - count, read_count - rank.read_count)
+    here, others = share_estimate(count, read_here), share_estimate(total - count, read_elsewhere)
     assert here
-    assert others
+    if rank.caveat or not others or read_elsewhere < _SHARE_FROM_REVIEWS:
+        return ProblemCell(title, here.value, None)
     is_more, is_less = here.low > others.high and count >= MIN_REVIEWS, here.high < others.low
-    is_comparable = not rank.caveat and read_count - rank.read_count >= _SHARE_FROM_REVIEWS
-    return ProblemCell(
-        title, here.value, ("more" if is_more else "less" if is_less else None) if is_comparable else None
-    )
+    return ProblemCell(title, here.value, "more" if is_more else "less" if is_less else None)

@@ -38,6 +38,11 @@ class Buyer:
     def unpaid(self, jobs: Sequence[Job]) -> list[Job]:
         return self._wanted(jobs, self._pasts(jobs))
 
+    def paid(self, asks: Sequence[Ask]) -> dict[Ask, str]:
+        """The answers that the store has, in the order asked. Buys nothing."""
+        pasts = self._pasts([asks]) if asks else {}
+        return {ask: answer for ask in asks if (answer := pasts[ask].answer_json)}
+
     def answers(self, jobs: Sequence[Job]) -> dict[Ask, str]:
         """JSON of the question's shape, for each ask that has an answer. Earlier jobs are bought first."""
         if not jobs:

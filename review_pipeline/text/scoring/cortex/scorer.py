@@ -16,10 +16,11 @@ from review_pipeline.archive.store import Archive
 from review_pipeline.common.problems import Problem
 from review_pipeline.config.settings import Settings
 from review_pipeline.text.language import detect_language
+from review_pipeline.text.lists.aspects import shipped_aspects
 from review_pipeline.text.scoring.cortex import questions
 from review_pipeline.text.scoring.cortex.answers import OVERALL, Labels, Phrases, ReviewAnswer, Summary
 from review_pipeline.text.scoring.cortex.buyer import Buyer, Job
-from review_pipeline.text.scoring.cortex.questions import Ask, count_tokens
+from review_pipeline.text.scoring.cortex.questions import Ask, Question, count_tokens
 from review_pipeline.text.scoring.cortex.store import AnswerStore
 from review_pipeline.text.scoring.models import Aspect, AspectOpinion, Clause, Label, Sentiment, Task
 from review_pipeline.warehouse.base import Warehouse
@@ -51,24 +52,19 @@ class CortexScorer:
         budget: Budget,
         settings: Settings,
         aspects: Sequence[Aspect],
+        lists_in_use: Sequence[Sequence[Aspect]] = (),
     ) -> None:
+        """`lists_in_use` has the aspects of the home's other presets, each of which asks its own questions."""
         if not isinstance(warehouse, SnowflakeWarehouse):
             raise TypeError("Cortex runs on Snowflake only")
         self._model = settings.cortex_model
         self._aspects = aspects
         self._store = AnswerStore(warehouse, archive)
         self._buyer = Buyer(warehouse, self._store, budget, archive.locks)
-        self._categories = [
-            aspect.name
-            for aspect in aspects
-            if len(aspect.name) <= _MAX_CATEGORY_CHARS and aspect.name.casefold() != OVERALL
-        ]
-        names = self._categories or ["experience"]  # Whether the list may be empty is not documented.
-        self._labels = [
-            questions.labels_question(names[start : start + _MAX_CATEGORIES], settings)
-            for start in range(0, len(names), _MAX_CATEGORIES)
-        ]
-        self._reading = questions.reading_question(aspects, settings)
+        self._categories = _categories(aspects)
+        *self._labels, self._reading = _questions(aspects, settings)
+        self._in_use = [question for each in lists_in_use for question in _questions(each, settings)]
+        self._of_other_lists = [_questions(each, settings) for each in (*lists_in_use, *shipped_aspects())]
         self._summary = questions.summary_question(settings)
         self._phrases = questions.phrases_question(settings)
 
@@ -101,22 +97,24 @@ class CortexScorer:
     def label_clauses(self, clauses: Sequence[Clause]) -> Mapping[Clause, Label]:
         """Labels each clause with the questions for reviews, so one that is a whole review costs nothing more."""
         languages = {text: detect_language(text) for text in {clause.review_text for clause in clauses}}
-        asks = {
-            clause: Ask(self._labels[0], clause.text)
-            for clause in clauses
-            if _suits_ai_sentiment(clause.text, languages[clause.review_text])
-        }
-        answers = self._buyer.answers([[ask] for ask in asks.values()])
-        found = {clause: Labels.model_validate_json(answers[ask]) for clause, ask in asks.items() if ask in answers}
+        suited = [clause for clause in clauses if _suits_ai_sentiment(clause.text, languages[clause.review_text])]
+        answers = self._any_answers(suited, self._labels[0], [asked[0] for asked in self._of_other_lists])
+        found = {clause: Labels.model_validate_json(answer) for clause, answer in answers.items()}
         results = {clause: labels.of(OVERALL) or "neutral" for clause, labels in found.items() if labels.categories}
 
-        left = [clause for clause in clauses if clause not in results and (clause in found or clause not in asks)]
-        asks = {clause: Ask(self._reading, clause.text) for clause in left}
-        answers = self._buyer.answers([[ask] for ask in asks.values()])
-        readings = {
-            clause: ReviewAnswer.model_validate_json(answers[ask]) for clause, ask in asks.items() if ask in answers
-        }
-        return results | {clause: reading.label for clause, reading in readings.items()}
+        settled = results.keys() | (set(suited) - found.keys())
+        left = [clause for clause in clauses if clause not in settled]
+        answers = self._any_answers(left, self._reading, [asked[-1] for asked in self._of_other_lists])
+        return results | {clause: ReviewAnswer.model_validate_json(answer).label for clause, answer in answers.items()}
+
+    def _any_answers(self, clauses: Sequence[Clause], own: Question, others: Sequence[Question]) -> dict[Clause, str]:
+        """A clause's label does not depend on the aspects, so one that was paid for under another preset's serves."""
+        asked = {each.key: each for each in (own, *others)}.values()
+        paid = self._buyer.paid([Ask(question, clause.text) for question in asked for clause in clauses])
+        answers = {ask.text: answer for ask, answer in reversed(paid.items())}
+        bought = self._buyer.answers([[Ask(own, clause.text)] for clause in clauses if clause.text not in answers])
+        answers |= {ask.text: answer for ask, answer in bought.items()}
+        return {clause: answers[clause.text] for clause in clauses if clause.text in answers}
 
     def summarise(self, items: Sequence[tuple[str, str, Sequence[str]]]) -> list[tuple[str, str | None] | None]:
         """For each kind ("issue" or "strength"), aspect and quotes: a summary and a remedy, or None for now."""
@@ -149,7 +147,7 @@ class CortexScorer:
     def failures(self) -> Counter[str]:
         """Of the texts that failed and still have no answer, how many had each error."""
         self._store.catch_up()
-        rows = self._store.failures([*self._labels, self._reading, self._summary, self._phrases])
+        rows = self._store.failures([*self._labels, self._reading, *self._in_use, self._summary, self._phrases])
         return Counter({row["text_sha256"]: row["error"] for row in rows}.values())
 
     def probe(self) -> bool:
@@ -190,6 +188,20 @@ class CortexScorer:
                 label = "mixed" if len(labels) > 1 else next(iter(labels), None)
             if label:
                 yield AspectOpinion(aspect.name, label, quote)
+
+
+def _categories(aspects: Sequence[Aspect]) -> list[str]:
+    return [each.name for each in aspects if len(each.name) <= _MAX_CATEGORY_CHARS and each.name.casefold() != OVERALL]
+
+
+def _questions(aspects: Sequence[Aspect], settings: Settings) -> list[Question]:
+    """AI_SENTIMENT's for each group of categories, and last AI_COMPLETE's."""
+    names = _categories(aspects) or ["experience"]  # Whether the list may be empty is not documented.
+    groups = (names[start : start + _MAX_CATEGORIES] for start in range(0, len(names), _MAX_CATEGORIES))
+    return [
+        *(questions.labels_question(each, settings) for each in groups),
+        questions.reading_question(aspects, settings),
+    ]
 
 
 def _suits_ai_sentiment(text: str, language: str | None) -> bool:
