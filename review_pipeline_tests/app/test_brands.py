@@ -131,6 +131,16 @@ def test_an_email_has_the_groups_name_and_its_logo_inline_beside_the_report(copi
     assert shown_in(part(mail, "html"), {*wanted, "data:", "#00695c", "pipeline"}) == wanted
 
 
+def test_a_broken_logo_is_told_to_the_operator_and_the_clients_email_goes_without_it(copied):
+    (copied.home.root / "acme.png").write_text("<svg/>")
+    with mail_server() as box:
+        addresses = {URLS_VARIABLE: box.url(), f"{URLS_VARIABLE}_ACME": box.url("ann@example.com")}
+        send_alerts(replace(copied.home, overrides=addresses), copied.mirror, health_of(copied))
+    to_operator, to_client = (part(mail, "html") for mail in box.mails)
+    assert "Acme goes without its logo. The logo is an SVG" in to_operator
+    assert "logo" not in to_client
+
+
 def test_logos_come_back_from_the_backup_even_if_one_was_lost_meanwhile(unpulled, tmp_path):
     (drive := tmp_path / "drive").mkdir()
     home = choose_backup_folder(unpulled, archive := open_archive(unpulled), drive)

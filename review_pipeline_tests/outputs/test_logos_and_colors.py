@@ -86,7 +86,7 @@ def test_a_logos_name_leads_to_nothing_outside_the_home(tmp_path):
 
 
 def test_commands_start_without_pillow():
-    code = "import sys, review_pipeline.config.logos; sys.exit('PIL' in sys.modules)"
+    code = "import sys, review_pipeline.queries.brand, review_pipeline.cli.adding; sys.exit('PIL' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

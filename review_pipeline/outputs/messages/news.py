@@ -15,6 +15,7 @@ from review_pipeline.outputs.messages.review_items import alarm_items, case_item
 from review_pipeline.outputs.messages.troubles import failure_items, health_items
 from review_pipeline.queries.alarms import read_alarms
 from review_pipeline.queries.backup import backup_note
+from review_pipeline.queries.brand import logo_problems
 from review_pipeline.queries.cases import list_cases, most_pressing_first
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.scope import Scope
@@ -135,6 +136,8 @@ class News:
         ]
         if not scope.group and (note := backup_note(self.home, self._archive)):
             items.append(Item([f"backup {week}"], NOTES, line=note, is_quiet=True))
+        if not scope.group and (problems := logo_problems(self.home)):
+            items.append(Item([f"logos {week}"], NOTES, line=" ".join(problems), is_quiet=True))
         items = [item for item in items if item.section in FOR_GROUPS or not scope.group]
         recent = (item for item in items if item.at is None or item.at >= start)
         return list({(item.place_id, item.keys[0]): item for item in recent}.values())

@@ -8,9 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
-
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.tabular import (
     HEADER_SEARCH_ROWS,
@@ -112,6 +109,8 @@ def _check_package(package: zipfile.ZipFile, packed_bytes: int) -> None:
 
 
 def _read_sheets(content: bytes, hints: Hints) -> list[Table]:
+    from openpyxl import load_workbook  # Slow to import, and it loads Pillow too.
+
     book = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     meter, tables = _Meter(), []
     for sheet in book.worksheets:
@@ -151,6 +150,8 @@ class _Meter:
 
 
 def _plain(cell: object) -> object:
-    if isinstance(cell, str):
-        return unescape(cell) if "_x" in cell else cell
-    return cell if cell is None or isinstance(cell, int | float) else str(cell)
+    if isinstance(cell, str) and "_x" in cell:
+        from openpyxl.utils.escape import unescape
+
+        return unescape(cell)
+    return cell if cell is None or isinstance(cell, str | int | float) else str(cell)
