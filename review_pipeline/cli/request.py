@@ -23,7 +23,7 @@ def request(home: "Home", place: str, link: str | None, start: bool, on: datetim
     """Write QR cards and wording that ask for a review, and print the page's path. Nothing is sent."""
     from review_pipeline.actions.asking import WHERE_TO_FIND, save_link, start_asking
     from review_pipeline.outputs.fixes import result
-    from review_pipeline.outputs.request import next_tenth, write_request
+    from review_pipeline.outputs.request import awaiting_check, next_tenth, write_request
     from review_pipeline.queries.asking import read_asking
 
     if on and not start:
@@ -39,6 +39,8 @@ def request(home: "Home", place: str, link: str | None, start: bool, on: datetim
     if not asking.link:
         raise UserError(f"No review link can be made from this place’s id. {WHERE_TO_FIND} Give it with --link.")
     page = write_request(view, asking)
-    outcome = result(asking.start) if asking.start else "Once you begin to ask, add --start to see whether it works."
+    outcome = "Once you begin to ask, add --start to see whether it works."
+    if asking.start:
+        outcome = result(asking.result) if asking.result else awaiting_check(asking.start)
     tell("\n".join(filter(None, [f"Review link: {asking.link}", next_tenth(asking.rating), outcome])))
     say(str(page))

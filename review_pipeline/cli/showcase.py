@@ -49,7 +49,7 @@ def showcase(
         for candidate in (candidates := read_candidates(view, place_id)):
             say(f"{candidate.code}  {_as_text(candidate.review)}\n")
         if not candidates:
-            tell("Google shows no review of this place with words of its author’s own.")
+            tell("No current Google review with words is on record for this place.")
         return
     if unpicks:
         actions.unpick(view, place_id, *unpicks)

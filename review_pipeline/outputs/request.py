@@ -15,6 +15,7 @@ from review_pipeline.outputs.formats import counted, day
 from review_pipeline.outputs.pages import environment
 from review_pipeline.queries.asking import Asking
 from review_pipeline.queries.brand import brand_of
+from review_pipeline.queries.fixes import Change
 from review_pipeline.queries.rating import GoogleRating
 from review_pipeline.queries.view import View
 
@@ -73,6 +74,10 @@ def next_tenth(rating: GoogleRating | None) -> str:
         return now
     more = counted(needed, "more five-star review")
     return f"{now} With {more}, and no lower ones, it would show {rating.rating + 0.1:.1f}."
+
+
+def awaiting_check(start: Change) -> str:
+    return f"You began to ask on {day(start.fixed_on)}. The comparison follows the next check."
 
 
 def qr_png(link: str) -> bytes:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.errors import UserError
-from review_pipeline.queries.fixes import Fix, fixes_of
+from review_pipeline.queries.fixes import Change, Fix, fixes_of, read_changes
 from review_pipeline.queries.google import google
 from review_pipeline.queries.rating import GoogleRating, read_google_rating
 from review_pipeline.queries.view import View
+from review_pipeline.reviews.fixes import ASKING
 from review_pipeline.reviews.place_ids import cid_of
 from review_pipeline.reviews.sites import is_google
 from review_pipeline.reviews.user_actions import ActionKind
@@ -20,7 +21,8 @@ class Asking:
     link: str | None  # None if the id is not one that Google takes, and no link was pasted.
     is_pasted: bool
     rating: GoogleRating | None
-    start: Fix | None
+    start: Change | None
+    result: Fix | None  # None until the tables hold the place, even after a start.
 
 
 def own_google_place(view: View, place_id: str) -> str:
@@ -43,8 +45,10 @@ def pasted_link(actions: UserActions, place_id: str) -> str | None:
 
 
 def read_asking(view: View, place_id: str) -> Asking:
-    place_id = own_google_place(view, place_id)
-    pasted, rating = pasted_link(UserActions(view.archive), place_id), read_google_rating(view, place_id)
+    place_id, actions = own_google_place(view, place_id), UserActions(view.archive)
+    pasted, rating = pasted_link(actions, place_id), read_google_rating(view, place_id)
     link = pasted or (google().write_review.format(place_id=place_id) if cid_of(place_id) else None)
-    start = next((fix for fix in fixes_of(view, place_id) if fix.is_asking), None)
-    return Asking(place_id, public_name(view, place_id, rating), link, bool(pasted), rating, start)
+    starts = (each for each in read_changes(actions, place_id).values() if each.theme_id == ASKING)
+    start = max((each for each in starts if not each.is_removed), key=lambda each: each.fixed_on, default=None)
+    result = next((fix for fix in fixes_of(view, place_id) if start and fix.fix_id == start.fix_id), None)
+    return Asking(place_id, public_name(view, place_id, rating), link, bool(pasted), rating, start, result)

@@ -15,7 +15,7 @@ from review_pipeline.queries.asking import own_google_place, read_asking
 from review_pipeline_tests.outputs.stories import words_of
 from review_pipeline_tests.outreach.conftest import OURS, RIVAL
 from review_pipeline_tests.support.browser import PHONE, audit, served, tab
-from review_pipeline_tests.support.homes import cli, refresh_tables, report_of
+from review_pipeline_tests.support.homes import cli, refresh_tables, report_of, write_home
 
 LINK = f"https://search.google.com/local/writereview?placeid={OURS}"
 PASTED = "https://g.page/r/CQEAAAAAAO2PEAE/review"  # Its code holds the cid of OURS.
@@ -96,7 +96,7 @@ def test_a_rise_is_claimed_only_from_enough_weeks_on_both_sides(history_days, da
 def test_the_pace_follows_the_checks_and_an_edit_is_no_new_review(story):
     start_asking(story.opened.view, OURS)
     story.clock.advance(weeks=10)
-    assert "Since: no data." in result(read_asking(story.opened.view, OURS).start)
+    assert "Since: no data." in result(read_asking(story.opened.view, OURS).result)
     for day in range(2, 32):
         story.post(OURS, 5, None, day)
     story.edit(OURS, story.posted["Edith Editor"], 5, "Lovely people.")
@@ -108,6 +108,11 @@ def test_the_pace_follows_the_checks_and_an_edit_is_no_new_review(story):
     (page,) = report_of(story.opened).parent.glob("locations/clinic-chij*")
     assert "Since: 30 reviews in 10 weeks (12.7 a month)" in words_of(page)
     assert told in words_of(page.parent.parent / "months" / "last.html")
+
+
+def test_a_start_before_the_first_check_is_not_lost(tmp_path):
+    cli(write_home(tmp_path, [OURS]), "request", OURS, "--start", "--on", "2025-01-02")
+    assert "You began to ask on Jan 2, 2025." in cli(tmp_path, "request", OURS).output
 
 
 def test_a_manager_finds_it_from_her_place_and_records_the_start(story, browser):
