@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from contextlib import nullcontext
 from datetime import timedelta
 from pathlib import Path
@@ -7,6 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from review_pipeline_tests.support.machine import keep_folders_in_memory, take_long_turns
+
+take_long_turns()
+keep_folders_in_memory()
 # Or a test that names no home would get the current folder, which may be a real one.
 os.environ["REVIEW_PIPELINE_HOME"] = str(Path.home() / "no home")
 # The test processes fill the cores, so more threads in NumPy, Arrow and DuckDB (which reads the second) only spin.
@@ -24,6 +29,8 @@ _SLOW_FILES = (
     *("test_stored_data.py", "test_contract.py", "test_daemon.py"),
 )
 _QUICK_FOLDERS = ("archive", "reviews", "text")
+# These are about what Dagster stores and shows.
+_WITH_ALL_OF_DAGSTER = ("test_internals.py", "test_storages.py", "test_pruning.py", "test_lineage.py")
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -49,6 +56,17 @@ def quick_warehouses(request):
     from review_pipeline_tests.support.quick_duckdb import quick_duckdb
 
     with nullcontext() if request.path.parent.name == "warehouse" else quick_duckdb():
+        yield
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_runs(request):
+    if "dagster" not in sys.modules or request.path.name in _WITH_ALL_OF_DAGSTER:
+        yield
+        return
+    from review_pipeline_tests.support.quick_dagster import quick_dagster
+
+    with quick_dagster():
         yield
 
 
@@ -107,6 +125,10 @@ def clinic(tmp_path_factory):
 
     own = tmp_path_factory.getbasetemp()
     return played_once((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "clinic")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What is imported by now stays to the end.
 
 
 def pytest_collection_modifyitems(items):

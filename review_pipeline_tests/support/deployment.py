@@ -2,11 +2,10 @@
 
 import dagster as dg
 
-from review_pipeline import build_definitions
 from review_pipeline.defs.partitions import range_tags, register_places
 from review_pipeline.defs.runs import PIPELINE_JOB
 from review_pipeline.local.instance import open_instance
-from review_pipeline_tests.support.homes import QUIET
+from review_pipeline_tests.support.homes import QUIET, kept_definitions
 
 NO_BUYING = {"ops": {"raw_pulls": {"config": {"buy": False, "collect": False}}}}
 
@@ -14,7 +13,7 @@ NO_BUYING = {"ops": {"raw_pulls": {"config": {"buy": False, "collect": False}}}}
 class Deployment:
     def __init__(self, opened, definitions=None):
         self.opened = opened
-        self.definitions = definitions or build_definitions(opened.home.root)
+        self.definitions = definitions or kept_definitions(opened.home.root)
         self.instance = open_instance(opened.home)
         register_places(self.instance, opened.settings, opened.archive)
         self.cursor = self.skip_message = None

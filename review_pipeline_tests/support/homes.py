@@ -100,9 +100,13 @@ def pulls_of(archive, place_id):
     return [read_pull(archive, path) for path in family_stamps(archive, place_id)]
 
 
+def kept_definitions(root):
+    """Kept between runs for as long as the daemon would keep them, since building them is a tenth of a small run."""
+    return _definitions(root, _built_into_definitions(Home(root)))
+
+
 @lru_cache(maxsize=2)
 def _definitions(root, built_in):
-    """Kept between runs for as long as the daemon would keep them, since building them is a tenth of a small run."""
     return build_definitions(root)
 
 
@@ -110,7 +114,7 @@ def refresh_tables(opened, *of_round):
     """Through the real graph, as the command line does; then the named assets of the report's job."""
     opened.mirror.reconcile()
     with opened.running(), open_instance(opened.home) as instance:
-        definitions = _definitions(opened.home.root, _built_into_definitions(Home(opened.home.root)))
+        definitions = kept_definitions(opened.home.root)
         troubles = Troubles()
         update_tables(
             definitions, CatchUp(Layout(opened.home, ()), instance, opened.mirror, opened.reader), None, troubles

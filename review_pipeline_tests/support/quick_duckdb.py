@@ -11,11 +11,13 @@ from functools import cache
 from pathlib import Path
 from unittest import mock
 
+from review_pipeline.common.errors import WarehouseError
 from review_pipeline.warehouse.base import sql_text
 from review_pipeline.warehouse.duckdb_lock import ConnectionLock
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 
 _attached, _detach, _prepare = ConnectionLock._attached, ConnectionLock._detach, DuckDBWarehouse.prepare
+_select_if_there = DuckDBWarehouse.select_if_there
 _idle_engines = []  # With no file attached. One that met a failure is closed, and never comes here.
 
 
@@ -24,7 +26,7 @@ def quick_duckdb():
     _empty_database()
     with (
         mock.patch.multiple(ConnectionLock, _attached=_borrow_engine, _detach=_return_engine),
-        mock.patch.object(DuckDBWarehouse, "prepare", _prepare_from_copy),
+        mock.patch.multiple(DuckDBWarehouse, prepare=_prepare_from_copy, select_if_there=_select_on_borrowed_engine),
     ):
         yield
 
@@ -52,6 +54,15 @@ def _prepare_from_copy(warehouse):
             with tempfile.TemporaryDirectory(dir=path.parent) as folder:
                 os.link(shutil.copy(_empty_database(), folder), path)
     _prepare(warehouse)
+
+
+def _select_on_borrowed_engine(warehouse, sql):
+    """If that fails, the real method has its own try, and words the error."""
+    if warehouse.path.exists() and not warehouse._is_prepared:
+        with suppress(WarehouseError), warehouse._connect() as connection:
+            names = [name for name, *_ in connection.execute(sql).description]
+            return [dict(zip(names, row, strict=True)) for row in connection.fetchall()]
+    return _select_if_there(warehouse, sql)
 
 
 @cache
