@@ -174,7 +174,7 @@ def do_each_job(browser, practice, width):
 def test_each_job_is_done_by_pointer_at_a_phone_s_width(browser, practice):
     do_each_job(browser, practice, PHONE)
     kinds = " ".join(name.rpartition(".")[2] for name in practice.actions if not name.endswith(".draft"))
-    assert kinds == "dismissal clearance case step step entry case step step step"
+    assert kinds == "dismissal clearance case step step entry case step step note"
 
 
 def test_each_job_is_done_by_keyboard_to_its_end_and_outlasts_a_restart_and_a_rebuild(browser, practice):

@@ -1,13 +1,16 @@
 """Several people on one inbox: notes, assignees, who did what, clashes, and links from messages."""
 
+import io
 import json
 import re
 import shutil
+import zipfile
 from datetime import timedelta
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
+from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from review_pipeline.actions.cases import open_case, update_case
@@ -18,10 +21,10 @@ from review_pipeline.outputs.messages.sample import send_sample
 from review_pipeline.queries.todo import read_open
 from review_pipeline.reviews.cases.models import Kind
 from review_pipeline_tests.app.filling import soup
-from review_pipeline_tests.app.test_scope import text_of
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.browser import PHONE, App, audit, served, tab
 from review_pipeline_tests.support.homes import Clock, cli, open_home, refresh_tables
+from review_pipeline_tests.support.mail_server import mail_server, part
 
 PLACES = [{"place_id": "both", "groups": ["North", "South"]}, {"place_id": "b", "groups": ["South"]}]
 
@@ -97,7 +100,8 @@ def test_a_client_learns_no_name_and_no_note_of_another_at_a_shared_place(home, 
     assert (
         sid.post("/todo/assign", {"place": "both", "review": story.rude, "assignee": nora.user.id}).status_code == 422
     )
-    assert not re.search("gooseberry|damson|kumquat|nora", text_of(owner.get(f"{home.case_page}/packet.zip")))
+    with zipfile.ZipFile(io.BytesIO(owner.get(f"{home.case_page}/packet.zip").content)) as packet:
+        assert not re.search(b"Gooseberry|Damson|Kumquat|Nora", b" ".join(map(packet.read, packet.namelist())))
     assert "Nora" not in cli(home.opened.home.root, "todo", "--group", "South").stdout
     owner.site.jobs.refresh = lambda home: None
     owner.post("/settings/groups/north", {"name": "Upper", "members": "both"})
@@ -177,6 +181,10 @@ def test_messages_link_to_each_item_for_those_who_can_open_it(home, story, recei
     urls, paths = zip(*links("South"), strict=True)
     assert (set(urls), links("North")) == ({"https://reviews.example.com"}, [])
     assert {home.review_page, home.case_page} < set(paths)
+    with mail_server() as mailbox:
+        send_sample(open_home(home.opened.home.root, home.opened.clock).home, mailbox.url(), "South")
+    in_email = BeautifulSoup(part(mailbox.mails[0], "html"), "html.parser").select(f"a[href^='{urls[0]}']")
+    assert {each["href"].removeprefix(urls[0]) for each in in_email} == set(paths)
     (burst,) = (path for path in paths if path.startswith("/todo/item"))
     assert "not reported" in words(sid.get(burst))
     for item in read_open(home.opened.view):
