@@ -111,11 +111,13 @@ def template_list(home: Home) -> EditedList:
 def save_template(view: View, key: str | None, values: Mapping[str, str]) -> None:
     """Saves a template, or adds one if there is no `key`."""
     problems: dict[str, str] = {} if values["name"].strip() else {"name": "Give the template a name."}
+    presets = view.directory.own_presets
     try:
-        parse_template(values)
+        presets = {preset} if (preset := parse_template(values).preset) else presets
     except FieldErrors as error:
         problems |= error.problems
-    if is_private(view.home.settings.preset) and (fault := privacy_fault(view.reader, values["reply"])):
+    # One that other kinds of business can use is saved, and only their places' drafts offer it.
+    if all(map(is_private, presets)) and (fault := privacy_fault(view.reader, values["reply"])):
         problems["reply"] = f"{fault} Reword it, to keep patients’ privacy."
     if problems:
         raise FieldErrors(problems)

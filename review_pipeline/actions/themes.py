@@ -8,6 +8,7 @@ from functools import cached_property
 from review_pipeline.actions.recording import recording, typed_text
 from review_pipeline.actions.search import search_reviews
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.presets import Preset
 from review_pipeline.derive.theme_tables import match_themes
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.answering import cite
@@ -131,16 +132,16 @@ def _record(view: View, place_id: str, problem: AddedProblem) -> AddedProblem:
     with recording(view) as actions:
         corrections = Corrections(actions, place_id)
         if not problem.is_removed:
-            _check_beside(view, problem, [each for each in corrections.problems if each.theme_id != problem.theme_id])
+            others = [each for each in corrections.problems if each.theme_id != problem.theme_id]
+            _check_beside(view.home.settings.preset_of(place_id), problem, others)
         if corrections.ever_added.get(problem.theme_id) != problem:
             actions.add(place_id, ActionKind.PROBLEM, view.home.clock(), problem.to_json())
     show_at_once(view, place_id, THEME_MENTIONS)
     return problem
 
 
-def _check_beside(view: View, problem: AddedProblem, others: Sequence[AddedProblem]) -> None:
+def _check_beside(preset: Preset, problem: AddedProblem, others: Sequence[AddedProblem]) -> None:
     """Refuses a name that is in use, and more problems than a page shows."""
-    preset = view.home.settings.preset
     shipped = [entry.name for entry in load_catalogue().values() if entry.kind != "none" and entry.applies_to(preset)]
     if problem.name.casefold() in map(str.casefold, [*shipped, *(each.name for each in others)]):
         raise FieldErrors({"name": "Reviews are already counted under that name. Choose another."})

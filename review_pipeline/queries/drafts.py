@@ -79,8 +79,9 @@ def read_replies(view: View, reviews: Sequence[LatestReview], drafter: Drafter |
         business_id, usual = business_of(place_id), [*(code for code, _ in languages[place_id].most_common(1)), "en"]
         business = Business(view.directory.name(business_id), view.home.settings.contact_of(place_id), usual[0])
         recent = [*(row["owner_answer"] for row in posted[place_id]), *(each.text for each in replies[-_RECENT:])]
-        offered = drafter.drafts(subject, business, turns.get((place_id, review.review_id), 0), recent)
-        advice, missing = " ".join(_advice(subject, offered[0])) or None, drafter.missing(subject, business.contact)
+        its_drafter = drafter.of(place_id)
+        offered = its_drafter.drafts(subject, business, turns.get((place_id, review.review_id), 0), recent)
+        advice, missing = " ".join(_advice(subject, offered[0])) or None, its_drafter.missing(subject, business.contact)
         typed = typed_draft(saved[place_id], review)
         replies.append(Reply(offered, typed, advice, subject.kind != "burst", missing, business_id, business.name))
     return replies

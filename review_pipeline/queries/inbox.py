@@ -48,7 +48,8 @@ SELECT DISTINCT r.place_id FROM reviews_local AS r
 LEFT JOIN review_triage AS t ON t.place_id = r.place_id AND t.version_id = r.version_id
 LEFT JOIN reply_checks AS c ON c.place_id = r.place_id AND c.review_id = r.review_id
 WHERE r.place_id IN ({places}) AND (
-    (r.status <> 'removed' AND t.kind IS NULL) OR ({checks_replies} AND r.owner_answer <> '' AND c.review_id IS NULL)
+    (r.status <> 'removed' AND t.kind IS NULL)
+    OR (r.place_id IN ({private}) AND r.owner_answer <> '' AND c.review_id IS NULL)
 )"""
 
 
@@ -92,6 +93,7 @@ class Inbox:
         self.places = {
             each.place_id: place for place in self.businesses for each in place.listings if site in ("", each.site)
         }
+        self.private = [each for each in self.places if is_private(view.home.settings.preset_of(each))]
         now, reviews = as_stored(view.home.clock()), partial(read_reviews, view)
         self._urgency = _BY_URGENCY.format(year_ago=now - timedelta(days=365), month_ago=now - timedelta(days=30))
         self.waiting = self._queue("review_triage WHERE needs_reply", self._urgency, reviews)
@@ -109,8 +111,9 @@ class Inbox:
     @cached_property
     def unsorted(self) -> set[str]:
         """The places with reviews or replies that no round has judged yet, and that the lists therefore lack."""
-        sql = _UNSORTED.format(places=marks(self.places), checks_replies=is_private(self._view.home.settings.preset))
-        return {row["place_id"] for row in self._select(sql)}
+        sql = _UNSORTED.format(places=marks(self.places), private=marks(self.private))
+        rows = self._view.warehouse.select(sql, [*self.places, *self.private]) if self.places else []
+        return {row["place_id"] for row in rows}
 
     def waiting_among(
         self, place_ids: Collection[str], is_wanted: Callable[[str, SeenReview], bool]

@@ -53,7 +53,7 @@ def listing(context: RequestContext) -> Response:
 def show(context: RequestContext) -> Response:
     (case_list, case), home = _find(context), context.home
     place, items = Listing.of(context.view, case_list), case.to_show_google
-    returning = items if case.kind is Kind.RESTORE and is_private(home.settings.preset) else []
+    returning = items if case.kind is Kind.RESTORE and is_private(home.settings.preset_of(case.place_id)) else []
     name, answers = (
         context.view.directory.name(case.place_id),
         (item.held.owner_answer for item in returning if item.held),

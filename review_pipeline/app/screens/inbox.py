@@ -142,7 +142,7 @@ def _common(context: RequestContext, inbox: Inbox) -> dict[str, Any]:
     return {
         "inbox": inbox,
         "names": context.view.directory.own,
-        "is_private": is_private(context.home.settings.preset),
+        "is_private": any(map(is_private, context.view.directory.own_presets)),
         "caveat": CAVEAT,
         "google": google(),
     }

@@ -1,6 +1,7 @@
 """Editing the templates that drafts are made from."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from starlette.responses import Response
@@ -10,10 +11,11 @@ from review_pipeline.app.asking import asked
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import Values, edited, shown
 from review_pipeline.app.routing import get, post
+from review_pipeline.app.wording import PRESET_LABELS
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.config.presets import preset_named
 from review_pipeline.config.roles import Role
 from review_pipeline.text.catalogue.entries import load_catalogue
-from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.replies.drafts import Drafter, privacy_fault
 from review_pipeline.text.replies.privacy import CAVEAT, is_private
 from review_pipeline.text.replies.templates import (
@@ -37,18 +39,20 @@ _KINDS = {
     KIND_WORDS: "Praise, with low stars",
 }
 _TICKED = ("stars", "topic")
+_ONLY_FOR_PATIENTS = " That holds for the dental and medical places. The others do use it."
 _RETIRED = "It came with an earlier release, and the built-in drafts have replaced it. Edit it to use it again."
 
 
 def listing(context: RequestContext) -> Response:
-    rows, private = list(template_list(context.home).rows.values()), is_private(context.home.settings.preset)
+    rows, presets = list(template_list(context.home).rows.values()), context.view.directory.own_presets
     faults: dict[str, str | None] = {}
     for row in rows:
         try:
             if is_retired(template := parse_template(row.values)):
                 faults[row.key] = _RETIRED
-            elif private:
-                faults[row.key] = privacy_fault(context.view.reader, template.reply)
+            elif any(private := [*map(is_private, [template.preset] if template.preset else presets)]):
+                fault = privacy_fault(context.view.reader, template.reply)
+                faults[row.key] = fault and fault + ("" if all(private) else _ONLY_FOR_PATIENTS)
         except FieldErrors as error:
             faults[row.key] = str(error)
     problem = Drafter(context.home, context.view.reader).problem
@@ -57,7 +61,7 @@ def listing(context: RequestContext) -> Response:
         rows=rows,
         faults=faults,
         problem=problem,
-        is_private=private,
+        is_private=any(map(is_private, presets)),
         parse_topics=parse_topics,
         labels=_KINDS | _problems(context),
     )
@@ -67,9 +71,14 @@ def editor(context: RequestContext) -> Response:
     row = template_list(context.home).rows.get(asked(context, "key"))
     values = row.values if row else dict.fromkeys(COLUMNS, "")
     try:
-        aspects = [aspect.name.lower() for aspect in load_aspects(context.home.aspects_file)]
+        readers = context.view.reader.by_preset(context.view.directory.own) or [context.view.reader]
+        aspects = [aspect.name.lower() for reader in readers for aspect in reader.aspects]
     except UserError:  # Its own editor says what is wrong with it.
         aspects = []
+    presets: set[str] = {*context.view.directory.own_presets}
+    with suppress(ValueError):
+        values = {**values, "preset": preset_named(values["preset"])}
+        presets.add(values["preset"])
     its_topics, problems = parse_topics(values["topic"]), _problems(context)
     return context.page(
         "inbox/template.html",
@@ -81,7 +90,8 @@ def editor(context: RequestContext) -> Response:
         kinds=_KINDS,
         problems=problems,
         topics=[each for each in dict.fromkeys([*aspects, *its_topics]) if each not in _KINDS | problems],
-        is_private=is_private(context.home.settings.preset),
+        presets={"": "Every kind"} | {key: label for key, label in PRESET_LABELS.items() if key in presets},
+        is_private=any(map(is_private, context.view.directory.own_presets)),
         caveat=CAVEAT,
     )
 
@@ -114,7 +124,8 @@ def _fields(values: Mapping[str, str]) -> Values:
 
 
 def _problems(context: RequestContext) -> dict[str, str]:
-    entries = (each for each in load_catalogue().values() if each.applies_to(context.home.settings.preset))
+    presets = context.view.directory.own_presets
+    entries = (each for each in load_catalogue().values() if any(map(each.applies_to, presets)))
     return {each.id: each.name for each in sorted(entries, key=lambda each: each.name) if each.kind == "complaint"}
 
 
