@@ -199,12 +199,17 @@ def test_an_own_problem_is_previewed_saved_renamed_and_removed(story):
     saved = form_in(app, previewed).send(step="save", remedy="Clean the tank.")
     assert re.search("Dead <i>fish</i> In 3 reviews.*What to do: Clean the tank.", problems(story))
     theme_id = saved.url.rpartition("=")[2]
-    form_in(app, f"/themes/north/own?theme={theme_id}").send(step="save", name="The tank")
+    stale = form_in(app, f"/themes/north/own?theme={theme_id}")
+    form_in(app.as_user("Nora"), f"/themes/north/own?theme={theme_id}").send(step="save", name="The tank")
+    assert "changed by Nora, to “The tank”" in errors(stale.send(step="save", name="Fish"))["name"]
+    assert "This problem was saved by Nora on" in app.get(saved.url.removeprefix(app.url)).text
     assert [(row["label"], row["problem"]) for row in stored(story.opened)[1] if row["theme_id"] == theme_id] == [
         ("The tank", None)
     ]
     removed = form_in(app, saved.url.removeprefix(app.url), "/themes/north/remove").send()
     assert "The tank" not in problems(story)
+    refused = stale.send(step="save", name="Fish")
+    assert ("was removed by you" in refused.text, form_in(app, refused).fields["name"]) == (True, ["Fish"])
     form_in(app, removed, "/themes/north/remove").send()
     assert "The tank In 3 reviews" in problems(story)
 
