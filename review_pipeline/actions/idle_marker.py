@@ -76,7 +76,7 @@ def read_idle_marker(home: Home) -> IdleMarker | None:
 
 def _inputs(home: Home) -> object:
     names = home.environment.keys() - {HOME_VARIABLE}
-    files = [home.settings_file, *sorted(home.root.glob("*.csv"))]
+    files = [home.settings_file, *sorted(home.root.glob("*.csv")), *sorted(home.root.glob("logos/*"))]
     return (
         sorted((name, home.environment[name]) for name in names if name.upper().startswith(_OUR_VARIABLES)),
         [(file.name, _stamp(file)) for file in files],

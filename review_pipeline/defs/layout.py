@@ -24,7 +24,7 @@ _GROUPS = {
     "2_history": "review_status review_events place_snapshots places",
     "3_text": "review_aspects mention_labels theme_mentions themes person_mentions place_insights key_phrases "
     "search_index",
-    "5_outputs": "report alerts heartbeat parquet_copy archive_records archive_backup",
+    "5_outputs": "report showcase alerts heartbeat parquet_copy archive_records archive_backup",
 }
 _OTHER_ASSETS = "4_summaries"
 
