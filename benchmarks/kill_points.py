@@ -12,12 +12,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from review_pipeline.sources.outscraper import client
+from review_pipeline_tests.support.erasure_trial import ErasureTrial
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 from review_pipeline_tests.support.kill_points import World
 from review_pipeline_tests.support.receiver import listening
 
 _WHOLLY = ("open_case", "send_case", "appeal_case", "enter_review", "see_review")  # Short, so killed at every point.
-POINTS = {"run": 74, "merge": 26, "undo_merge": 22} | dict.fromkeys(_WHOLLY, sys.maxsize)
+POINTS = {"run": 74, "merge": 26, "undo_merge": 22, "forget": 60} | dict.fromkeys(_WHOLLY, sys.maxsize)
 
 
 def choose(moments, count):
@@ -28,9 +29,8 @@ def choose(moments, count):
     return [moment for turn in zip_longest(*sorted(by_kind.values())) for moment in turn if moment][:count]
 
 
-def kill_many(world, name, count):
+def kill_many(trial, name, count):
     """Prints a row of the table. Returns the kinds of moment that were tried, and the number of failures."""
-    trial = getattr(world, name)
     chosen, failures, requests, messages = choose(trial.moments, count), 0, 0, 0
     for moment in chosen:
         try:
@@ -50,7 +50,11 @@ def main(points):
     print("| Command | Points | Not made good | Requests bought again | Messages sent again |\n|---|---|---|---|---|")
     with FakeOutscraper() as outscraper, listening() as receiver, tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder), outscraper, receiver)
-        results = [kill_many(world, name, count) for name, count in points.items() if count]
+
+        def trial(name):
+            return ErasureTrial(Path(folder), outscraper) if name == "forget" else getattr(world, name)
+
+        results = [kill_many(trial(name), name, count) for name, count in points.items() if count]
     kinds, failures = sum((kinds for kinds, _ in results), Counter()), sum(failures for _, failures in results)
     print("", *(f"{times:4}  {kind}" for kind, times in sorted(kinds.items())), sep="\n")
     print(f"\n{kinds.total() - failures} of {kinds.total()} kills were made good.")

@@ -12,13 +12,15 @@ from datetime import date, timedelta
 from pathlib import Path
 from unittest import mock
 
-from review_pipeline.actions import imports
+from review_pipeline.actions import asking, imports, showcase
 from review_pipeline.actions.cases import open_case, undo_move, update_case
 from review_pipeline.actions.entries import discard_entry, enter_review
+from review_pipeline.actions.erasing import begin_erasure, finish_erasures
 from review_pipeline.actions.fixes import add_fix
 from review_pipeline.actions.manual_overrides import record_override
 from review_pipeline.actions.merging import merge_places, undo_merge
-from review_pipeline.actions.replies import clear_reply, dismiss, save_draft
+from review_pipeline.actions.replies import Seen, clear_reply, dismiss_all, save_draft
+from review_pipeline.actions.shared_work import add_note, assign
 from review_pipeline.actions.themes import ProblemEditor, example_key, mark_review
 from review_pipeline.actions.todo import mark_handled
 from review_pipeline.archive.store import FORMAT_VERSION
@@ -29,7 +31,12 @@ from review_pipeline.config.settings import Place
 from review_pipeline.ingest.pulling import Puller
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE, Channel
 from review_pipeline.outputs.messages.alerts import send_alerts
+from review_pipeline.queries.inbox import read_review
+from review_pipeline.queries.reviewers import find_reviewer
+from review_pipeline.queries.shared_work import SharedWork, Target
+from review_pipeline.queries.showcase import read_candidates
 from review_pipeline.queries.todo import read_open
+from review_pipeline.queries.view import View
 from review_pipeline.reviews.cases.models import Kind, Stage
 from review_pipeline.text.scoring.cortex.scorer import CortexScorer
 from review_pipeline_tests.cases.conftest import PICTURE
@@ -153,7 +160,7 @@ def act_as_the_owner(opened):
     update_case(view, case.case_id, status=Stage.DROPPED)
     undo_move(view, case.case_id)
     record_override(view, "D", "ChZDr0")
-    dismiss(view, "A", "ChZAr2")
+    dismiss_all(view, [Seen("A", "ChZAr2")])
     clear_reply(view, "A", "ChZAr0")
 
 
@@ -177,6 +184,30 @@ def act_on_the_analysis(opened):
     opened.home.edit_settings(lambda text: with_settings(text, {"scorer": "off"}))  # Or each test would load it.
 
 
+def work_as_a_team(opened):
+    view = opened.view
+    target = Target.of_review("A", read_review(view, "A", "ChZAr3"))
+    add_note(view, target, "I rang them.")
+    assign(view, target, SharedWork(view).team.assignable("A")[0].id, based_on="")
+    save_draft(view, "A", "ChZAr3", "Typed at the same time.", based_on="")
+
+
+def ask_and_show(opened):
+    view = opened.view
+    asking.save_link(view, "A", "https://g.page/r/CQEAAAAAAAAAEAE/review")
+    asking.start_asking(view, "A")
+    showcase.pick(view, "A", read_candidates(view, "A")[0].code, has_consent=True)
+    served = replace(view.home, overrides={"REVIEW_PIPELINE_PUBLIC_URL": "https://reviews.example"})
+    showcase.publish(View.whole(served, view.mirror), "A")
+
+
+def erase_a_reviewer(opened):
+    """One who is in pulls, imports and a case."""
+    open_case(opened.view, "A", Kind.REPORT, ["ChZAr1"], "spam")
+    begin_erasure(opened.home, opened.archive, find_reviewer(opened.archive, [("A", "ChZAr1")]).reviews)
+    assert not finish_erasures(opened.home, opened.mirror).errors
+
+
 def anonymous(member):
     return None if "lock" in member.name else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
@@ -187,7 +218,8 @@ if __name__ == "__main__":
         for live in live_through_a_month, live_through_troubles, watch_for_three_days, pull_another_site:
             live(home, outscraper, clock)
         opened = open_home(home, clock)
-        for action in act_as_the_owner, act_on_the_analysis, tell_the_owner, ask_cortex:
+        acts = act_as_the_owner, act_on_the_analysis, work_as_a_team, ask_and_show
+        for action in *acts, tell_the_owner, ask_cortex, erase_a_reviewer:
             action(opened)
         refresh_tables(opened, *ROUND)
         expected = {

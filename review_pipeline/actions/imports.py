@@ -11,13 +11,14 @@ import tomlkit
 
 from review_pipeline.archive.imports import PlaceImports, StoredImport, store_file, stored_imports
 from review_pipeline.archive.merges import Merges
-from review_pipeline.archive.pulls import archived_places, read_pull, store_pull
+from review_pipeline.archive.pulls import archived_places, as_archived, read_pull, store_pull
 from review_pipeline.archive.store import Archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.home import Home
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.models import Pull, Source
 from review_pipeline.reviews.sites import business_of
+from review_pipeline.reviews.user_actions import COMMAND_LINE
 from review_pipeline.sources.decoding.parsing import parse_pull
 from review_pipeline.sources.files.exports import MAX_FILE_BYTES, Export
 from review_pipeline.sources.files.known_places import KnownPlaces, Target
@@ -65,13 +66,16 @@ def save_names(home: Home, names: Mapping[str, str]) -> Home:
     return home.edit_settings(change) if changed else home
 
 
-def archive_files(archive: Archive, files: Sequence[Export], now: datetime) -> list[Imported]:
+def archive_files(
+    archive: Archive, files: Sequence[Export], now: datetime, actor: str = COMMAND_LINE
+) -> list[Imported]:
     """Archives each file and its pulls. An earlier import of the same file that was read otherwise is retracted."""
-    return [each for file in files for each in _archive_file(archive, file, now)]
+    return [each for file in files for each in _archive_file(archive, file, now, actor)]
 
 
-def _archive_file(archive: Archive, file: Export, now: datetime) -> list[Imported]:
-    store_file(archive, file.file_name, file.content, now)
+def _archive_file(archive: Archive, file: Export, now: datetime, actor: str) -> list[Imported]:
+    pulls = [as_archived(archive, pull) for pull in file.pulls]
+    store_file(archive, file.file_name, file.content, now, actor, {key for pull in pulls for key in pull.erasures})
     held = {place_id: PlaceImports(archive, place_id) for place_id in file.other_readings}
     readings: dict[str, list[StoredImport]] = defaultdict(list)
     for place_id, ids in file.other_readings.items():
@@ -80,7 +84,7 @@ def _archive_file(archive: Archive, file: Export, now: datetime) -> list[Importe
             if (start := stored.pull.pull_id[:_SHARED_ID_LENGTH]) in starts:
                 readings[start].append(stored)
     imported, kept = [], set()
-    for pull in file.pulls:
+    for pull in pulls:
         earlier = readings.get(pull.pull_id[:_SHARED_ID_LENGTH], [])
         if same := next((each.pull for each in earlier if _says_the_same(read_pull(archive, each.path), pull)), None):
             pull = replace(pull, pull_id=same.pull_id)

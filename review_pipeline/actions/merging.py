@@ -1,5 +1,7 @@
 """Making one history of a business that Google has given another id, and undoing that. No pull is changed."""
 
+from dataclasses import replace
+
 from review_pipeline.actions.places import forget_fields
 from review_pipeline.archive.ended_groups import mark_ended_groups
 from review_pipeline.archive.merges import Merge, Merges
@@ -57,7 +59,7 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
             for each in (*listing_ids(old_id), *listing_ids(new_id))
             if old and (entry := settings.tracked.get(each))
         ]
-        merges.record(Merge(old_id, new_id, home.clock(), before))
+        merges.record(Merge(old_id, new_id, home.clock(), before, home.actor))
     if not old:
         return home
     # A removed old id must not take a tracked new one off the pages.
@@ -91,7 +93,7 @@ def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
         had = {place.place_id for place in restored}
         for gained in {listing_id(site_of(each), old_id) for each in had} - had:
             home = forget_fields(home, gained, ["link"])
-    merges.record(merge, is_undone=True)
+    merges.record(replace(merge, actor=home.actor), is_undone=True)
     return home
 
 

@@ -18,12 +18,13 @@ from review_pipeline.config.home import HOME_VARIABLE, Home
 from review_pipeline.local.processes import start_child, stop_children
 from review_pipeline.outputs.formats import first_few
 
-Kind = Literal["pull", "refresh", "import", "demo"]
+Kind = Literal["pull", "refresh", "import", "demo", "forget"]
 _TITLES = {  # While it runs, and once it has gone well.
     "pull": ("Checking Google for reviews", "Your reviews are here"),
     "refresh": ("Updating the report", "The report is rebuilt"),
     "import": ("Reading your reviews", "Your reviews are here"),
     "demo": ("Building the demo", "The demo is ready"),
+    "forget": ("Erasing a reviewer", "The reviewer is erased"),
 }
 # After that, Dagster's runs may have changed what a job's ending says. The report tells each place's health.
 _SHOWN_FOR = timedelta(hours=1)

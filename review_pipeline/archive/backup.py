@@ -1,4 +1,4 @@
-"""One home's backup: a folder of ZIP files, each written once. Unpacked into one folder, oldest first, they are a home.
+"""One home's backup: a folder of ZIP files that only an erasure rewrites. Unpacked into one folder, they are a home.
 
 ZIP files, because the archive has many tiny files whose names differ by case. A FAT or exFAT drive would waste most of
 its space on those and confuse their names, and a cloud drive would take hours to sync them.
@@ -19,7 +19,9 @@ from pathlib import Path
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from review_pipeline.archive.drives import is_reachable
-from review_pipeline.archive.store import RECORD_FOLDERS, Archive, DamagedRecord, is_valid_record
+from review_pipeline.archive.erasures import Progress, Step
+from review_pipeline.archive.scrubbing import Scrub
+from review_pipeline.archive.store import ERASURES_FOLDER, RECORD_FOLDERS, Archive, DamagedRecord, is_valid_record
 from review_pipeline.common.files import write_atomically
 from review_pipeline.warehouse.rows import batched_by_size
 
@@ -91,8 +93,7 @@ class Backup:
         cached = {} if verify else archive.cache.get(name) or {}
         whole, damaged, found = {}, {}, {}
         for file in self._zips("archive"):
-            key = (file.name, (stat := file.stat()).st_size, stat.st_mtime_ns)
-            if (paths := cached.get(key)) is None:
+            if (paths := cached.get(key := _stamp(file))) is None:
                 records, is_whole = _records_in(file)
                 if not is_whole:
                     damaged[file] = list(records)
@@ -117,6 +118,7 @@ class Backup:
         """Gives each side the valid files that it lacks. Returns how many the backup then holds."""
         for partial in list(self.folder.rglob(".*.partial")):  # Left by a run that was killed.
             partial.unlink(missing_ok=True)
+        verify = verify or bool(Progress(archive).lacking(Step.BACKUP, str(self.folder.parent)))
         index, present = self.index(archive, verify=verify), set(archive.record_paths())
         held, at_risk = _paths_in(index.whole), _paths_in(index.damaged)
         self.copy_to(archive, index, (held | at_risk) - present)
@@ -129,7 +131,29 @@ class Backup:
             held.update(batch)
         for file in index.damaged:  # Only now, when what could be read of it is in a new one.
             file.replace(file.with_suffix(".damaged"))
+        self._scrub(archive)  # After the tombstones were copied, so that a restore from halfway finishes the work.
         return len(held)
+
+    def _scrub(self, archive: Archive) -> None:
+        """Rewrites the ZIP files that hold an erased reviewer. Each is read once, whichever drive it is on."""
+        if not (progress := Progress(archive)).erasure_ids:
+            return
+        name, scrub = f"scrubbed in {self.folder}", Scrub(archive)
+        clean = archive.cache.get(name, progress.erasure_ids) or set()
+        for file in (each for each in self._zips("archive") if _stamp(each) not in clean):
+            records, is_whole = _records_in(file)
+            if not is_whole:
+                archive.cache.drop(f"index of {self.folder}")  # The next backup copies again what is in it.
+                raise OSError(errno.EIO, f"{file.name} is damaged")
+            if (after := {path: scrub.content(path, content) for path, content in records.items()}) != records:
+                members = {_IN_A_HOME + path: content for path, content in after.items()}
+                self._write(file.relative_to(self.folder).as_posix(), _pack(members))
+        for damaged in list(self.folder.glob("archive/**/*.damaged")):  # It cannot be scrubbed.
+            damaged.unlink()
+        if not self.is_there:  # A drive that was pulled out has no files, which would pass for none to scrub.
+            raise OSError(errno.ENODEV, "The drive is no longer there")
+        archive.cache.put(name, progress.erasure_ids, set(map(_stamp, self._zips("archive"))))
+        progress.mark(progress.lacking(Step.BACKUP, str(self.folder.parent)), Step.BACKUP, str(self.folder.parent))
 
     def _zips(self, kind: str) -> list[Path]:
         """The ZIP files of one kind, sorted. It skips the hidden twins that a Mac leaves on a FAT drive."""
@@ -150,12 +174,23 @@ def backups_in(folder: Path) -> list[Backup]:
     return []
 
 
+def _stamp(file: Path) -> tuple[str, int, int]:
+    return file.name, (stat := file.stat()).st_size, stat.st_mtime_ns
+
+
 def _paths_in(files: Mapping[Path, list[str]]) -> set[str]:
     return set().union(*files.values())
 
 
 def _read(index: Index, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
-    """A valid copy of each path that has one. Each is checked again, since the index may be weeks old."""
+    """A valid copy of each path that has one. Tombstones come first, so that the others are scrubbed as they enter."""
+    tombstones = {path for path in paths if path.startswith(f"{ERASURES_FOLDER}/")}
+    yield from _read_valid(index, tombstones)
+    yield from _read_valid(index, set(paths) - tombstones)
+
+
+def _read_valid(index: Index, paths: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    """Checks each copy again, since the index may be weeks old."""
     wanted = set(paths)
     for file, held in (*index.whole.items(), *index.damaged.items()) if wanted else ():
         if not wanted.isdisjoint(held):

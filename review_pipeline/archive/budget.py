@@ -5,7 +5,9 @@ amounts and each place's demand, so one listing gives the month's total and what
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from functools import cached_property, lru_cache
@@ -18,6 +20,17 @@ from review_pipeline.archive.store import Archive, Record
 from review_pipeline.config.home import Home
 
 _MICROS = 1_000_000
+_may_spend = ContextVar("may_spend", default=True)
+
+
+@contextmanager
+def spending_nothing() -> Iterator[None]:
+    """Meanwhile nothing is reserved in this thread, so what Cortex would be asked waits for the next round."""
+    before = _may_spend.set(False)
+    try:
+        yield
+    finally:
+        _may_spend.reset(before)
 
 
 @dataclass(frozen=True)
@@ -93,6 +106,8 @@ class Budget:
         A key that is an order id draws on that place's share. Purchases under way usually cost less than they
         reserved, so this waits for those younger than `patience` seconds, or until `stop` is set, before it gives up.
         """
+        if not _may_spend.get():
+            return None
         place_id, at_least = self._place_ids.get(key[:PREFIX_LENGTH]), min(units, at_least)
         while True:
             with self._archive.locks.hold("budget"):

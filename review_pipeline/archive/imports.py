@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from review_pipeline.archive.pulls import from_record, path_of, pull_stamps, read_pull, store_pull
+from review_pipeline.archive.scrubbing import Scrub
 from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.reviews.models import Pull, Source
 
@@ -59,9 +60,13 @@ def stored_imports(archive: Archive, place_ids: Iterable[str]) -> list[StoredImp
     return [each for place_id in place_ids for each in PlaceImports(archive, place_id).stored]
 
 
-def store_file(archive: Archive, name: str, content: bytes, now: datetime) -> None:
-    header = {"file_name": name, "imported_at": now.isoformat()}
-    archive.write(f"imports/{hashlib.sha256(content).hexdigest()}", Record(header, content))
+def store_file(
+    archive: Archive, name: str, content: bytes, now: datetime, actor: str, erasures: Collection[str] = ()
+) -> None:
+    """`erasures` are those that apply to the file's pulls."""
+    header = {"file_name": name, "imported_at": now.isoformat(), "actor": actor}
+    path, record = f"imports/{hashlib.sha256(content).hexdigest()}", Record(header, content)
+    archive.write(path, Scrub(archive).original(path, record, erasures) if erasures else record)
 
 
 def first_imported_at(archive: Archive, file_sha256: str) -> datetime | None:

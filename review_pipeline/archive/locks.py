@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +11,8 @@ from review_pipeline.common.errors import UserError
 
 DATABASE_VARIABLE = "REVIEW_PIPELINE_LOCK_DATABASE_URL"
 COMMAND_LOCK = "command line"  # Held by a command that runs a round, and by a restore. The sensor waits for it.
+RUNS_LOCK = "runs"  # Shared by whatever writes rows from reviews that it has read. An erasure holds it alone.
+_SHARERS = 32  # More than these wait their turn.
 # A server's time limits must end neither a wait nor a holder's idle session. A holder whose machine vanishes is noticed
 # in minutes, not in the default two hours. Older servers lack some of the names.
 _SESSION_SETTINGS = """
@@ -30,6 +32,26 @@ class Locks:
 
     def hold(self, name: str) -> AbstractContextManager[object]:
         return self._acquire(name, wait=True)
+
+    @contextmanager
+    def share(self, name: str) -> Iterator[None]:
+        """Holds a lock that others may share, but that keeps out `hold_alone`. Each sharer takes a numbered one."""
+        with ExitStack() as held:
+            with self.hold(name):
+                for number in range(_SHARERS):
+                    if held.enter_context(self._acquire(f"{name} {number}", wait=number == _SHARERS - 1)):
+                        break
+                    held.close()
+            yield
+
+    @contextmanager
+    def hold_alone(self, name: str) -> Iterator[None]:
+        """Keeps new sharers waiting, and waits for those that there are."""
+        with self.hold(name):
+            for number in range(_SHARERS):
+                with self.hold(f"{name} {number}"):
+                    pass
+            yield
 
     def is_held(self, name: str) -> bool:
         with self._acquire(name, wait=False) as is_ours:

@@ -8,6 +8,7 @@ from typing import Any
 
 from review_pipeline.archive.store import Archive, Record
 from review_pipeline.reviews.sites import business_of, listing_id, site_of
+from review_pipeline.reviews.user_actions import OWNER
 
 MERGES_FOLDER = "merges"
 
@@ -18,6 +19,7 @@ class Merge:
     new_id: str
     at: datetime
     settings_before: Sequence[Mapping[str, Any]] = ()  # The entries that it changed, for undoing it.
+    actor: str = OWNER
 
 
 class Merges:

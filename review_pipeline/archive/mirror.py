@@ -10,7 +10,14 @@ from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.pulls import pull_id_in, pull_paths, read_pulls, store_pull, to_record
 from review_pipeline.archive.raw_rows import PULL_COLUMNS, pull_from_row, row_from_answer
 from review_pipeline.archive.replays import Replay, forget_replays, read_replay, replay_of_exactly
-from review_pipeline.archive.store import Archive, DamagedRecord, Record, is_valid_record
+from review_pipeline.archive.store import (
+    ERASURES_FOLDER,
+    Archive,
+    DamagedRecord,
+    Record,
+    is_valid_record,
+    tombstones_first,
+)
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Answer, Pull
 from review_pipeline.sources.decoding.parsing import parse_pull
@@ -83,15 +90,17 @@ class Mirror:
 
     def reconcile_folders(self, folders: Sequence[str]) -> None:
         paths = [f"{folder}/{name}" for folder in folders for name in self.archive.names(folder)]
-        self._reconcile(paths, Slice({"folder": folders}))
+        # A damaged tombstone would stop every pull from being archived.
+        self._reconcile(paths, Slice({"folder": folders}), [p for p in paths if p.startswith(f"{ERASURES_FOLDER}/")])
 
     def reconcile(self, *, verify: bool = False) -> list[DamagedRecord]:
         """Gives each side what it lacks. `verify` repairs damaged files too. Returns the damage left outside pulls."""
         paths = self.archive.record_paths()
         damaged = {each.path for each in self.archive.damage_in(paths)} if verify else ()
         with self.warehouse.at_work():
-            self.restore_pulls(EVERYTHING, damaged)
-            return self._reconcile([path for path in paths if not path.endswith(".pull")], EVERYTHING, damaged)
+            left = self._reconcile([path for path in paths if not path.endswith(".pull")], EVERYTHING, damaged)
+            self.restore_pulls(EVERYTHING, damaged)  # After the tombstones, which scrub them.
+            return left
 
     def _replay_table(self, place_id: str) -> Replay:
         return Replay.of(place_id, self._read_pulls(Merges(self.archive).family(place_id)))
@@ -112,19 +121,20 @@ class Mirror:
                 except DamagedRecord as damage:
                     damaged[path] = damage
                 else:
-                    rows += () if path in copied else _parts(path, content)
+                    rows += () if path in copied else record_rows(path, content)
         if rows:
             warehouse.insert_missing(ARCHIVE_RECORDS, ARCHIVE_RECORDS.frame(rows))
         if wanted := (copied - set(paths)) | (copied & set(damaged)):
             parts = warehouse.read(ARCHIVE_RECORDS, Slice({"path": list(wanted)})).sort_values(["path", "part"])
-            for path, group in groupby(to_rows(parts), key=lambda row: row["path"]):
-                content = b"".join(base64.b64decode(row["content_base64"]) for row in group)
+            by_path = {path: list(group) for path, group in groupby(to_rows(parts), key=lambda row: row["path"])}
+            for path in tombstones_first(by_path):
+                content = b"".join(base64.b64decode(row["content_base64"]) for row in by_path[path])
                 if is_valid_record(content, path):  # The warehouse's copy can be spoilt too.
                     (archive.repair if damaged.pop(path, None) else archive.write_bytes)(path, content)
         return list(damaged.values())
 
 
-def _parts(path: str, content: bytes) -> Iterator[Row]:
+def record_rows(path: str, content: bytes) -> Iterator[Row]:
     for part, start in enumerate(range(0, len(content), _PART_BYTES)):
         encoded = base64.b64encode(content[start : start + _PART_BYTES]).decode()
         yield {"folder": path.rpartition("/")[0], "path": path, "part": part, "content_base64": encoded}

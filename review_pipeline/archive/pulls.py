@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from typing import Any
 
+from review_pipeline.archive.erasures import ERASED_FORMAT
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.store import Archive, DamagedRecord, Record
 from review_pipeline.config.settings import Settings
@@ -65,6 +66,13 @@ def store_pull(archive: Archive, pull: Pull) -> None:
     archive.write(path_of(pull), to_record(pull))
 
 
+def as_archived(archive: Archive, pull: Pull) -> Pull:
+    """The pull as the archive holds it or would, which is without any erased reviewer. Replay only that."""
+    from review_pipeline.archive.scrubbing import Scrub  # It builds on this module.
+
+    return Scrub(archive).pull(pull)
+
+
 def path_of(pull: Pull) -> str:
     return f"{pulls_folder(pull.place_id)}/{pull.observed_at:%Y%m%dT%H%M%SZ}_{pull.pull_id}.pull"
 
@@ -73,6 +81,8 @@ def to_record(pull: Pull) -> Record:
     header: dict[str, Any] = {each.name: getattr(pull, each.name) for each in fields(pull) if each.name != "body"}
     header["observed_at"] = pull.observed_at.isoformat()
     header["request"] = pull.request and asdict(pull.request)
+    if erasures := header.pop("erasures"):
+        return Record(header | {"erasures": list(erasures)}, pull.body, ERASED_FORMAT)
     if not is_google(pull.place_id):
         return Record(header, pull.body, version=3)  # An earlier release would take it for Google's.
     return Record(header, pull.body, version=2 if pull.source in (Source.OUTAGE, Source.SIGHTING) else 1)
@@ -84,6 +94,7 @@ def from_record(record: Record) -> Pull:
     header["source"] = Source(header["source"])
     header["delivery"] = Delivery(header["delivery"])
     header["request"] = header["request"] and Request(**header["request"])
+    header["erasures"] = tuple(header.get("erasures", ()))
     return Pull(body=record.body, **header)
 
 

@@ -12,6 +12,7 @@ from review_pipeline.common.installation import python_command
 
 S3_SCHEMES = ("s3", "s3a")
 _KEY_VARIABLES = {"key": "AWS_ACCESS_KEY_ID", "secret": "AWS_SECRET_ACCESS_KEY", "token": "AWS_SESSION_TOKEN"}
+_REFUSALS = ("NotImplemented", "MethodNotAllowed", "InvalidRequest")
 _KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
 
@@ -30,6 +31,21 @@ class Bucket(RemoteStore):
         if keys and not (keys.get("key") and keys.get("secret")):
             raise StoreUnavailable(f"An archive on S3 needs both {_KEYS}. Set the missing one in the home's .env file.")
         super().__init__(_file_system(keys, environment), root, filter(None, keys.values()))
+
+    def delete_old_versions(self, path: str) -> bool:
+        """False if the keys may not, if a lock forbids it, or if the store does not know the request."""
+        bucket, key, _ = self._fs.split_path(f"{self._root}/{path}")
+        with self._failures_explained():
+            try:
+                listed = self._fs.call_s3("list_object_versions", Bucket=bucket, Prefix=key)
+                for version in listed.get("Versions", ()):
+                    if version["Key"] == key and not version["IsLatest"]:
+                        self._fs.call_s3("delete_object", Bucket=bucket, Key=key, VersionId=version["VersionId"])
+            except OSError as error:
+                if isinstance(error, PermissionError) or _code(error) in _REFUSALS:
+                    return False
+                raise
+        return not listed.get("IsTruncated")
 
     # With a prefix, s3fs does not go on to ask whether an empty folder is a file.
     def _list(self, folder: str) -> Iterable[Mapping[str, Any]]:

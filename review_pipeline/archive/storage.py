@@ -57,6 +57,9 @@ class Folder:
                 "Free some space or fix the permissions, then run again."
             ) from error
 
+    def delete_old_versions(self, path: str) -> bool:
+        return True
+
 
 class RemoteStore:
     def __init__(self, file_system: Any, root: str, secrets: Iterable[str]) -> None:
@@ -100,6 +103,9 @@ class RemoteStore:
             self._upload(f"{self._root}/{path}", content)  # An object store shows an upload whole or not at all.
         except Exception as error:
             raise self._unavailable(f"The archive file {path} could not be written", error) from None
+
+    def delete_old_versions(self, path: str) -> bool:
+        return False  # fsspec has no way to ask.
 
     def _list(self, folder: str) -> Iterable[Mapping[str, Any]]:
         return list(self._fs.ls(f"{self._root}/{folder}", detail=True))

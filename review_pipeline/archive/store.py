@@ -1,4 +1,4 @@
-"""The files that cannot be rebuilt. Each is written once: a JSON header line, then the untouched body."""
+"""The files that cannot be rebuilt: a JSON header line, then the untouched body. Only an erasure rewrites one."""
 
 import errno
 import hashlib
@@ -19,8 +19,9 @@ from review_pipeline.common.cache import Cache
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem
 
-FORMAT_VERSION = 3  # The newest that can be read. A file states the oldest format that understands it.
-RECORD_FOLDERS = ("places", "spend", "imports", "cortex", "alerts", "merges", "acts")
+FORMAT_VERSION = 4  # The newest that can be read. A file states the oldest format that understands it.
+ERASURES_FOLDER = "erasures"
+RECORD_FOLDERS = (ERASURES_FOLDER, "places", "spend", "imports", "cortex", "alerts", "merges", "acts")
 _FORMAT_FILE = "format.json"
 
 
@@ -67,6 +68,18 @@ def is_valid_record(content: bytes, path: str) -> bool:
     except DamagedRecord:
         return False
     return True
+
+
+def may_name_reviewers(path: str) -> bool:
+    """Whether the record is of a kind that can hold a reviewer's name, words or ids."""
+    if path.startswith("places/"):
+        return path.endswith((".pull", ".answer"))
+    return path.startswith(("imports/", "acts/", "alerts/", "cortex/"))
+
+
+def tombstones_first(paths: Iterable[str]) -> list[str]:
+    """The order in which to bring records back, so that the others are scrubbed as they enter."""
+    return sorted(paths, key=lambda path: (not path.startswith(f"{ERASURES_FOLDER}/"), path))
 
 
 class Archive:
@@ -150,16 +163,35 @@ class Archive:
             raise
 
     def write_bytes(self, path: str, content: bytes) -> None:
-        """Writes a new file. One that exists is left as it is."""
+        """Writes a new file, less any erased reviewer. One that exists is left as it is."""
         if not self._storage.exists(path):
-            self._storage.write(path, content)
+            self._storage.write(path, self._scrubbed(path, content))
 
     def repair(self, path: str, content: bytes) -> None:
-        """Replaces a damaged file with a valid copy, and saves the damaged bytes under `damaged/`."""
+        """Replaces a damaged file with a valid copy, and saves the damaged bytes under `damaged/`.
+
+        Once anyone has been erased they are not saved, since they cannot be scrubbed.
+        """
         with suppress(DamagedRecord):  # None can be read from a bad sector.
-            damaged = self.read_bytes(path)
-            self.write_bytes(f"damaged/{path}.{hashlib.sha256(damaged).hexdigest()[:8]}", damaged)
+            if not self.names(ERASURES_FOLDER):
+                damaged = self.read_bytes(path)
+                self.write_bytes(f"damaged/{path}.{hashlib.sha256(damaged).hexdigest()[:8]}", damaged)
+        self._storage.write(path, self._scrubbed(path, content))
+
+    def overwrite(self, path: str, content: bytes) -> None:
+        """For an erasure alone."""
         self._storage.write(path, content)
+
+    def delete_old_versions(self, paths: Iterable[str]) -> bool:
+        """Deletes what a store has kept of files that were overwritten. False if it may still keep some."""
+        return all(map(self._storage.delete_old_versions, paths))
+
+    def _scrubbed(self, path: str, content: bytes) -> bytes:
+        if not (may_name_reviewers(path) and self.names(ERASURES_FOLDER)):
+            return content
+        from review_pipeline.archive.scrubbing import Scrub  # It builds on this module.
+
+        return Scrub(self).content(path, content)
 
 
 def _open_storage(url: str, environment: Mapping[str, str]) -> Storage:

@@ -21,7 +21,8 @@ class UserActions:
         """`actor` is recorded with each action that is added. One that names no actor reads as the owner's."""
         self._actor = actor
         self._archive, merges = archive, Merges(archive)
-        names = [name for name in archive.names(USER_ACTIONS_FOLDER) if name.count("_") >= 2]
+        self._stamps = archive.stamps(USER_ACTIONS_FOLDER)
+        names = [name for name in sorted(self._stamps) if name.count("_") >= 2]
         # Not their count: once a damaged one is moved away, a new action would sort before older ones.
         self._count = max((int(name[:7]) for name in names if name[:7].isdecimal()), default=0)
         self._names: defaultdict[str, list[str]] = defaultdict(list)
@@ -31,7 +32,9 @@ class UserActions:
     def of(self, place_id: str, *kinds: ActionKind) -> list[UserAction]:
         """The place's actions of those kinds, oldest first."""
         names = self._names.get(place_id, ())
-        return [_read(self._archive, name) for name in names if name.rpartition(".")[2] in kinds]
+        return [
+            _read(self._archive, name, self._stamps.get(name)) for name in names if name.rpartition(".")[2] in kinds
+        ]
 
     def places_with(self, kind: ActionKind) -> list[str]:
         return [place_id for place_id, names in self._names.items() if any(n.endswith(f".{kind}") for n in names)]
@@ -48,8 +51,8 @@ class UserActions:
         return action_id
 
 
-def _read(archive: Archive, name: str) -> UserAction:
+def _read(archive: Archive, name: str, stamp: object) -> UserAction:
     path = f"{USER_ACTIONS_FOLDER}/{name}"
-    header = archive.cached_header(path)  # The name holds the hash of the content, so it needs no stamp.
+    header = archive.read(path).header if stamp is None else archive.cached_header(path, stamp)
     at, actor = datetime.fromisoformat(header["at"]), header.get("actor", OWNER)
     return UserAction(name.split("_")[1], ActionKind(header["kind"]), at, header["facts"], path, actor)

@@ -9,8 +9,10 @@ import dagster as dg
 from pydantic import Field
 
 from review_pipeline.actions.new_home import prepare_home
+from review_pipeline.archive.locks import RUNS_LOCK
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.opening import open_archive
+from review_pipeline.archive.scrubbing import scrub_archive
 from review_pipeline.archive.store import Archive
 from review_pipeline.config.home import Home
 from review_pipeline.defs.failures import explained
@@ -96,7 +98,10 @@ class RecorderResource(dg.ConfigurableResource[Recorder]):
         for warning in warnings_for(OF_RUNS):
             (context.log or dg.get_dagster_logger()).warning(warning)
         lock = run_lock(context.run.run_id if context.run else "")
-        with self.mirror.archive.locks.hold(lock), self.mirror.warehouse.at_work():
+        archive = self.mirror.archive
+        with archive.locks.hold(lock), archive.locks.share(RUNS_LOCK), self.mirror.warehouse.at_work():
+            with explained():
+                scrub_archive(archive)
             yield Recorder(self.home, self.mirror, self.text)
 
 

@@ -1,4 +1,7 @@
-"""A few rows of each table for the UI, and the query that gives more."""
+"""A few rows of each table for the UI, and the query that gives more.
+
+They hold no reviewer's name, words or ids, since an erasure cannot reach another team's instance.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,25 +14,28 @@ SAMPLE_ROWS = 5
 _CELL_CHARS = 160
 _TELLING = {
     "raw_pulls": "observed_at source outcome reason review_count billed_count",
-    "parsed_reviews": "reviewed_at review_rating review_text version_number",
-    "reviews_local": "reviewed_at place_name review_rating review_text status",
+    "parsed_reviews": "reviewed_at review_rating version_number",
+    "reviews_local": "reviewed_at place_name review_rating status",
     "places": "last_pulled_at place_name place_rating place_review_count",
-    "review_status": "last_seen_at review_id status",
-    "review_events": "observed_at kind review_id",
+    "review_status": "last_seen_at status",
+    "review_events": "observed_at kind",
     "place_snapshots": "observed_at place_name place_review_count live_count fault",
-    "keyword_mentions": "reviewed_at keyword sentence_text label",
+    "keyword_mentions": "reviewed_at keyword label",
     "review_sentiment": "reviewed_at label score language",
-    "review_aspects": "reviewed_at aspect label quote",
-    "place_insights": "review_count kind aspect summary",
-    "theme_mentions": "reviewed_at kind label quote",
-    "themes": "review_count kind label",
-    "person_mentions": "reviewed_at person label quote",
+    "review_aspects": "reviewed_at aspect label",
+    "place_insights": "review_count kind aspect",
+    "theme_mentions": "reviewed_at kind theme_id",
+    "themes": "review_count kind problem",
+    "person_mentions": "reviewed_at label",
     "place_health": "state since problem",
     "place_groups": "group_name",
     "place_competitors": "competitor_of",
     "place_months": "month review_count average_rating is_complete",
-    "cases": "opened_at kind status review_id",
-    "key_phrases": "review_count phrase is_suggested",
+    "cases": "opened_at kind status",
+    "key_phrases": "review_count is_suggested",
+    "alarms": "raised_at kind handled_at",
+    "review_triage": "reviewed_at review_rating kind needs_reply",
+    "reply_checks": "reviewed_at finding is_cleared",
 }
 
 

@@ -14,6 +14,8 @@ from review_pipeline.archive.orders import PREFIX_LENGTH, order_prefix, orders_f
 from review_pipeline.archive.probes import watch_folder
 from review_pipeline.archive.pulls import pull_paths
 from review_pipeline.archive.replays import damage_in_changed_files, family_stamps, read_history
+from review_pipeline.archive.scrubbing import scrub_archive
+from review_pipeline.archive.store import ERASURES_FOLDER
 from review_pipeline.common.errors import UserError, WarehouseError
 from review_pipeline.common.progress import show_progress
 from review_pipeline.config.home import Home
@@ -49,7 +51,7 @@ class Puller:
         tracked = [place_id for place_id in place_ids if place_id in settings.tracked]
         if settings.offline or not tracked:
             return []
-        folders = [*map(orders_folder, tracked), self._budget.folder, MERGES_FOLDER]
+        folders = [*map(orders_folder, tracked), self._budget.folder, MERGES_FOLDER, ERASURES_FOLDER]
         receipts: list[Receipt] = []
         try:
             # With a lost archive folder, only the warehouse knows what was bought and spent.
@@ -62,6 +64,7 @@ class Puller:
             unsure = {place_id for place_id in tracked if not family_stamps(self._archive, place_id)}
             receipts += (Receipt(place_id, errors=[str(error)]) for place_id in unsure)
             tracked = [place_id for place_id in tracked if place_id not in unsure]
+        scrub_archive(self._archive)
         if until:
             self._record_missing_demand()
         receipts += self._pull_twice(tracked, until, full, fresh_since)
@@ -76,7 +79,8 @@ class Puller:
         today = self._home.settings.calendar.day_of(self._home.clock())
         folders = [*(watch_folder(place_id, today) for place_id in due), *map(orders_folder, due), self._budget.folder]
         with suppress(WarehouseError):  # The archive is plainly there, since it holds this week's pulls.
-            self._mirror.reconcile_folders(folders)
+            self._mirror.reconcile_folders([*folders, ERASURES_FOLDER])
+        scrub_archive(self._archive)
         self._record_missing_demand()
         receipts = self._at_once(due, lambda place_id, stop: Watch(self._home, self._archive, place_id, stop).run())
         with suppress(WarehouseError):

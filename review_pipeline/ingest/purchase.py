@@ -17,7 +17,7 @@ from review_pipeline.archive.blocked_attempts import (
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.orders import Order
-from review_pipeline.archive.pulls import path_of, read_pull, store_pull
+from review_pipeline.archive.pulls import as_archived, path_of, read_pull, store_pull
 from review_pipeline.archive.raw_rows import SHORT_MESSAGE, billed_count, describe_trouble
 from review_pipeline.archive.replays import GrowingReplay
 from review_pipeline.archive.store import Archive
@@ -232,7 +232,7 @@ class Purchase:
         )
 
     def _store_answer(self, pull: Pull) -> Answer:
-        pull = replace(pull, sequence=len(self._outlines))
+        pull = as_archived(self._archive, replace(pull, sequence=len(self._outlines)))
         store_pull(self._archive, pull)
         answer = parse_pull(pull)
         self._past.add(answer)

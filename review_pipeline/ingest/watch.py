@@ -5,6 +5,7 @@ from threading import Event
 from review_pipeline.archive.budget import Budget
 from review_pipeline.archive.orders import Order, order_prefix
 from review_pipeline.archive.probes import WatchDay
+from review_pipeline.archive.pulls import as_archived
 from review_pipeline.archive.raw_rows import billed_count, describe_trouble
 from review_pipeline.archive.store import Archive
 from review_pipeline.common.errors import UserError
@@ -76,5 +77,5 @@ class Watch:
         self._today.store_accepted(str(order.request_id), order.sent_at)
 
     def _store_answer(self, pull: Pull) -> Answer:
-        self._today.store_answer(pull)
+        self._today.store_answer(pull := as_archived(self._archive, pull))
         return parse_pull(pull)

@@ -9,6 +9,7 @@ from typing import cast
 import dagster as dg
 from sqlalchemy.exc import DatabaseError
 
+from review_pipeline.actions.erasing import finish_erasures
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.pulls import known_places
@@ -42,6 +43,9 @@ class Troubles:
 def run_round(home: Home, mirror: Mirror, only: Collection[str] | None = None) -> Troubles:
     """Materialize what is out of date, for some places or all, then the report and alerts. Buys no pull."""
     definitions, troubles = build_definitions(home.root), Troubles(warnings=warnings_for(OF_RUNS))
+    erased = finish_erasures(home, mirror)
+    troubles.errors += erased.errors
+    only = None if erased.has_emptied_tables else only
     with _recording(home) as instance:
         layout, reader = Layout(home, ()), TextReader(home, mirror.archive, mirror.warehouse)
 

@@ -15,6 +15,7 @@ from review_pipeline.archive.pulls import archived_places, last_pull_time
 from review_pipeline.archive.store import Archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.home import Home
+from review_pipeline.queries.erasures import erasure_note
 from review_pipeline.text.replies.templates import templates_file
 
 _BETWEEN_ROUNDS = timedelta(days=8)  # There is a round at least each Friday.
@@ -22,7 +23,11 @@ _TIME_FOR_A_ROUND = timedelta(days=1)
 
 
 def backup_note(home: Home, archive: Archive) -> str | None:
-    """Why the backup is absent or behind. None if it is in order, or if `backup_folder` is not set."""
+    """Why a copy of the reviews is not as it should be: an erasure is unfinished, or the backup absent or behind."""
+    return " ".join(filter(None, [erasure_note(home, archive), _why_behind(home, archive)])) or None
+
+
+def _why_behind(home: Home, archive: Archive) -> str | None:
     state = read_state(home)
     if state.is_restoring:
         return "A restore from a backup has not finished, so reviews are missing here. If it was cut off, do it again."

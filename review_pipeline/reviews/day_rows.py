@@ -1,6 +1,7 @@
 """Rows that give a review's day but not its time, each paired with at most one review that is known better."""
 
 import hashlib
+import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _DISTINCTIVE_LETTERS = 40  # Two people do not write the same text of this lengt
 _COMPARED_LETTERS = 300
 _RETYPED_LIKENESS = 0.8
 _MAX_CANDIDATES = 200  # For each day and rating.
+POSITION_FIELD = "review_position_before_erasure"
 
 
 class Card:
@@ -93,6 +95,31 @@ def _could_be_retyped(one: Card, other: Card) -> bool:
 
 
 _TESTS_SUREST_FIRST = (_shares_an_id, _says_the_same_that_day, _says_the_same_on_any_day, _could_be_retyped)
+
+
+def closeness(one: Card, other: Card) -> tuple[int, ...]:
+    """How surely two cards show one review, as a key to compare by. Empty if they do not."""
+    moments = {(at, stars) for at, stars, _ in one.versions if at.second} & {each[:2] for each in other.versions}
+    fits = [fit(one, other) for fit in _TESTS_SUREST_FIRST]
+    is_sure, is_alike = bool(moments) and fits[1], not _are_strangers(one, other)  # A name can change.
+    if not (fits[0] or is_sure or (is_alike and (moments or any(fits)))):
+        return ()
+    return fits[0], is_sure, is_alike, bool(moments), *fits[1:], one.name == other.name
+
+
+def in_order(rows: Sequence[Review]) -> list[Review]:
+    """Sorts rows, so that a file's order changes nothing. Ids follow from this, so an erased row keeps its place."""
+    ordered = sorted(rows, key=lambda row: (row.reviewed_at, repr(row)))
+    erased = [row for row in ordered if _position(row) is not None]
+    ordered = [row for row in ordered if _position(row) is None]
+    for row in sorted(erased, key=lambda row: _position(row) or 0):
+        ordered.insert(_position(row) or 0, row)
+    return ordered
+
+
+def _position(row: Review) -> int | None:
+    position = json.loads(row.other_fields).get(POSITION_FIELD) if row.other_fields else None
+    return position if isinstance(position, int) else None
 
 
 def _texts_of_one_day(one: Card, other: Card) -> Iterator[tuple[set[str], set[str]]]:
@@ -184,8 +211,7 @@ class DayRows:
         self, rows: Sequence[Review], timed: Sequence[KnownReview], create: Callable[[Review], KnownReview]
     ) -> list[KnownReview]:
         """Take in the rows of one file, and create a stand-in for each that nothing known accounts for."""
-        # Sorted, so that the order of a file's rows changes nothing.
-        cards = [Card([row]) for row in sorted(rows, key=lambda row: (row.reviewed_at, repr(row)))]
+        cards = [Card([row]) for row in in_order(rows)]
         earlier = _Pairing(self._rows, {})
         repeats = earlier.pair(cards)
         for row, repeat in earlier.seeker_of.items():

@@ -18,6 +18,8 @@ _MAX_LOOKALIKES = 50
 # Answers that follow each other more closely are pages of one pull.
 _PAUSE_BETWEEN_PULLS = timedelta(hours=12)
 
+DERIVED_PREFIX = "derived-"
+
 _Moment = tuple[datetime, int]
 _Likeness = tuple[datetime, int, str, str | None]
 
@@ -130,9 +132,8 @@ class Registry:
     def _create(self, review: Review) -> KnownReview:
         moment = review.reviewed_at, review.review_rating
         name = review.author_id or f"{moment[0].timestamp():.0f} {moment[1]} {self._wording_counts[moment]}"
-        known = KnownReview(
-            len(self._all), review.review_id or f"derived-{self._digest(name)}", keys_of(review), review
-        )
+        review_id = review.review_id or derived_id(self._place_id, name)
+        known = KnownReview(len(self._all), review_id, keys_of(review), review)
         self._all.append(known)
         return known
 
@@ -140,8 +141,8 @@ class Registry:
         moment = row.reviewed_at, row.review_rating
         name = f"{row.reviewed_at.date()} {row.review_rating} {self._stand_in_counts[moment]}"
         self._stand_in_counts[moment] += 1
-        wording = Wording.of(self._digest(f"{name} version"), row)
-        known = KnownReview(len(self._all), f"derived-{self._digest(name)}", Keys.DAY_ONLY, row, [wording])
+        wording = Wording.of(_digest(self._place_id, f"{name} version"), row)
+        known = KnownReview(len(self._all), derived_id(self._place_id, name), Keys.DAY_ONLY, row, [wording])
         self._all.append(known)
         return known
 
@@ -199,14 +200,20 @@ class Registry:
     def _add_wording(self, known: KnownReview, review: Review) -> Wording:
         # The id leaves out the review's own id and text, since a better source may replace either.
         moment = review.reviewed_at, review.review_rating
-        version_id = self._digest(f"{moment[0].timestamp():.0f} {moment[1]} {self._wording_counts[moment]} version")
+        name = f"{moment[0].timestamp():.0f} {moment[1]} {self._wording_counts[moment]} version"
         self._wording_counts[moment] += 1
         self._by_moment[moment].append(known)
         self._by_likeness[_likeness(review)].append(known)
-        return Wording.of(version_id, review)
+        return Wording.of(_digest(self._place_id, name), review)
 
-    def _digest(self, name: str) -> str:
-        return hashlib.sha256(f"{self._place_id} {name}".encode(errors="replace")).hexdigest()[:24]
+
+def derived_id(place_id: str, name: str) -> str:
+    """The id of a review that came without one. `name` is its author's id, or else its time and stars."""
+    return DERIVED_PREFIX + _digest(place_id, name)
+
+
+def _digest(place_id: str, name: str) -> str:
+    return hashlib.sha256(f"{place_id} {name}".encode(errors="replace")).hexdigest()[:24]
 
 
 def _adopt_id(known: KnownReview, review_id: str, keys: Keys) -> None:

@@ -92,6 +92,7 @@ class Pull:
     file_sha256: str | None = None
     is_complete: bool = False  # The user stated that the import is an unfiltered newest-first pull.
     subject_id: str | None = None
+    erasures: tuple[str, ...] = ()  # The ids of those that rewrote it. Without any, the body is as it came.
 
     @property
     def site(self) -> str:

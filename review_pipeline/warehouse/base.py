@@ -64,6 +64,10 @@ class Warehouse(ABC):
         """Like `select`, but it creates no table and no database."""
         return to_rows(self.query(sql))
 
+    def compact(self) -> None:
+        """Leaves no deleted row in any storage of ours. On a server, that is the session's temporary tables."""
+        self.close()
+
     def at_work(self) -> AbstractContextManager[None]:
         """A context for many calls in a row, which lets an engine stay connected between them."""
         return nullcontext()

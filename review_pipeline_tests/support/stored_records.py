@@ -44,7 +44,9 @@ def readings(opened):
 def checksums(home):
     root = home / "data" / "archive"
     files = {path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*")) if path.is_file()}
-    kept = (name for name in files if not name.startswith(("format.json", "verified/", ".")))  # Those are no records.
+    kept = (
+        name for name in files if not name.startswith(("format.json", "verified/", "erased/", "."))
+    )  # Those are no records.
     return {name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in kept}
 
 

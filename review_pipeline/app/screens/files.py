@@ -179,7 +179,7 @@ def _store(context: RequestContext, draft: ImportDraft, files: Sequence[Export])
     home = prepare_home(context.home.reread())
     imports.save_names(home, {key: name for file in files for key, name in file.new_names.items()})
     with context.site.editing:
-        results = imports.archive_files(context.view.archive, files, home.clock())
+        results = imports.archive_files(context.view.archive, files, home.clock(), home.actor)
     job = context.site.jobs.start("import", context.home, *UPDATE_TABLES)
     job.problems["warning"] += (warning for file in files for warning in file.warnings)
     if not (pulls := [result.pull for result in results if result.is_new]):

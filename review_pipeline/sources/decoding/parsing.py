@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from review_pipeline.common.problems import Problem
+from review_pipeline.reviews.erasure.tombstones import is_erased
 from review_pipeline.reviews.models import Answer, Delivery, Outcome, Pull, Source
 from review_pipeline.reviews.sites import site_name
 from review_pipeline.sources.decoding.documents import BadDocument, Element, find_elements, load_document
@@ -59,8 +60,17 @@ def parse_pull(pull: Pull) -> Answer:
     except BadDocument as error:
         message = f"Outscraper's answer cannot be read: {error}. {_CHECK_ADDRESS} Then run again."
         return Answer(pull, Outcome.UNREADABLE, message=message)
-    is_listing = pull.source is Source.API and pull.site in SITES
-    return _read_listing(pull, elements) if is_listing else read_elements(pull, elements)
+    return _read_listing(pull, elements) if is_of_a_listing(pull) else read_elements(pull, elements)
+
+
+def is_of_a_listing(pull: Pull) -> bool:
+    """Whether it was bought from another site than Google, whose rows have names of their own."""
+    return pull.source is Source.API and pull.site in SITES
+
+
+def converted(pull: Pull, record: dict[str, Any]) -> dict[str, Any]:
+    """A listing's row, with the names that Google's have. An erased one has those already."""
+    return record if is_erased(record.get("author_title")) else record | SITES[pull.site].convert(record)
 
 
 def find_failure(document: Any) -> tuple[Outcome, str] | None:
@@ -106,8 +116,7 @@ def read_elements(pull: Pull, elements: list[Element]) -> Answer:
 
 def _read_listing(pull: Pull, elements: list[Element]) -> Answer:
     """Reads another site's rows, under the names that Google's have."""
-    convert = SITES[pull.site].convert
-    rows = [record | convert(record) for each in elements for record in each.records if isinstance(record, dict)]
+    rows = [converted(pull, record) for each in elements for record in each.records if isinstance(record, dict)]
     facts = ("query", "name", "rating", "reviews", "reviews_per_score")
     answer = read_elements(pull, [Element(row, {name: row.get(name) for name in facts}, [row], True) for row in rows])
     if answer.outcome is Outcome.EMPTY:

@@ -63,7 +63,7 @@ class RecordReader:
         for number, (position, record) in enumerate(records, start=1):
             self._subject = f"Review {number}"
             try:
-                review = self._review(record, self._elements[position].is_flat)
+                review = self.read_review(record, self._elements[position].is_flat)
             except BadValue as error:
                 self.problems.append(f"{self._subject}: skipped because {error}.")
                 self.skipped_count += 1
@@ -109,7 +109,8 @@ class RecordReader:
         positions = sorted(self._times, key=lambda position: (self._times[position], position), reverse=True)
         return [self._elements[position] for position in positions] or self._elements
 
-    def _review(self, record: Any, is_flat: bool) -> Review:
+    def read_review(self, record: Any, is_flat: bool) -> Review:
+        """Reads one record, or raises BadValue."""
         if not isinstance(record, dict):
             raise BadValue("it is not a review record")
         if is_takeout := "starRating" in record:
