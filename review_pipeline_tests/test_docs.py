@@ -50,7 +50,7 @@ def test_the_data_dictionary_is_current():
 
 def test_every_command_setting_and_variable_is_documented():
     page = read(DOCS / "commands.md")
-    names = [*main.commands, *Settings.model_fields]
+    names = [*main.commands, *(field.alias or name for name, field in Settings.model_fields.items())]
     assert [name for name in names if not re.search(rf"(`|^\[\[){name}\b", page, re.MULTILINE)] == []
     code = "".join(map(read, sources("review_pipeline")))
     variables = set(re.findall(r"(?:\{ENV_PREFIX\}|REVIEW_PIPELINE_)([A-Z_]*[A-Z])", code))

@@ -55,7 +55,7 @@ class Draft(BaseModel):
 
     def choose(self, own: Listing) -> None:
         if not self.own or self.own.place_id != own.place_id:
-            self.own, self.offered, self.rival_ids = own, [], []
+            self.own, self.offered, self.rival_ids, self.preset = own, [], [], None
 
     def clear(self) -> None:
         """Forgets the choices, and keeps the searches."""
@@ -123,7 +123,10 @@ def track_chosen(view: View, shown_ids: Sequence[str]) -> list[str]:
             # Without a name, it would go by its id until a pull succeeds.
             change = Change(name=None if before else each.name)
             if each is own:
-                change = replace(change, competitor=False if before and before.competitor else None)
+                was_rival = bool(before and before.competitor)
+                is_other_kind = was_rival or draft.preset != settings.preset_of(own.place_id)
+                preset = draft.preset if settings.places and is_other_kind else None
+                change = replace(change, competitor=False if was_rival else None, preset=preset)
             elif not before or before.removed or before.competitor_of:  # Others stand beside every place already.
                 change = replace(change, competitor_of=[own.place_id])
             places.append(changed_place(settings, each.place_id, change, each.timezone))

@@ -56,11 +56,19 @@ def test_a_cap_below_the_price_is_told_as_what_will_wait(app, town):
 
 
 def test_a_later_place_is_not_bought_by_the_press_that_lowers_the_cap(app, town, tmp_path, outscraper):
-    write_home(tmp_path, town[:1], outscraper)
+    write_home(tmp_path, town[:1], outscraper, preset="dental")
     told = form_in(app, choose(app, "oak", then="skip")).send(monthly_budget_usd="0.30")
     assert "reviews will wait" in words(told) and not app.site.jobs.of(app.site.home)
     form_in(app, told).send()
     assert [job.arguments for job in app.site.jobs.of(app.site.home)] == [("run", town[1])]
+
+
+def test_a_later_place_of_another_kind_gets_its_own_preset(app, town, tmp_path, outscraper):
+    write_home(tmp_path, town[:1], outscraper, preset="restaurant")
+    kind = form_in(app, choose(app, "oak", then="skip"))
+    assert kind.fields["preset"] == ["dental"]
+    form_in(app, kind.send()).send()
+    assert [*map(settings_of(app).preset_of, town)] == ["restaurant", "dental"]
 
 
 @pytest.mark.parametrize("cap", [0, 0.3, 1, 1.5, 3])
@@ -79,7 +87,7 @@ def test_about_as_many_reviews_wait_as_the_guide_says(tmp_path, outscraper, town
 
 @pytest.mark.parametrize("entry", [{"competitor": True}, {"removed": True}])
 def test_a_search_asks_before_a_competitor_or_a_removed_place_becomes_ones_own(app, town, tmp_path, entry):
-    write_home(tmp_path, [town[0], {"place_id": town[1], **entry}])
+    write_home(tmp_path, [town[0], {"place_id": town[1], **entry}], preset="dental")
     asked = choose(app, "oak", then="skip")
     assert "one of your own?" in words(asked)
     assert app.get("/setup/cost").url.endswith("/setup/business")  # Without a yes, nothing is chosen.

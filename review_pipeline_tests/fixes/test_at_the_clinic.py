@@ -7,12 +7,14 @@ import pytest
 import tomlkit
 
 from review_pipeline.actions.fixes import add_fix, remove_fix
+from review_pipeline.actions.places import save_preset
 from review_pipeline.actions.themes import mark_review
 from review_pipeline.outputs.messages.fix_items import advice_for
 from review_pipeline.outputs.report.build import build_month
 from review_pipeline.queries.fixes import fixes_of
 from review_pipeline.queries.months import Month
 from review_pipeline.queries.scope import NotFound
+from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.warehouse.schema import Slice, Write, to_rows
 from review_pipeline.warehouse.tables import ALARMS, FIXES, SLICE_INPUTS
 from review_pipeline_tests.outputs.stories import words_of
@@ -52,6 +54,15 @@ def test_the_pages_and_the_month_of_the_fix_show_it(clinic, tmp_path):
     before, after = (words_of(build_month(opened.view, health_of(opened), month)) for month in (march - 1, march))
     assert "Too early to tell Complaints: 5 in the six months before, 0 since. Praise" in after
     assert "Did it work?" not in before
+
+
+def test_a_competitor_at_which_the_problem_was_not_looked_for_is_not_compared(clinic, tmp_path, monkeypatch):
+    view = clinic[3].opened(tmp_path / "home").view
+    assert advice_for(view, view.scope)[ELM].recommendation.competitors
+    phone = load_catalogue()["phone"].model_copy(update={"presets": ("dental",)})
+    monkeypatch.setattr("review_pipeline.queries.advice.load_catalogue", lambda: {"phone": phone})
+    view = open_home(save_preset(view.home, RIVAL, "hotel").root, clinic[3].clock).view
+    assert advice_for(view, view.scope)[ELM].recommendation.competitors == []
 
 
 def test_a_burst_and_a_competitor_of_another_group_do_not_count(clinic, tmp_path):

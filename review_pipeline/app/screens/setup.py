@@ -10,6 +10,7 @@ from starlette.responses import Response
 from review_pipeline.actions.configuring import has_key, save_key
 from review_pipeline.actions.finding import BY_NAME_LIMIT, NEARBY_LIMIT, Finder
 from review_pipeline.actions.first_loads import FirstLoads, estimate, price_first_loads
+from review_pipeline.actions.places import checked_place
 from review_pipeline.actions.recipients import list_recipients
 from review_pipeline.actions.setting_up import Draft, drafting, read_draft, track_chosen, unlinked_imports
 from review_pipeline.app import choices
@@ -34,15 +35,26 @@ _STEPS = {
     "cost": "Cost and cap",
     "messages": "Friday message",
 }
-_ONLY_AT_FIRST = ("key", "kind", "messages")
 _OF_COST = ("monthly_budget_usd", "daily_watch")
 
 
 def _steps(context: RequestContext) -> dict[str, str]:
     if not context.home.settings.places:
         return _STEPS
-    wanted = () if has_key(context.home) else ("key",)
-    return {step: name for step, name in _STEPS.items() if step in wanted or step not in _ONLY_AT_FIRST}
+    wanted = {"key": not has_key(context.home), "kind": _may_differ(context.home), "messages": False}
+    return {step: name for step, name in _STEPS.items() if wanted.get(step, True)}
+
+
+def _may_differ(home: Home) -> bool:
+    """Whether the business that is being added may be of another kind than the home's."""
+    draft, settings = read_draft(home), home.settings
+    if not draft.own or draft.own.place_id in settings.tracked:
+        return False
+    return len(settings.presets) > 1 or _likely(draft) not in ("general", settings.preset)
+
+
+def _likely(draft: Draft) -> str:
+    return likely_preset(" ".join(draft.own.types[:1] if draft.own else ()))
 
 
 def _page(context: RequestContext, step: str, draft: Draft, template: str = "", **values: Any) -> Response:
@@ -120,10 +132,10 @@ def choose(context: RequestContext) -> Response:
             return _page(context, "business", draft, "confirm", listing=own, role=role)
         draft.choose(own)
         draft.roles[own.place_id], draft.imported_id = role, context.text("imported") or None
-        if context.text("then") == "skip":
-            draft.rival_ids = []
-            return _after_competitors(context)
-        return _offer_nearby(context, draft)
+        if context.text("then") != "skip":
+            return _offer_nearby(context, draft)
+        draft.rival_ids = []
+    return _after_competitors(context)  # It reads the draft, which is saved by now.
 
 
 def add_competitors(context: RequestContext) -> Response:
@@ -177,16 +189,22 @@ def _after_competitors(context: RequestContext) -> Response:
 
 @_after_the_business
 def kind(context: RequestContext, draft: Draft) -> Response:
-    settings, types = context.home.settings, " ".join(draft.own.types[:1] if draft.own else ())
-    # Importing a file saves "general" unless another kind is picked, so that one is no choice of the owner's.
-    chosen = settings.preset if settings.preset != "general" else draft.preset or likely_preset(types)
+    settings, likely = context.home.settings, _likely(draft)
+    if settings.places and draft.own:
+        known = draft.preset or settings.own_preset(draft.imported_id or draft.own.place_id)
+        chosen = known or (settings.preset_of(draft.own.place_id) if likely == "general" else likely)
+    else:
+        # Importing a file saves "general" unless another kind is picked, so that one is no choice of the owner's.
+        chosen = settings.preset if settings.preset != "general" else draft.preset or likely
     return _page(context, "kind", draft, kinds=PRESET_LABELS, chosen=chosen)
 
 
 def take_kind(context: RequestContext) -> Response:
-    choices.save_settings(context, {"preset": context.text("preset")})
-    with drafting(context.home) as draft:
-        draft.preset = context.text("preset")
+    """The first business's kind is the home's. A later one's is its own, and is saved when it is tracked."""
+    if not context.home.settings.places:
+        choices.save_settings(context, {"preset": context.text("preset")})
+    with blaming("preset"), drafting(context.home) as draft:
+        draft.preset = checked_place(place_id="unknown", preset=context.text("preset")).preset
     return context.redirect("/setup/cost")
 
 

@@ -35,7 +35,7 @@ _STAND_INS = {
     "place_id": ("googlemapsurl", "googlemapslink", "mapsurl", "mapslink", "locationlink", "placeurl", "url", "link"),
     "name": ("title",),
 }
-_BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "null", "nan", "\\n")
+_BLANKS = ("", "-", "–", "—", "n/a", "#n/a", "null", "nan", "\\n", "```")
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "competitor", "ja", "wahr", "oui", "vrai", "si", "sí", "verdadero")
 _NO = ("no", "n", "false", "0", "own", "nein", "falsch", "non", "faux", "falso")
 _SEPARATOR = r"[;|\n]"
