@@ -73,6 +73,12 @@ class Site:
         with self._lock:
             return self._drafts.get(key)
 
+    def drop_drafts(self) -> None:
+        """Forgets the uploads and messages that wait in memory, which may name a reviewer who is being erased."""
+        with self._lock:
+            self._drafts.clear()
+            self._flashes.clear()
+
     @contextmanager
     def borrowed_warehouse(self, home: Home) -> Iterator[Warehouse]:
         """Lends a warehouse from a pool. Opening one is slow, and each serves only one request at a time."""
