@@ -15,7 +15,8 @@ from review_pipeline.config.settings import ENV_PREFIX, Settings, read_settings_
 
 _BUDGET = "MONTHLY_BUDGET_USD"
 _NOT_SETTINGS = ("HOME", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
-_KNOWN = (*(name.upper() for name in Settings.model_fields if name != "places"), *_NOT_SETTINGS)
+_LISTS = ("places", "group_entries")  # No variable overrides these.
+_KNOWN = (*(name.upper() for name in Settings.model_fields if name not in _LISTS), *_NOT_SETTINGS)
 _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
 # Kubernetes sets these for each service whose name starts with review-pipeline.
 _INJECTED = re.compile(r"(.+_)?(SERVICE_HOST|SERVICE_PORT(_.+)?|PORT(_\d+_(TCP|UDP|SCTP)(_.+)?)?)")
