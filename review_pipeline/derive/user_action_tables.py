@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import pandas as pd
 
+from review_pipeline.archive.locks import RUNS_LOCK
 from review_pipeline.archive.replays import read_history
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.errors import WarehouseError
@@ -49,7 +50,8 @@ def show_at_once(view: View, place_id: str, *changed: Table, review_ids: Sequenc
         fingerprints = Slice({"table_name": [table.name], "place_id": [place_id]})
         warehouse.replace(Write(table, where, rows), Write(SLICE_INPUTS, fingerprints, SLICE_INPUTS.frame()))
 
-    with suppress(WarehouseError):  # The action is in the archive. The next round shows it, or reports the fault.
+    # The action is in the archive. If the warehouse fails, the next round shows it, or reports the fault.
+    with suppress(WarehouseError), view.archive.locks.share(RUNS_LOCK):
         if REVIEW_STATUS in changed:
             window = Window.whole([place_id], home.settings.calendar, home.clock())
             replayed = [(place_id, list[str](), read_history(view.archive, place_id))]

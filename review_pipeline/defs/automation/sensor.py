@@ -9,7 +9,9 @@ from typing import Any
 import dagster as dg
 from pydantic import BaseModel
 
+from review_pipeline.actions.erasing import finish_erasures
 from review_pipeline.archive.blocked_attempts import blocked_attempts_folder
+from review_pipeline.archive.erasures import Progress
 from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.orders import open_orders, orders_folder
@@ -75,6 +77,7 @@ class Cursor(BaseModel):
     next_round_at: datetime | None = None  # Worked out once that round has ended.
     all_listed_for: str = ""  # The fingerprint from when every place's files were last listed.
     next_turn: int = 0
+    next_erasure_try: float = 0
 
     def forget_inputs(self) -> None:
         """Makes the next tick examine every place and then run a round, as if everything had changed."""
@@ -121,6 +124,7 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
     place_ids = register_places(catch_up.instance, home.settings, mirror.archive)
     if runs.are_under_way(mirror.archive.locks):
         return dg.SkipReason("Runs are under way.")
+    _finish_erasures(home, mirror, cursor)
     if _is_round_due_by_time(home, mirror.archive, place_ids, cursor):
         cursor.forget_inputs()
     now, shared = home.clock().timestamp(), _shared_inputs(home, mirror)
@@ -138,6 +142,15 @@ def _tick(catch_up: CatchUp, runs: OurRuns, cursor: Cursor) -> dg.SensorResult |
         requests = [catch_up.report_request(is_healthy=all(cursor.places[each].is_settled for each in place_ids))]
         cursor.round_began_at, cursor.next_round_at = home.clock(), None
     return dg.SensorResult(requests, cursor=cursor.model_dump_json(exclude_defaults=True))
+
+
+def _finish_erasures(home: Home, mirror: Mirror, cursor: Cursor) -> None:
+    """Takes up an erasure that was cut off. One that fails shows as unfinished, and is tried again after a pause."""
+    if (now := home.clock().timestamp()) >= cursor.next_erasure_try:
+        outcome = finish_erasures(home, mirror, looks_for_old_copies=False)
+        cursor.next_erasure_try = now + _PAUSES[1].total_seconds() if outcome.errors else 0
+        if outcome.has_emptied_tables:
+            cursor.forget_inputs()
 
 
 def _check_settings(loaded: Home) -> None:
@@ -163,6 +176,7 @@ def _shared_inputs(home: Home, mirror: Mirror) -> str:
         mirror.warehouse.identity,
         schedule_fault(home, mirror.archive.locks),
         mirror.archive.names(MERGES_FOLDER),
+        Progress(mirror.archive).erasure_ids,
         [code_version(table) for table in tables.PUBLIC],
     )
 
