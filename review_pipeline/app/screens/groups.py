@@ -5,6 +5,7 @@ from starlette.responses import Response
 from review_pipeline.actions.brands import brand_fields, replacing_logo
 from review_pipeline.actions.places import checked_place, set_group
 from review_pipeline.actions.recipients import move_recipients
+from review_pipeline.actions.shared_work import follow_rename
 from review_pipeline.app.brand_form import sent_logo
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import Values, edited, shown
@@ -71,6 +72,7 @@ def save(context: RequestContext) -> Response:
             if old_name:
                 move_recipients(home, name, old_name)
             raise
+        follow_rename(context.view, old_name, name)
     context.refresh_tables()
     return context.redirect("/settings/groups", "Saved.")
 
