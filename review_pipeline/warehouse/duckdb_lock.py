@@ -1,11 +1,13 @@
 """The connection lock of a DuckDB file, which only one process can have open."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, RLock, Thread
+from threading import Event, Lock, RLock, Thread
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import duckdb
 from filelock import FileLock, Timeout
@@ -20,7 +22,17 @@ _CONFIG: Config = {"autoinstall_known_extensions": False, "autoload_known_extens
 # A group of rows is compressed in memory, whole. By default, one would hold every pull of fifty places.
 _SMALL_GROUPS = "ROW_GROUP_SIZE 2048"
 _PATIENCE_SECONDS = 5  # With a program that does not use our lock.
-_POLL_SECONDS, _IDLE_SECONDS = 0.02, 2
+_POLL_SECONDS, _PAUSE_SECONDS, _IDLE_SECONDS = 0.02, 0.1, 2
+# How long a busy process keeps the file from one that waits. Handing it over costs more than most statements do.
+_TURN_SECONDS = 0.5
+_shared: "WeakValueDictionary[tuple[int, Path], ConnectionLock]" = WeakValueDictionary()
+_sharing = Lock()
+
+
+def lock_of(path: Path) -> "ConnectionLock":
+    """This process's one lock of the file, so that its threads share a connection and wait for others as one."""
+    with _sharing:
+        return _shared.setdefault((os.getpid(), path), ConnectionLock(path))
 
 
 class ConnectionLock:
@@ -31,18 +43,19 @@ class ConnectionLock:
         self._lock = FileLock(f"{path}.lock", thread_local=False, poll_interval=_POLL_SECONDS)
         self._queue = FileLock(f"{path}.queue", thread_local=False, poll_interval=_POLL_SECONDS)  # Held while waiting.
         self._engine: duckdb.DuckDBPyConnection | None = None
-        self._is_staying, self._used_at = False, 0.0
+        self._attached_at = self._used_at = 0.0
+        self._stays, self._stays_mutex, self._all_left = 0, Lock(), Event()
 
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
         with self._mutex:
             try:
-                if self._lock.is_locked and self._is_awaited():
+                if self._lock.is_locked and self._is_turn_over() and self._is_awaited():
                     self._detach()
                 with self._attached().cursor() as connection:
                     yield connection.execute("USE reviews")
                 self._used_at = time.monotonic()
-                if not self._is_staying:
+                if not self._stays:
                     self._detach()
             except BaseException:
                 self.close()  # After any failure, start from a fresh engine.
@@ -62,21 +75,23 @@ class ConnectionLock:
 
     @contextmanager
     def staying(self) -> Iterator[None]:
-        """Holds the lock between statements until someone waits for it, since detaching rewrites changed tables."""
-        if self._is_staying:
-            yield
-            return
-        is_over = Event()
-        watcher = Thread(target=self._give_way, args=(is_over,), daemon=True)
-        self._is_staying = True
-        watcher.start()
+        """Holds the lock between statements, since detaching rewrites changed tables. Others still get their turns."""
+        with self._stays_mutex:
+            self._stays += 1
+            if self._stays == 1:
+                self._all_left = Event()
+                Thread(target=self._give_way, args=(self._all_left,), daemon=True).start()
         try:
             yield
         finally:
-            self._is_staying = False
-            is_over.set()
-            watcher.join()
-            self._leave()
+            with self._stays_mutex:
+                self._stays -= 1
+                if is_last := not self._stays:
+                    self._all_left.set()
+            if is_last:
+                with self._mutex:
+                    if not self._stays:
+                        self._leave()
 
     def close(self) -> None:
         with self._mutex:
@@ -93,6 +108,7 @@ class ConnectionLock:
             self._acquire()
             make_log_folders(self._path)
             _patiently(self._engine.execute, f"ATTACH {sql_text(str(self._path))} AS reviews ({_SMALL_GROUPS})")
+            self._attached_at = time.monotonic()
         return self._engine
 
     def _acquire(self) -> None:
@@ -110,10 +126,15 @@ class ConnectionLock:
             return False
         return True
 
+    def _is_turn_over(self) -> bool:
+        return time.monotonic() - self._attached_at > _TURN_SECONDS
+
     def _give_way(self, is_over: Event) -> None:
-        while not is_over.wait(5 * _POLL_SECONDS):
+        """Lets go of a file that is not being used: soon if another process waits, and else after a while."""
+        while not is_over.wait(_PAUSE_SECONDS):
             with self._mutex:
-                if self._lock.is_locked and (time.monotonic() - self._used_at > _IDLE_SECONDS or self._is_awaited()):
+                idle = time.monotonic() - self._used_at
+                if self._lock.is_locked and (idle > _IDLE_SECONDS or (idle > _PAUSE_SECONDS and self._is_awaited())):
                     self._leave()
 
     def _detach(self) -> None:

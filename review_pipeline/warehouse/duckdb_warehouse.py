@@ -13,7 +13,8 @@ from review_pipeline.common.errors import UserError, WarehouseError
 from review_pipeline.common.problems import Problem
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse, reviews_local_select, sql_text
-from review_pipeline.warehouse.duckdb_lock import ConnectionLock, is_held_open
+from review_pipeline.warehouse.duckdb_compaction import compact
+from review_pipeline.warehouse.duckdb_lock import is_held_open, lock_of
 from review_pipeline.warehouse.schema import EVERYTHING, Column, Kind, Row, Slice, Table, Write, to_frame
 from review_pipeline.warehouse.upgrade import Dialect, Stored, plan_upgrade, table_comment
 
@@ -38,7 +39,7 @@ class DuckDBWarehouse(Warehouse):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._is_prepared = False
-        self._connection_lock = ConnectionLock(path)
+        self._connection_lock = lock_of(path)
 
     @property
     def identity(self) -> str:
@@ -46,6 +47,11 @@ class DuckDBWarehouse(Warehouse):
 
     def close(self) -> None:
         self._connection_lock.close()
+
+    def compact(self) -> None:
+        self.prepare()
+        with self._connect() as connection:
+            compact(connection, self.path)
 
     def at_work(self) -> AbstractContextManager[None]:
         return self._connection_lock.staying()
