@@ -100,13 +100,16 @@ def caddy(folder, url, app_port):
 @dataclass
 class PublicApp:
     url: str
+    port: int  # The app's own.
     ui: subprocess.Popen
     output: Path  # All that `ui` printed.
     caddy_log: Path
 
-    def stranger(self):
-        """A client that trusts only this Caddy's certificate."""
+    def stranger(self, address="127.0.0.1"):
+        """A client at this loopback address, which trusts only this Caddy's certificate."""
         session = requests.Session()
+        for adapter in session.adapters.values():
+            adapter.init_poolmanager(1, 1, source_address=(address, 0))
         session.trust_env, session.headers["Origin"] = False, self.url
         session.verify = str(self.caddy_log.with_name("caddy") / "pki" / "authorities" / "local" / "root.crt")
         return session
@@ -127,7 +130,7 @@ def public_app(home):
         ui = start_cli(home, "ui", *options, stdout=file, start_new_session=True, env=variables)
     with stopped_afterwards(ui), caddy(home / "caddy", url, port) as log:
         wait_for(lambda: _is_ready(ui, output, "Open the app at "), "the app")
-        yield PublicApp(url, ui, output, log)
+        yield PublicApp(url, port, ui, output, log)
 
 
 class S3Server:
