@@ -29,6 +29,7 @@ from review_pipeline.queries.brand import logo_names
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.people import load_people
+from review_pipeline.text.lists.presets import with_preset_lists
 from review_pipeline.text.replies.templates import load_templates, templates_file
 
 # These say where things lie on this machine, which a restored home must not share. An address may hold a password too.
@@ -44,8 +45,8 @@ _ADVICE = {
 def user_lists(home: Home) -> dict[Path, Callable[[Path], object]]:
     """The lists that are backed up, each with what reads it."""
     return {
-        home.keywords_file: load_keywords,
-        home.aspects_file: load_aspects,
+        **dict.fromkeys(with_preset_lists(home.keywords_file), load_keywords),
+        **dict.fromkeys(with_preset_lists(home.aspects_file), load_aspects),
         home.people_file: load_people,
         templates_file(home): load_templates,
     }

@@ -1,7 +1,7 @@
 """The checks behind `doctor`. One that fails does not stop the others."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,19 +12,20 @@ from review_pipeline.archive.replays import forget_replays
 from review_pipeline.common.errors import UserError
 from review_pipeline.config.home import Home
 from review_pipeline.config.zones import is_fixed_offset
-from review_pipeline.outputs.formats import counted, health_line
+from review_pipeline.outputs.formats import counted, health_line, listed
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.audiences import read_audiences
 from review_pipeline.queries.backup import backup_note, backup_summary
 from review_pipeline.queries.brand import logo_names, logo_problems
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
+from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.health import State
 from review_pipeline.sources.outscraper.client import KEY_VARIABLE, OutscraperClient
 from review_pipeline.text.keywords.matcher import load_keywords
 from review_pipeline.text.lists.aspects import load_aspects
 from review_pipeline.text.lists.people import load_people
-from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.lists.presets import list_in_use
 from review_pipeline.text.reader import SENTIMENT, TextReader
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 from review_pipeline.warehouse.tables import RAW_PULLS
@@ -89,17 +90,31 @@ def _settings(home: Home) -> Finding:
     return Finding("ok", message)
 
 
-def _list_file(home: Home, file: Path) -> Path:
-    """The user's list, or the preset's, which the first run will copy."""
-    return file if file.exists() else PRESETS / home.settings.preset / file.name
+def _lists(home: Home, file: Path, load: Callable[[Path], Sized], noun: str) -> Finding:
+    presets = home.settings.presets
+    in_use = {preset: list_in_use(home, file, preset) for preset in presets}
+    if not presets[1:]:
+        return Finding("ok", f"{counted(len(load(in_use[presets[0]])), noun)}.")
+    source = {path: path.name if path.parent == home.root else "as shipped" for path in in_use.values()}
+    lines = (f"{preset}: {counted(len(load(path)), noun)} ({source[path]})." for preset, path in in_use.items())
+    return Finding("ok", "\n".join(lines))
 
 
 def _keywords(home: Home) -> Finding:
-    return Finding("ok", f"{counted(len(load_keywords(_list_file(home, home.keywords_file))), 'keyword')}.")
+    return _lists(home, home.keywords_file, load_keywords, "keyword")
 
 
 def _aspects(home: Home) -> Finding:
-    return Finding("ok", f"{counted(len(load_aspects(_list_file(home, home.aspects_file))), 'aspect')}.")
+    return _lists(home, home.aspects_file, load_aspects, "aspect")
+
+
+def _groups(home: Home) -> Finding:
+    """A misspelt name in [[groups]] would leave a practice without its privacy check."""
+    settings = home.settings
+    named = {group_key(name) for place in settings.written_places for name in place.groups}
+    if unused := [repr(group.name) for group in settings.group_entries if group_key(group.name) not in named]:
+        return Finding("warning", f"No place is in {listed(unused)}, so [[groups]] gives nothing. Check the spelling.")
+    return Finding("ok", f"{counted(len(settings.groups), 'group')}.") if named else Finding("skipped", "None.")
 
 
 def _people(home: Home) -> Finding:
@@ -183,7 +198,6 @@ def _warehouse(home: Home) -> Finding:
 
 def _scorer(home: Home) -> Finding:
     reader = TextReader(home, open_archive(home), open_warehouse(home))
-    reader.aspects = load_aspects(_list_file(home, home.aspects_file))
     if not (scorer := reader.scorer(SENTIMENT)):
         return Finding("skipped", 'The setting scorer is "off".')
     reader.try_models()
@@ -236,6 +250,7 @@ def _dagster(home: Home) -> Finding:
 
 
 _CHECKS: dict[str, Callable[[Home], Finding]] = {
+    "Groups": _groups,
     "Keywords": _keywords,
     "Aspects": _aspects,
     "People": _people,

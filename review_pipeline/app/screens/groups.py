@@ -19,6 +19,7 @@ from review_pipeline.config.logos import MAX_LOGO_BYTES
 from review_pipeline.config.roles import Role
 from review_pipeline.outputs.agency import read_agency
 from review_pipeline.queries.brand import PLAIN, group_brand
+from review_pipeline.queries.preset_notes import preset_notes
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_folder_name, group_key
 from review_pipeline.reviews.sites import business_of
@@ -67,14 +68,15 @@ def save(context: RequestContext) -> Response:
         if old_name:
             home = move_recipients(home, old_name, name)
         try:
-            set_group(home, old_name, name, values["members"], fields)
+            updated = set_group(home, old_name, name, values["members"], fields)
         except UserError:
             if old_name:
                 move_recipients(home, name, old_name)
             raise
         follow_rename(context.view, old_name, name)
+    said = " ".join(["Saved.", *preset_notes(home.settings, updated)])
     context.refresh_tables()
-    return context.redirect("/settings/groups", "Saved.")
+    return context.redirect("/settings/groups", said)
 
 
 def delete(context: RequestContext) -> Response:

@@ -23,6 +23,7 @@ from review_pipeline.derive.staleness import PlaceState, examine_places
 from review_pipeline.queries.brand import group_brand
 from review_pipeline.queries.directory import Directory
 from review_pipeline.queries.health import read_health
+from review_pipeline.text.lists.presets import with_preset_lists
 from review_pipeline.text.reader import TextReader
 
 PLACES_PER_RUN = 10
@@ -96,7 +97,7 @@ class CatchUp:
         """
         assets, home, archive = build_assets(self.layout), self.layout.home, self.mirror.archive
         selection: dg.AssetSelection = dg.AssetSelection.assets(*(each for each in assets if not each.partitions_def))
-        lists = (home.keywords_file, home.aspects_file, home.people_file)
+        lists = (*with_preset_lists(home.keywords_file, home.aspects_file), home.people_file)
         record_whether_stopped(home, self.instance)
         tags = {
             ACTIONS_TAG: actions_tag(archive.names(USER_ACTIONS_FOLDER)),

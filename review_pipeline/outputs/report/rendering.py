@@ -259,7 +259,8 @@ class Report:
     def _place_page(self, news: News, pressing: Pressing, links: Links, **more: Any) -> str:
         records, place, health = news.records, news.place, news.health
         if self._period:
-            insights, phrases = insight_rows(records.current), phrase_rows(records.current, place.name, self._reader)
+            insights = insight_rows(records.current)
+            phrases = phrase_rows(records.current, place.name, self._reader.of(place.place_id))
         else:
             insights, phrases = records.rows(PLACE_INSIGHTS), records.rows(KEY_PHRASES)
         incidents = [incident for incident in self._incidents if place.place_id in incident.counts]
