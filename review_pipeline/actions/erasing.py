@@ -8,7 +8,7 @@ from typing import Any
 from review_pipeline.actions.run_history import erase_in_run_history
 from review_pipeline.actions.tombstone import TombstoneMaker
 from review_pipeline.archive.erasures import Progress, Step, read_tombstones, store_tombstone
-from review_pipeline.archive.locks import RUNS_LOCK
+from review_pipeline.archive.locks import DATABASE_VARIABLE, RUNS_LOCK
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.mirror import Mirror
 from review_pipeline.archive.scrubbing import rewritten_records, scrub_archive
@@ -121,6 +121,7 @@ class _Steps:
         return affected_places(self._archive, place_ids | {each["place_id"] for each in headers if "place_id" in each})
 
     def _erase_tables(self, erasure_ids: Collection[str]) -> None:
+        self._mirror.warehouse.prepare()  # If it is out of reach, that shows before every byte is read.
         check_archive(self._home, self._mirror, every_byte=True)  # Whatever only a copy has is scrubbed as it returns.
         rewritten, place_ids = rewritten_records(self._archive, erasure_ids), self._places(erasure_ids)
         self._outcome.has_emptied_tables = True
@@ -139,7 +140,8 @@ class _Steps:
 
     def _erase_history(self, erasure_ids: list[str]) -> dict[str, Any]:
         erase_in_run_history(embedded := self._home.data / "dagster", read_tombstones(self._archive))
-        return {"is_foreign": bool(self._home.settings.dagster_home) or not embedded.exists()}
+        is_deployed = self._home.settings.dagster_home or DATABASE_VARIABLE in self._home.environment
+        return {"is_foreign": bool(is_deployed) or not embedded.exists()}
 
     def _delete_leftovers(self, erasure_ids: list[str]) -> dict[str, Any]:
         archive, half_written = self._archive, half_written_files(self._home)

@@ -26,9 +26,7 @@ def erase_in_run_history(folder: Path, tombstones: Tombstones) -> None:
         return next((found[1] for place_id in place_ids if (found := tombstones.new_id(place_id, word))), word)
 
     def erased(event: str) -> str:
-        if "TableMetadataValue" not in event and "review" not in event:
-            return event
-        after = json.dumps(json.loads(event, object_hook=_without_rows)) if "TableMetadataValue" in event else event
+        after = json.dumps(json.loads(event, object_hook=_without_rows)) if '"records"' in event else event
         return _MAY_BE_AN_ID.sub(lambda word: renamed(word[0]), after)
 
     for file in sorted(folder.glob("history/runs/*.db")):
@@ -39,7 +37,7 @@ def erase_in_run_history(folder: Path, tombstones: Tombstones) -> None:
 
 
 def _without_rows(node: dict[str, Any]) -> dict[str, Any]:
-    return node | {"records": []} if node.get("__class__") == "TableMetadataValue" else node
+    return node | {"records": []} if {"records", "schema"} <= node.keys() else node
 
 
 def _rewrite(file: Path, erased: Callable[[str], str]) -> None:

@@ -114,7 +114,10 @@ class TombstoneMaker:
             if " " in name or not (cells or row.review_text):
                 yield traces.cell_trace(name)
             if row.review_text:
-                yield from (traces.name_cell_trace(name), traces.pair_trace(name, row.review_text))
+                # What they liked and disliked may be two cells, which the text joins under those words.
+                halves = filter(None, (part.partition("iked: ")[2] for part in row.review_text.split("\n\n")))
+                yield traces.name_cell_trace(name)
+                yield from (traces.pair_trace(name, text) for text in (row.review_text, *halves))
 
     def _sort_out(self, place_id: str, record: Record) -> None:
         pull = from_record(record)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -27,9 +28,16 @@ _MOST_FOUND, _SHOWN_CHARACTERS = 50, 60
 @click.option("--name", help="Only list the reviews of people with this name, with their ids.")
 @click.option("--also", nargs=2, multiple=True, metavar="PLACE REVIEW_ID", help="A namesake's review is theirs too.")
 @click.option("--yes", is_flag=True, help="Do not ask first. Namesakes are then left alone.")
+@click.option("--actor", hidden=True, help="Who asked for it in the app.")
 @home_option
 def forget(
-    home: "Home", place: str | None, review_id: str | None, name: str | None, also: Sequence[tuple[str, str]], yes: bool
+    home: "Home",
+    place: str | None,
+    review_id: str | None,
+    name: str | None,
+    also: Sequence[tuple[str, str]],
+    yes: bool,
+    actor: str | None,
 ) -> None:
     """Erase the author of a review everywhere in the home and its backup, for good. Buys nothing.
 
@@ -37,12 +45,14 @@ def forget(
     """
     from review_pipeline.archive.erasures import read_tombstones
     from review_pipeline.archive.opening import open_mirror
-    from review_pipeline.queries.reviewers import find_by_name
+    from review_pipeline.archive.scrubbing import scrub_archive
+    from review_pipeline.queries.reviewers import find_by_name, stored_reviews
     from review_pipeline.queries.view import View
 
     if bool(name) == bool(place) or (place and not review_id):
         raise click.UsageError("Give PLACE and REVIEW_ID, or find those with --name.")
-    view = View.whole(home.existing(), open_mirror(home))
+    view = View.whole(home := replace(home.existing(), actor=actor or home.actor), open_mirror(home))
+    scrub_archive(view.archive)
     if name:
         if not (found := find_by_name(view.archive, name)):
             raise UserError("No reviewer has that name. Try only a part of it.")
@@ -50,7 +60,10 @@ def forget(
         return
     chosen, *others = (_key(view, *each) for each in [(str(place), str(review_id)), *also])
     tombstones = read_tombstones(view.archive)
-    left = [key for key in (chosen, *others) if not tombstones.new_id(*key)]
+    stored = {
+        (each.place_id, each.review_id) for each in stored_reviews(view.archive, {key[0] for key in (chosen, *others)})
+    }
+    left = [key for key in (chosen, *others) if key in stored or not tombstones.new_id(*key)]
     earlier = tombstones.new_id(*chosen)  # The command is given again, as after a kill.
     _erase(view.home, _confirmed(view, left, yes=yes) if left else [], earlier[0].erasure_id if earlier else "")
 

@@ -9,6 +9,7 @@ from statistics import median
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.reviews.alarms.models import LOW_STARS, SeenReview
 from review_pipeline.reviews.cited import Cited
+from review_pipeline.reviews.erasure.tombstones import is_erased
 from review_pipeline.reviews.models import Review
 from review_pipeline.reviews.user_actions import ActionKind, UserAction
 from review_pipeline.reviews.versions import Wording, plain_words
@@ -43,7 +44,8 @@ def median_reply_time(reviews: Iterable[LatestReview]) -> timedelta | None:
 
 def lacks_reply(review: LatestReview) -> bool:
     """The rule behind `review_triage.needs_reply`. After changing it, raise LOGIC_VERSION."""
-    return review.is_current and (not review.owner_answer or is_edited_since_reply(review))
+    is_unanswered = not review.owner_answer or is_edited_since_reply(review)
+    return review.is_current and is_unanswered and not (is_erased(review.author_title) and not review.review_text)
 
 
 def needs_reply(review: LatestReview) -> bool:

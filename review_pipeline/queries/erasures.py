@@ -15,7 +15,7 @@ WHAT_GOES = (
     "notes about them. Only the stars and dates stay. Their later reviews are stored without name or words too."
 )
 WHAT_IS_DELETED = (
-    "Those places' exports and evidence packets in this home are deleted, even if you have edited them. So are monthly "
+    "These places' exports and evidence packets in this home are deleted, even if you have edited them. So are monthly "
     "and filtered reports. An imported file that holds the person is kept as plain rows, without theirs."
 )
 
@@ -67,7 +67,10 @@ def _lacking(home: Home, progress: Progress) -> dict[Step, list[str]]:
 def _beyond_reach(home: Home, progress: Progress, erasure_id: str) -> Iterator[str]:
     yield "The review itself, on Google or the other site, and Outscraper's record of it."
     yield "Messages that were sent, and anything that you handed to Google, a client or your website."
-    yield "Your own copies: the files that you imported, downloads, exports outside this home, your tables and lists."
+    yield (
+        "Your own copies: the files that you imported, downloads, exports outside this home, your own tables and "
+        "lists, and a warehouse that you no longer use."
+    )
     yield "Other reviewers' words that name them."
     if home.settings.warehouse == "snowflake":
         yield "Snowflake's Time Travel, Fail-safe and query history, until they expire."

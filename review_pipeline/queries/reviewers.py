@@ -12,12 +12,11 @@ from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.errors import UserError
 from review_pipeline.reviews.cases.entries import find_pulled, replay_entries
 from review_pipeline.reviews.erasure.citations import as_review
-from review_pipeline.reviews.erasure.person import StoredReview, may_share_a_name
+from review_pipeline.reviews.erasure.person import StoredReview, may_share_a_name, words_of
 from review_pipeline.reviews.erasure.tombstones import is_erased
 from review_pipeline.reviews.history import PlaceHistory
 from review_pipeline.reviews.models import Source
 from review_pipeline.reviews.user_actions import ActionKind
-from review_pipeline.reviews.versions import plain_words
 
 Key = tuple[str, str]  # A place and a review's id.
 
@@ -38,10 +37,10 @@ def stored_reviews(archive: Archive, place_ids: Collection[str] | None = None) -
 
 def find_by_name(archive: Archive, name: str) -> list[StoredReview]:
     """The reviews whose author has any word of the name, those with most words first. Sites shorten names."""
-    words = {plain_words(word) for word in name.split()} - {""}
+    words = set(words_of(name))
 
     def score(review: StoredReview) -> int:
-        parts = [plain_words(part) for part in (review.latest.author_title or "").split()]
+        parts = words_of(review.latest.author_title)
         return sum(any(part.startswith(word) for part in parts) for word in words)
 
     return sorted(filter(score, stored_reviews(archive)), key=score, reverse=True)

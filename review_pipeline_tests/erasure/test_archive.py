@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import hashlib
 import io
 import json
 import zipfile
@@ -320,6 +321,24 @@ def test_typed_texts_go_only_where_they_are_about_her(opened, outscraper):
     assert (str(facts).count("Goes"), str(facts).count("Stays")) == (0, 2)
     assert facts[1]["reviews"][0] == cited["ChZAr1"]
     assert not leaks(opened)
+
+
+def test_cortexs_answers_about_her_go_and_so_do_its_summaries(opened, outscraper):
+    listed(outscraper)
+    pull(opened, "A")
+    answers = {
+        WORDS: {"score": -1},
+        "scraped my gums": {"aspects": [{"quote": "scraped my gums"}]},
+        "Some quotes": {"summary": "One patient compares it to jam."},
+        "Great with kids!": {"aspects": [{"quote": "Great with kids"}]},
+    }
+    lines = [
+        json.dumps({"text_sha256": hashlib.sha256(text.encode()).hexdigest(), "answer_json": json.dumps(answer)})
+        for text, answer in answers.items()
+    ]
+    opened.archive.write(path := "cortex/000000/a.answers", Record({}, "\n".join(lines).encode()))
+    erase(opened, ("A", REVIEW_ID))
+    assert opened.archive.read(path).body.decode() == lines[-1]
 
 
 def test_an_old_backup_brings_her_back_through_no_door(opened, outscraper, tmp_path):

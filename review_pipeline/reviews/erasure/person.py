@@ -1,6 +1,7 @@
 """Which reviews, rows and remarks are one person's. It is decided once, while their name and words are still there."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +9,9 @@ from functools import cached_property
 from review_pipeline.reviews.day_rows import Card, closeness
 from review_pipeline.reviews.erasure import traces
 from review_pipeline.reviews.models import Review
-from review_pipeline.reviews.versions import plain_words
 
 _QUOTED_WORDS = 5
+_ACCENT = re.compile("[\\u0300-\\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -40,8 +41,10 @@ def may_share_a_name(one: Review, other: Review) -> bool:
     """Whether the names are the same, or one is the other cut short: `Ana B.` and `Ana` may be Ana Brown."""
     if not (traces.name_of(one) and traces.name_of(other)):
         return False
-    ours, theirs = ([word for word in map(plain_words, str(r.author_title).split()) if word] for r in (one, other))
-    if ours == theirs or sorted(ours) == sorted(theirs):
+    ours, theirs = words_of(one.author_title), words_of(other.author_title)
+    if not (ours and theirs):
+        return False
+    if sorted(ours) == sorted(theirs):
         return True
     if ours[0] != theirs[0]:
         return False
@@ -68,11 +71,11 @@ class Mentions:
 
     def __init__(self, theirs: Iterable[Review], others: Iterable[Review]) -> None:
         theirs = list(theirs)
-        self._names = {" ".join(_words(each.author_title)) for each in theirs if traces.name_of(each)}
+        self._names = {" ".join(words_of(each.author_title)) for each in theirs if traces.name_of(each)}
         self._quotes = {run for each in theirs for run in _runs(each)}
         self._shared_names = set()
         for other in others:
-            self._shared_names |= self._names & {" ".join(_words(other.author_title))}
+            self._shared_names |= self._names & {" ".join(words_of(other.author_title))}
             self._quotes.difference_update(_runs(other))
 
     def quotes(self, text: str) -> bool:
@@ -80,14 +83,14 @@ class Mentions:
 
     def names(self, text: str) -> bool:
         """Whether it holds their whole name. A lone word, or a name that a namesake has too, may mean anyone."""
-        words = f" {' '.join(_words(text))} "
+        words = f" {' '.join(words_of(text))} "
         unshared = self._names - self._shared_names
         return any(f" {name} " in words if " " in name else _is_unspaced(name) and name in words for name in unshared)
 
     def may_name(self, text: str) -> bool:
         """Whether it holds any word of their name. For a text that is known to be about them, among others."""
         parts = {word for name in self._names for word in name.split() if len(word) > 1}
-        return not parts.isdisjoint(_words(text)) or any(_is_unspaced(part) and part in text for part in parts)
+        return not parts.isdisjoint(words_of(text)) or any(_is_unspaced(part) and part in text for part in parts)
 
 
 def _is_unspaced(name: str) -> bool:
@@ -95,8 +98,10 @@ def _is_unspaced(name: str) -> bool:
     return len(name) > 1 and name.isalpha() and name.upper() == name
 
 
-def _words(text: str | None) -> list[str]:
-    return _WORD.findall((text or "").casefold())
+def words_of(text: str | None) -> list[str]:
+    """The words without case or accents, since people type a name either way."""
+    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", (text or "").casefold()))
+    return _WORD.findall(unicodedata.normalize("NFC", bare))
 
 
 def _runs(review: Review) -> set[tuple[str, ...]]:
@@ -104,5 +109,5 @@ def _runs(review: Review) -> set[tuple[str, ...]]:
 
 
 def _runs_in(text: str | None) -> set[tuple[str, ...]]:
-    words = _words(text)
+    words = words_of(text)
     return {tuple(words[at : at + _QUOTED_WORDS]) for at in range(len(words) - _QUOTED_WORDS + 1)}
