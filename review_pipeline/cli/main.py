@@ -15,6 +15,7 @@ from review_pipeline.cli.evidence import evidence
 from review_pipeline.cli.export import export
 from review_pipeline.cli.find import find
 from review_pipeline.cli.fixes import fixes
+from review_pipeline.cli.forget import forget
 from review_pipeline.cli.imports import import_files
 from review_pipeline.cli.merge import merge
 from review_pipeline.cli.options import FOLDER, HOME_HELP
@@ -77,6 +78,7 @@ for command in (
     alerts,
     export,
     sql,
+    forget,
     backup,
     restore,
     doctor,
