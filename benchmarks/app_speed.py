@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -71,9 +72,7 @@ def build(folder: Path, place_count: int) -> Path:
         if not folder.exists():
             places = [{"place_id": f"p{n}", "groups": ["north"] * (n < FEW)} for n in range(place_count)]
             for place in places:
-                for number, review in enumerate(outscraper.add_place(place["place_id"], REVIEWS)[::2]):
-                    review["owner_answer"] = ANSWERS[number % len(ANSWERS)].format(review["author_title"])
-                    review["owner_answer_timestamp"] = review["review_timestamp"] + 600
+                add_half_answered(outscraper, place["place_id"])
             run(write_home(folder, places, outscraper, monthly_budget_usd=10_000, preset="dental"))
     firsts = dict(query(folder, "SELECT place_id, MIN(review_id) FROM parsed_reviews GROUP BY 1"))
     for place_id in (f"p{n}" for n in range(0, place_count, 10)):
@@ -81,6 +80,12 @@ def build(folder: Path, place_count: int) -> Path:
     shutil.rmtree(folder / "data" / "cache")  # So that all that is kept was left by the round.
     run(folder, "--offline")
     return folder
+
+
+def add_half_answered(outscraper: FakeOutscraper, place_id: str, newest: datetime | None = None) -> None:
+    for number, review in enumerate(outscraper.add_place(place_id, REVIEWS, newest)[::2]):
+        review["owner_answer"] = ANSWERS[number % len(ANSWERS)].format(review["author_title"])
+        review["owner_answer_timestamp"] = review["review_timestamp"] + 600
 
 
 def run(folder: Path, *options: str) -> None:

@@ -86,7 +86,8 @@ class Site:
         with self._lock:
             idle = self._idle[home.root, home.settings.warehouse, home.settings.snowflake_connection, *login]
             warehouse = idle.pop() if idle else open_warehouse(home)
-        yield warehouse  # Not `at_work`: an action may open a second one, and DuckDB's lock would refuse that.
+        with warehouse.at_work():
+            yield warehouse
         idle.append(warehouse)
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, Lock, RLock, Thread
+from threading import Event, Lock, RLock, Thread, get_ident
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -23,8 +23,9 @@ _CONFIG: Config = {"autoinstall_known_extensions": False, "autoload_known_extens
 _SMALL_GROUPS = "ROW_GROUP_SIZE 2048"
 _PATIENCE_SECONDS = 5  # With a program that does not use our lock.
 _POLL_SECONDS, _PAUSE_SECONDS, _IDLE_SECONDS = 0.02, 0.1, 2
-# How long a busy process keeps the file from one that waits. Handing it over costs more than most statements do.
-_TURN_SECONDS = 0.5
+# How long a busy process keeps the file from one that waits, since handing it over costs more than most statements do.
+# Each thread at work adds a turn, so a queue of the app's requests gets more time than a run, and never all of it.
+_TURN_SECONDS, _MOST_TURNS = 0.15, 6
 _shared: "WeakValueDictionary[tuple[int, Path], ConnectionLock]" = WeakValueDictionary()
 _sharing = Lock()
 
@@ -44,7 +45,8 @@ class ConnectionLock:
         self._queue = FileLock(f"{path}.queue", thread_local=False, poll_interval=_POLL_SECONDS)  # Held while waiting.
         self._engine: duckdb.DuckDBPyConnection | None = None
         self._attached_at = self._used_at = 0.0
-        self._stays, self._stays_mutex, self._all_left = 0, Lock(), Event()
+        self._stays: list[int] = []  # The thread of each open `staying` block.
+        self._stays_mutex, self._all_left = Lock(), Event()
 
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -77,15 +79,15 @@ class ConnectionLock:
     def staying(self) -> Iterator[None]:
         """Holds the lock between statements, since detaching rewrites changed tables. Others still get their turns."""
         with self._stays_mutex:
-            self._stays += 1
-            if self._stays == 1:
+            self._stays.append(thread := get_ident())
+            if len(self._stays) == 1:
                 self._all_left = Event()
                 Thread(target=self._give_way, args=(self._all_left,), daemon=True).start()
         try:
             yield
         finally:
             with self._stays_mutex:
-                self._stays -= 1
+                self._stays.remove(thread)
                 if is_last := not self._stays:
                     self._all_left.set()
             if is_last:
@@ -127,7 +129,7 @@ class ConnectionLock:
         return True
 
     def _is_turn_over(self) -> bool:
-        return time.monotonic() - self._attached_at > _TURN_SECONDS
+        return time.monotonic() - self._attached_at > _TURN_SECONDS * min(len(set(self._stays)), _MOST_TURNS)
 
     def _give_way(self, is_over: Event) -> None:
         """Lets go of a file that is not being used: soon if another process waits, and else after a while."""
