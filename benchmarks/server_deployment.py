@@ -2,8 +2,8 @@
 
 python -m benchmarks.server_deployment      (needs Debian's postgresql and python3-swift)
 
-The code server and a command line each have a home of their own. They share PostgreSQL, a fakesnow server and an S3
-bucket, and no folder.
+The code server and the app share a home, as under Compose. A command line has one of its own, and shares with them only
+PostgreSQL, a fakesnow server and an S3 bucket.
 """
 
 import os
@@ -17,9 +17,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
+import psutil
 import requests
 import yaml
 
+from review_pipeline.config.app_address import PUBLIC_URL_VARIABLE
 from review_pipeline_tests.support import daemon
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 from review_pipeline_tests.support.fake_snowflake import FakeSnowflake
@@ -43,6 +45,11 @@ def container(root, name):
     return {variable: str(path) for variable, path in variables.items()}
 
 
+def activity(app):
+    (page := requests.get(f"{app.url}/activity", headers=app.headers)).raise_for_status()
+    return page.text
+
+
 def main():
     warnings.filterwarnings("ignore", module="fakesnow")
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
@@ -57,6 +64,8 @@ def main():
         outscraper.add_place("LARGE", 2000)
         web = daemon.WebServer(daemon.free_port(), root / "webserver" / "home")
         here = {"0.0.0.0": "127.0.0.1", "3000": str(web.port), "/srv/sockets/code": str(root / "socket")}
+        here["8300"] = str(daemon.free_port())
+        app = daemon.WebServer(int(here["8300"]), root / "code" / "home")
         os.environ |= {name: here.get(value, value) for name, value in services["code"]["environment"].items()}
         os.environ |= {"DAGSTER_POSTGRES_URL": url, "REVIEW_PIPELINE_LOCK_DATABASE_URL": url}
         of_runs = outscraper.environment | snowflake.environment() | s3.environment
@@ -65,9 +74,11 @@ def main():
         instance = stack.enter_context(dg.DagsterInstance.from_config(command_line["DAGSTER_HOME"]))
         daemon.sleep_through_friday(instance, "review_pipeline")
 
-        for name in ("code", "webserver", "daemon"):
+        for name in ("code", "webserver", "daemon", "app"):
             program, *arguments = (here.get(word, word) for word in services[name]["command"])
-            variables = container(root, name) | (of_runs if name == "code" else {})
+            variables = container(root, name) | (of_runs if "env_file" in services[name] else {})
+            if name == "app":
+                variables |= {"REVIEW_PIPELINE_HOME": str(app.home), PUBLIC_URL_VARIABLE: "https://reviews.example.com"}
             process = subprocess.Popen(
                 [Path(sys.executable).with_name(program), *arguments],
                 env=os.environ | variables,
@@ -79,6 +90,7 @@ def main():
         web.wait_for_graph()
         assert requests.post(f"{web.url}/graphql", json={"query": "{ version }"}).status_code == 403
         daemon.wait_for(lambda: instance.get_dynamic_partitions("place_id"), "the places")
+        daemon.wait_for((app.home / "data" / "app-url").exists, "the app")
 
         os.environ |= of_runs | command_line
         home = Path(command_line["REVIEW_PIPELINE_HOME"])
@@ -86,9 +98,14 @@ def main():
         weeks = opened.calendar.weeks(opened.calendar.first_week, opened.calendar.week_of(opened.clock()))
         backfill_id = daemon.launch_backfill(web, SMALL, weeks)
         racer = start_cli(home, "run", *SMALL)
+        requests.post(f"{app.url}/activity/check", {"usd": 99}, headers=app.headers).raise_for_status()
         print(racer.communicate()[0])
         assert racer.returncode == 0
+        daemon.wait_for(lambda: "data-follow" not in activity(app), "the app's check")
         daemon.wait_until_settled(instance, backfill_id, len(SMALL) + 1)
+        page = activity(app)
+        assert "Last checked" in page and "is down" not in page and "met a problem" not in page, page
+        assert not psutil.Process(process.pid).children(), "the app started a Dagster of its own"
 
         rows = query(home, "select place_id, count(*), count(distinct review_id) as ids from parsed_reviews group by 1")
         # The budget may cut a page just where a list ends. The next is then empty, and is billed as one review.
