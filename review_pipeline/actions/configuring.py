@@ -1,7 +1,7 @@
 """Changing a home's settings and secrets, around the user's comments."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 
 from pydantic import ValidationError
 
@@ -45,10 +45,27 @@ def save_key(home: Home, key: str) -> Home:
 
 def change_variable(home: Home, name: str, change: Callable[[str], str]) -> Home:
     """Changes a variable in `.env`, which only its owner can then read. An empty value drops the variable."""
-    if os.environ.get(name):
-        raise UserError(f"{name} is set where the app was started, and that wins over .env. Change it there.")
-    path = (home.root / ".env").resolve()
+    refuse_if_inherited([name])
     with home.settings_lock():
-        value = change(home.reread().environment.get(name, ""))
-        write_privately(path, with_variable(read_settings_text(path), name, value or None).encode())
+        _write_variables(home, {name: change(home.reread().environment.get(name, ""))})
     return home.reread()
+
+
+def change_variables(home: Home, values: Mapping[str, str]) -> Home:
+    """Sets variables that belong together, such as an address and its key, in one write."""
+    with home.settings_lock():
+        _write_variables(home, values)
+    return home.reread()
+
+
+def refuse_if_inherited(names: Iterable[str]) -> None:
+    if name := next(filter(os.environ.get, names), None):
+        raise UserError(f"{name} is set where the app was started, and that wins over .env. Change it there.")
+
+
+def _write_variables(home: Home, values: Mapping[str, str]) -> None:
+    path = (home.root / ".env").resolve()
+    text = read_settings_text(path)
+    for name, value in values.items():
+        text = with_variable(text, name, value or None)
+    write_privately(path, text.encode())

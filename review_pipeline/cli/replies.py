@@ -154,7 +154,7 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
     if inbox.unread_count:
         mend = 'Remove scorer = "off"' if home.settings.scorer == "off" else "Run `review-pipeline run --offline`"
         unread = counted(inbox.unread_count, "reply", "replies")
-        warn([f"In {unread}, only telltale words were looked for. {mend} to have the language model read them too."])
+        warn([f"In {unread}, only telltale words were looked for. {mend} to have the built-in model read them too."])
 
 
 def _read(home: "Home", place: str | None) -> "Inbox":

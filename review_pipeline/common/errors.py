@@ -17,6 +17,10 @@ class ScorerUnavailable(UserError):
     """No text can be scored until the user fixes something."""
 
 
+class ModelFailure(UserError):
+    """The user's language model gave nothing that may be shown."""
+
+
 class FieldErrors(UserError):
     """What is wrong with each of the values that were given, by name, so that a form can show it beside the field."""
 

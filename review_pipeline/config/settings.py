@@ -172,6 +172,8 @@ class Settings(_Strict):
     cortex_model_credits_per_million_tokens: Positive | None = None
     snowflake_connection: str | None = None
 
+    language_model: str = ""  # For drafts and translations. `chosen_model` reads it with its address.
+
     place_names: dict[str, str] = {}  # Of businesses that are known only from files, by id.
     place_contacts: dict[str, Contact] = {}  # Likewise.
     place_presets: dict[str, TypedPreset] = {}  # Likewise.

@@ -31,7 +31,8 @@ _SUGGESTED_PHRASES = 8
 _SUGGEST_FROM_REVIEWS = 3
 _LANGUAGE_SAMPLE = 30
 _TEXTS_TO_PROPOSE_FROM = 200
-_NOT_ASKED = {"places", "group_entries", "place_presets", "logo", "color"}  # Settings that change no summary.
+# Settings that change no summary.
+_NOT_ASKED = {"places", "group_entries", "place_presets", "logo", "color", "language_model"}
 
 logger = logging.getLogger(__name__)
 

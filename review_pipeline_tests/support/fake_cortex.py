@@ -44,6 +44,8 @@ class FakeCortex:
         wanted = response_format["schema"]["properties"]
         if "score" in wanted:
             value = _reading(data["review"], re.findall(r'"aspect": ?"([^"]+)"', prompt.rpartition("\n")[0]))
+        elif "text" in wanted:
+            value = {"text": f"Written from {len(data['review'])} characters."}
         elif "summary" in wanted:
             value = {"summary": f"{len(data['quotes'])} reviews speak of {data['aspect']}.", "remedy": "Look into it."}
         else:

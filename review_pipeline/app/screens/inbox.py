@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from starlette.responses import JSONResponse, Response
 
+from review_pipeline.actions.model_replies import terms_for
 from review_pipeline.actions.replies import Seen, clear_reply, dismiss_all, search_inbox
 from review_pipeline.app.asking import chosen_place, required_place
 from review_pipeline.app.context import RequestContext
@@ -123,6 +124,7 @@ def _reviews_page(
         page=page,
         view=view,
         replies=read_replies(context.view, page.rows, drafter),
+        terms=terms_for(context.view, context.role),
         lacks_reply=lacks_reply,
         tickable=[*filter(needs_reply, page.rows)] if context.may(Role.MANAGER) else [],
         cases={

@@ -1,4 +1,4 @@
-"""The privacy check with the language model: of a reply that is being written, and of those already at Google."""
+"""The privacy check with the built-in model: of a reply that is being written, and of those already at Google."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def check_reply(reader: TextReader, reply: str, business: str = "") -> Checked:
     try:
         return Checked(check_closely(reply, business, reader.meanings))
     except ScorerUnavailable:
-        shortfall = "Only telltale words were looked for, since the language model cannot be loaded."
+        shortfall = "Only telltale words were looked for, since the built-in model cannot be loaded."
         return Checked(find_disclosures(reply, business), shortfall)
 
 
@@ -62,7 +62,7 @@ def check_public(reader: TextReader, replies: Collection[PublicReply]) -> dict[P
 
     def shortfall(reply: PublicReply) -> str | None:
         is_read = all(sentence in verdicts for sentence in sentences_of(*reply).values())
-        return None if is_read else "The language model has not read it."
+        return None if is_read else "The built-in model has not read it."
 
     return {reply: Checked(with_verdicts(*reply, verdicts), shortfall(reply)) for reply in replies}
 

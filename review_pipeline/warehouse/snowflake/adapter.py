@@ -1,6 +1,7 @@
 """The Snowflake warehouse. It enforces no keys, so each writer of a table holds a lock."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property
@@ -123,6 +124,12 @@ class SnowflakeWarehouse(Warehouse):
         return self._session.run(
             lambda execute: list(execute(sql, parameters).fetchall()), self._query_tag, is_repeatable=False
         )
+
+    def apart(self, seconds: float) -> "SnowflakeWarehouse":
+        """This warehouse in a new session, for a paid statement that must keep no other waiting. Close it after."""
+        other = SnowflakeWarehouse(self._find_login, self._hold_lock)
+        other._session = Session(self._login, statement_seconds=math.ceil(seconds), resends=False)
+        return other
 
     @contextmanager
     def _locking(self, written: Iterable[Table]) -> Iterator[None]:

@@ -29,7 +29,6 @@ _SESSION_PARAMETERS = {
     "TIMESTAMP_INPUT_FORMAT": "AUTO",
     "ROWS_PER_RESULTSET": 0,
     "LOCK_TIMEOUT": 900,
-    "STATEMENT_TIMEOUT_IN_SECONDS": 3600,
     "CLIENT_TELEMETRY_ENABLED": False,
     "QUERY_TAG": QUERY_TAG,
 }
@@ -68,8 +67,10 @@ class StatementRefused(WarehouseError):
 
 
 class Session:
-    def __init__(self, login: Login) -> None:
-        self._login = login
+    def __init__(self, login: Login, *, statement_seconds: int = 3600, resends: bool = True) -> None:
+        """Unless `resends`, the connector never repeats a statement whose answer was lost."""
+        self._login, self._resends = login, resends
+        self._parameters = _SESSION_PARAMETERS | {"STATEMENT_TIMEOUT_IN_SECONDS": statement_seconds}
         self._lock = threading.Lock()
         self._connection: SnowflakeConnection | None = None
         self._open = ExitStack()
@@ -93,7 +94,7 @@ class Session:
         def execute(sql: str, parameters: Sequence[object] = ()) -> SnowflakeCursor:
             cursor = connection.cursor()
             # An INSERT whose answer was lost may have run. Starting the work over is safe whatever the server does.
-            before = _may_resend.set(not sql.startswith("INSERT"))
+            before = _may_resend.set(self._resends and not sql.startswith("INSERT"))
             try:
                 cursor.execute(sql, list(parameters), num_statements=1, _statement_params={"QUERY_TAG": query_tag})
             finally:
@@ -121,7 +122,7 @@ class Session:
             "timezone": "UTC",
             "login_timeout": self._login.get("login_timeout", 30),
             "backoff_policy": _limited_retries,
-            "session_parameters": self._login.get("session_parameters", {}) | _SESSION_PARAMETERS,
+            "session_parameters": self._login.get("session_parameters", {}) | self._parameters,
             "log_imported_packages_in_telemetry": False,
             "platform_detection_timeout_seconds": 0.0,  # Or the connector probes cloud metadata addresses.
         }

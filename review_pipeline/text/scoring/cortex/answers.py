@@ -74,6 +74,10 @@ class Phrases(Shape):
     phrases: list[str]
 
 
+class Written(Shape):
+    text: str
+
+
 @dataclass(frozen=True)
 class RowResult:
     """What Cortex gave for one text: an answer or an error, never both."""

@@ -62,10 +62,12 @@ class Buyer:
 
     def probe(self, job: Job) -> bool:
         """Buys a job as a test, and raises unless every answer is good. False if the budget has no room."""
-        if not (granted := self._reserve([job])):
-            return False
-        self._buy(*granted, keep=False)
-        return True
+        return self.buy_once(job) is not None
+
+    def buy_once(self, job: Job) -> dict[Ask, str] | None:
+        """Buys answers that are not stored, and raises unless each is good. None if the budget has no room."""
+        granted = self._reserve([job])
+        return self._buy(*granted, keep=False) if granted else None
 
     def _pasts(self, jobs: Sequence[Job]) -> dict[Ask, Past]:
         self._store.catch_up()

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, get_args
 
 from review_pipeline.config.settings import Settings
-from review_pipeline.text.scoring.cortex.answers import Labels, Phrases, ReviewAnswer, Shape, Summary
+from review_pipeline.text.scoring.cortex.answers import Labels, Phrases, ReviewAnswer, Shape, Summary, Written
 from review_pipeline.text.scoring.models import Aspect, Label
 from review_pipeline.warehouse.base import sql_text
 from review_pipeline.warehouse.snowflake.statements import BOUND_ITEMS, to_json
@@ -122,6 +122,12 @@ def phrases_question(settings: Settings) -> Question:
         "and names of staff. Copy each exactly as the reviews spell it, untranslated. Leave out filler."
     )
     return _completion(instructions, _object({"phrases": {"type": "array", "items": _TEXT}}), Phrases, 800, settings)
+
+
+def writing_question(instructions: str, max_tokens: int, settings: Settings) -> Question:
+    """For a draft or a translation."""
+    instructions += " Put that in JSON, as text."
+    return _completion(instructions, _object({"text": _TEXT}), Written, max_tokens, settings)
 
 
 def _completion(

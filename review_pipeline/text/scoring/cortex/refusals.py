@@ -26,7 +26,7 @@ _FIXES = {
     r"privilege|not authorized|unauthorized|access denied|permission|cortex_user|unknown (user-defined )?function|"
     r"function.{0,40}does not exist": _GRANTS,
 }
-_LOCAL = 'To score on this machine instead, set scorer = "local".'
+SCORE_LOCALLY = 'To score on this machine instead, set scorer = "local".'
 
 
 def is_about_the_account(error: str) -> bool:
@@ -38,7 +38,7 @@ def is_about_length(error: str) -> bool:
 
 
 def explain(error: str) -> str:
-    return f"Cortex cannot be used: {error.rstrip('.')}. {_fix(error) or 'Try again later.'} {_LOCAL}"
+    return f"Cortex cannot be used: {error.rstrip('.')}. {_fix(error) or 'Try again later.'} {SCORE_LOCALLY}"
 
 
 def _fix(error: str) -> str | None:
