@@ -14,7 +14,7 @@ from review_pipeline.common.errors import UserError
 from review_pipeline.config.settings import ENV_PREFIX, Settings, read_settings_text
 
 _BUDGET = "MONTHLY_BUDGET_USD"
-_NOT_SETTINGS = ("HOME", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS")
+_NOT_SETTINGS = ("HOME", "PUBLIC_URL", "LOCK_DATABASE_URL", "HEARTBEAT_URL", "ALERT_URLS", "MODEL_URL", "MODEL_KEY")
 _LISTS = ("places", "group_entries")  # No variable overrides these.
 _KNOWN = (*(name.upper() for name in Settings.model_fields if name not in _LISTS), *_NOT_SETTINGS)
 _GROUP_ALERTS = re.compile(r"ALERT_URLS_[A-Z0-9_]+")
@@ -124,7 +124,7 @@ def _meant_by(suffix: str) -> str | None:
     words = set(suffix.split("_"))
     if _closest("BUDGET", words) or words & {"SPEND", "CAP"}:
         return _BUDGET
-    if suffix in ("URL", "PATH", "MODEL"):  # Too common a word to point at one setting.
+    if suffix in ("URL", "KEY", "PATH", "MODEL"):  # Too common a word to point at one setting.
         return None
     return next((known for known in _KNOWN if words <= set(known.split("_")) or suffix.startswith(f"{known}_")), None)
 
