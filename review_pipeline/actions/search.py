@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from review_pipeline.common.errors import UserError
-from review_pipeline.derive.search_index import open_index
+from review_pipeline.derive.search_index import open_index, read_index
 from review_pipeline.queries.view import View
 from review_pipeline.text.search import SURE, Query
 
@@ -31,9 +31,12 @@ def search_reviews(view: View, words: str, limit: int = 20, only: Collection[str
         raise UserError(f"A search has at most {MAX_SEARCH_CHARS} characters. Shorten it.")
     home, reader = view.home, view.reader
     if not reader.is_scoring:
-        raise UserError(f'Search by meaning needs text analysis. Remove scorer = "off" from {home.settings_file}.')
+        raise UserError(f'Search by meaning needs text analysis. Remove scorer = "off" from {home.settings_file.name}.')
     place_ids = [key for key in view.directory.shown if only is None or key in only]
-    index = open_index(home, view.warehouse, reader, place_ids, is_awaited=True)
+    if view.warehouse.is_read_only:
+        index = read_index(home, view.warehouse, reader, place_ids)
+    else:
+        index = open_index(home, view.warehouse, reader, place_ids, is_awaited=True)
     query = Query(words, reader.meanings)
     found = [Found(place_id, *match) for place_id, clauses in index.items() for match in query.best_in(clauses, limit)]
     if all(each.closeness < SURE for each in found):

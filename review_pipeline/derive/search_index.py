@@ -6,6 +6,7 @@ It is a cache of `text_results`: deleting it changes no result.
 import zlib
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,11 +18,12 @@ from review_pipeline.config.home import Home
 from review_pipeline.derive.fingerprints import fingerprint
 from review_pipeline.text.meanings import DIMENSIONS, as_bytes
 from review_pipeline.text.reader import LOCAL_BATCH, PASSAGES, TextReader
-from review_pipeline.text.statements import Statement
+from review_pipeline.text.statements import Statement, statements_of
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.contents import Part, read_contents
 from review_pipeline.warehouse.tables import PARSED_REVIEWS
 
+_FOLDER = "search"
 _CHECKSUM_BYTES = 4
 _TEXTS = Part(PARSED_REVIEWS, ["review_id", "version_id", "version_number", "reviewed_at", "review_text"])
 
@@ -33,16 +35,12 @@ def open_index(
 
     With `is_awaited`, it raises instead of keeping someone waiting while the models read many reviews.
     """
-    folder, method = home.cache.folder / "search", reader.cache_key(PASSAGES)
+    folder = home.cache.folder / _FOLDER
     with ExitStack() as turn:
         with suppress(OSError):  # A cache that cannot be written costs only the work.
             folder.mkdir(parents=True, exist_ok=True)
             turn.enter_context(FileLock(folder / "lock"))
-        (texts,) = read_contents(warehouse, [_TEXTS], place_ids)
-        files = {
-            place_id: folder / f"{fingerprint(place_id)}-{fingerprint(texts.get(place_id), method)}.arrow"
-            for place_id in place_ids
-        }
+        files = _files(home, warehouse, reader, place_ids)
         index = {place_id: _read(file) for place_id, file in files.items()}
         if lacking := [place_id for place_id, table in index.items() if table is None]:
             from review_pipeline.derive.statements import place_statements
@@ -56,6 +54,25 @@ def open_index(
                     _write(files[place_id], table)
                     index[place_id] = _read(files[place_id])  # Mapped, it takes no memory.
         return {place_id: table for place_id, table in index.items() if table is not None}
+
+
+def read_index(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> dict[str, pa.Table]:
+    """Like `open_index`, but it writes nothing and takes no lock. It lacks the reviews that no run has read yet."""
+    from review_pipeline.derive.changed_places import places_with_reviews
+
+    index = {place_id: _read(file) for place_id, file in _files(home, warehouse, reader, place_ids).items()}
+    for place, reviews in places_with_reviews(warehouse, [key for key, table in index.items() if table is None]):
+        index[place["place_id"]] = _table_of(statements_of(reviews, partial(reader.recall, PASSAGES)))
+    return {place_id: table for place_id, table in index.items() if table is not None}
+
+
+def _files(home: Home, warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> dict[str, Path]:
+    """Each place's file. Its name changes with the place's reviews."""
+    (texts,), method = read_contents(warehouse, [_TEXTS], place_ids), reader.cache_key(PASSAGES)
+    return {
+        key: home.cache.folder / _FOLDER / f"{fingerprint(key)}-{fingerprint(texts.get(key), method)}.arrow"
+        for key in place_ids
+    }
 
 
 def _require_read(warehouse: Warehouse, reader: TextReader, place_ids: Collection[str]) -> None:

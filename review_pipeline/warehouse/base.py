@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from review_pipeline.common.errors import WarehouseError
+from review_pipeline.common.problems import Problem
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import EVERYTHING, Row, Slice, Table, Write, to_rows, to_tuples
 
@@ -17,6 +19,8 @@ VIEW_MARK = "review_pipeline_view"
 
 class Warehouse(ABC):
     """Holds the tables. All methods but `query` prepare them on first use. Engine failures raise `WarehouseError`."""
+
+    is_read_only = False  # Once set, whatever would create, upgrade or write a table raises instead.
 
     @property
     @abstractmethod
@@ -74,6 +78,10 @@ class Warehouse(ABC):
 
     def tag(self, run_id: str, asset: str) -> None:  # noqa: B027
         """Name the work that follows, on an engine that keeps a query history."""
+
+    def _require_writable(self) -> None:
+        if self.is_read_only:
+            raise WarehouseError("The tables are absent or out of date. " + Problem.REBUILD() + " writes them.")
 
 
 def sql_text(text: str) -> str:

@@ -15,6 +15,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse, reviews_local_select, sql_text
 from review_pipeline.warehouse.duckdb_compaction import compact
 from review_pipeline.warehouse.duckdb_lock import is_held_open, lock_of
+from review_pipeline.warehouse.duckdb_sandbox import require_one_reading
 from review_pipeline.warehouse.schema import EVERYTHING, Column, Kind, Row, Slice, Table, Write, to_frame
 from review_pipeline.warehouse.upgrade import Dialect, Stored, plan_upgrade, table_comment
 
@@ -59,11 +60,15 @@ class DuckDBWarehouse(Warehouse):
     def prepare(self) -> None:
         if self._is_prepared and self.path.exists():
             return
+        if not self.path.exists():
+            self._require_writable()
         with self._connect() as connection:
             stored: dict[str, Stored] = {}
             for name, comment, definition, column, column_type in connection.execute(_CATALOG).fetchall():
                 stored.setdefault(name, Stored(comment, definition)).types[column] = column_type
             upgrade = plan_upgrade(stored, _DIALECT, str(self.path))
+            if upgrade:
+                self._require_writable()
             if upgrade.outdated:
                 connection.execute("DELETE FROM slice_inputs WHERE list_contains(?, table_name)", [upgrade.outdated])
             # A table and the comment that marks it as ours are created together or not at all.
@@ -84,6 +89,7 @@ class DuckDBWarehouse(Warehouse):
             return connection.execute(*_select(connection, table, where, columns)).fetchall()
 
     def replace(self, *writes: Write) -> None:
+        self._require_writable()
         self.prepare()
         with self._connect() as connection:
             connection.begin()
@@ -97,6 +103,7 @@ class DuckDBWarehouse(Warehouse):
     def insert_missing(self, table: Table, rows: pd.DataFrame) -> None:
         if rows.empty:
             return
+        self._require_writable()
         self.prepare()
         with self._connect() as connection:
             connection.register("incoming", table.arrow(rows.drop_duplicates(list(table.key))))
@@ -114,10 +121,7 @@ class DuckDBWarehouse(Warehouse):
         with self._explained(), self._connection_lock.connect_sealed() as connection:
             try:
                 connection.execute("SET TimeZone = 'UTC'")
-                statements = connection.extract_statements(sql)
-                reading = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
-                if len(statements) != 1 or statements[0].type not in reading:
-                    raise UserError("Give exactly one read-only statement, such as a SELECT.")
+                require_one_reading(connection, sql)
                 return to_frame(connection.sql(sql, params=list(parameters)).to_arrow_table())
             except duckdb.Error as error:
                 raise UserError(f"The query failed: {error}") from error
