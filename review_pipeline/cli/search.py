@@ -1,5 +1,6 @@
 """`search`: reviews by meaning."""
 
+import json
 from typing import TYPE_CHECKING
 
 import click
@@ -9,7 +10,9 @@ from review_pipeline.cli.terminal import say, tell
 from review_pipeline.reviews.sites import is_google, site_name
 
 if TYPE_CHECKING:
+    from review_pipeline.actions.search import Found
     from review_pipeline.config.home import Home
+    from review_pipeline.text.latest_review import LatestReview
 
 
 @click.command()
@@ -17,8 +20,11 @@ if TYPE_CHECKING:
 @group_option
 @place_option
 @click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, help="The most to show.")
+@click.option("--json", "as_json", is_flag=True, help="Print them as a JSON list, with their ids.")
 @home_option
-def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tuple[str, ...], limit: int) -> None:
+def search(
+    home: "Home", words: tuple[str, ...], group: str | None, wanted: tuple[str, ...], limit: int, as_json: bool
+) -> None:
     """Find reviews by meaning, in any language, best first."""
     from review_pipeline.actions.search import search_reviews
     from review_pipeline.cli.picking import chosen_view
@@ -27,12 +33,14 @@ def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tupl
     view, place_ids = chosen_view(home.existing(), group, wanted)
     view = view.of_places(place_ids) if place_ids else view
     found = search_reviews(view, " ".join(words), limit + 1)
-    if not found:
-        tell("No review speaks of that.")
-        return
     directory, names_sites = view.directory, not all(map(is_google, view.directory.shown))
-    keys = [(each.place_id, each.review_id) for each in found]
-    for each, review in zip(found[:limit], read_reviews(view, keys), strict=False):
+    by_key = {(each.place_id, each.review_id): each for each in found[:limit]}
+    shown = [(by_key[review.place_id, review.review_id], review) for review in read_reviews(view, [*by_key])]
+    if as_json:
+        click.echo(json.dumps([_as_json(each, review) for each, review in shown], indent=2))
+    elif not found:
+        tell("No review speaks of that.")
+    for each, review in () if as_json else shown:
         facts = (
             f"{review.review_rating}/5",
             f"{review.reviewed_at_local:%Y-%m-%d}",
@@ -45,3 +53,8 @@ def search(home: "Home", words: tuple[str, ...], group: str | None, wanted: tupl
         say(f"{each.quote}\n    {' · '.join(filter(None, facts))}")
     if len(found) > limit:
         tell(f"These are the best {limit:,}. --limit shows more.")
+
+
+def _as_json(found: "Found", review: "LatestReview") -> dict[str, object]:
+    facts = {name: getattr(review, name) for name in ("review_rating", "author_title", "status", "review_link")}
+    return found._asdict() | facts | {"reviewed_at_local": review.reviewed_at_local.isoformat()}

@@ -1,5 +1,6 @@
 """Themes, people and search, through the real graph on both warehouses."""
 
+import json
 import shutil
 from unittest import mock
 
@@ -10,7 +11,7 @@ from review_pipeline.actions.themes import mark_review
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.scoring.local import passages
 from review_pipeline.warehouse.schema import to_rows
-from review_pipeline.warehouse.tables import PERSON_MENTIONS, THEME_MENTIONS, THEMES
+from review_pipeline.warehouse.tables import PERSON_MENTIONS, REVIEWS_LOCAL, THEME_MENTIONS, THEMES
 from review_pipeline_tests.outputs.stories import told_in, words_of
 from review_pipeline_tests.support.homes import cli, refresh_tables, report_of
 from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
@@ -76,6 +77,10 @@ def test_the_command(story):
     assert lines.stdout.count("1/5") == 2
     assert "--limit shows more" in lines.stderr
     assert "No review speaks of that" in cli(story.folder, "search", "swimming pool").stderr
+    assert json.loads(cli(story.folder, "search", "swimming pool", "--json").stdout) == []
+    (best,) = json.loads(cli(story.folder, "search", "parking", "--json", "--limit", 1).stdout)
+    key = best["place_id"], best["review_id"], best["version_id"], best["quote"]
+    assert key in rows(story, REVIEWS_LOCAL, "place_id", "review_id", "version_id", "review_text")
     assert "Give a word" in cli(story.folder, "search", "?!", fails=True).stderr
 
 
