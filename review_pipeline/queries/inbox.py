@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, timedelta
+from datetime import timedelta
 from functools import cached_property, partial
 from typing import Generic, TypeVar
 
 from review_pipeline.queries.answering import IS_COMPLAINT
+from review_pipeline.queries.doubts import reasons_for_doubt, unsorted_places
 from review_pipeline.queries.google import google
 from review_pipeline.queries.latest_reviews import read_latest_reviews
 from review_pipeline.queries.places import every_listing, list_places
@@ -43,14 +44,6 @@ SELECT place_id, review_id, reviewed_at, review_rating, author_title, review_tex
     FROM review_triage AS t JOIN parsed_reviews AS r ON r.place_id = t.place_id AND r.version_id = t.version_id
     WHERE t.needs_reply AND t.place_id IN ({places})
 ) AS waiting ORDER BY {urgency}, place_id, review_id"""
-_UNSORTED = """
-SELECT DISTINCT r.place_id FROM reviews_local AS r
-LEFT JOIN review_triage AS t ON t.place_id = r.place_id AND t.version_id = r.version_id
-LEFT JOIN reply_checks AS c ON c.place_id = r.place_id AND c.review_id = r.review_id
-WHERE r.place_id IN ({places}) AND (
-    (r.status <> 'removed' AND t.kind IS NULL)
-    OR (r.place_id IN ({private}) AND r.owner_answer <> '' AND c.review_id IS NULL)
-)"""
 
 
 @dataclass(frozen=True)
@@ -111,9 +104,7 @@ class Inbox:
     @cached_property
     def unsorted(self) -> set[str]:
         """The places with reviews or replies that no round has judged yet, and that the lists therefore lack."""
-        sql = _UNSORTED.format(places=marks(self.places), private=marks(self.private))
-        rows = self._view.warehouse.select(sql, [*self.places, *self.private]) if self.places else []
-        return {row["place_id"] for row in rows}
+        return unsorted_places(self._view, self.places)
 
     def waiting_among(
         self, place_ids: Collection[str], is_wanted: Callable[[str, SeenReview], bool]
@@ -149,17 +140,9 @@ class Inbox:
 
     def reasons_for_doubt(self) -> list[tuple[str, str]]:
         """Each place for which an empty list is no good news, by name and with the reason."""
-        reasons = []
-        listings = {each.place_id: each for each in every_listing(self.businesses)}
-        for place_id, health in self._view.health(self.places).items():
-            name, loaded_at = self.name_of(place_id), listings[place_id].last_pulled_at
-            if not health.is_fine:
-                reasons.append((name, health.problem))
-            elif health.since and (not loaded_at or loaded_at.replace(tzinfo=UTC) < health.since):
-                reasons.append((name, "Its latest reviews are pulled, but not read in yet."))
-            elif place_id in self.unsorted:
-                reasons.append((name, "Some of its reviews are not sorted yet. The current or next run does that."))
-        return reasons
+        return reasons_for_doubt(
+            self._view, [each for each in every_listing(self.businesses) if each.place_id in self.places]
+        )
 
     def _select(self, sql: str) -> list[Row]:
         """Runs a query whose placeholders are the places' ids."""

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Self
 
 from review_pipeline.queries.answering import median_reply_time, with_dated_reply
 from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.alarms.models import LOW_STARS
 from review_pipeline.text.latest_review import LatestReview
+from review_pipeline.warehouse.rows import as_stored
 from review_pipeline.warehouse.schema import Row
 
 
@@ -59,6 +60,11 @@ class ReviewsByMonth:
                 self.written.setdefault(Month.of(review.reviewed_at_local), []).append(review)
             elif moment := went_at.get(review.review_id):
                 self.removed.setdefault(Month.of(place.local(moment)), []).append(review)
+
+
+def eve_of(day: date, place: ReportPlace) -> datetime:
+    """The last moment before the day begins on the place's clock, as the tables hold a time."""
+    return as_stored(datetime.combine(day, time.min, place.zone)) - timedelta(microseconds=1)
 
 
 def whole_until(place: ReportPlace, held_count: int) -> datetime | None:

@@ -11,7 +11,7 @@ from review_pipeline.outputs.report.month.summary import Months, MonthSummary, P
 from review_pipeline.outputs.report.month.voices import people_of
 from review_pipeline.queries.alarms import CODECS
 from review_pipeline.queries.latest_reviews import read_by_place, read_latest_reviews
-from review_pipeline.queries.months import Month, MonthFigures, ReviewsByMonth, whole_until
+from review_pipeline.queries.months import Month, MonthFigures, ReviewsByMonth, eve_of, whole_until
 from review_pipeline.queries.places import ReportPlace, every_listing
 from review_pipeline.queries.rating import read_rating_histories
 from review_pipeline.queries.view import View
@@ -20,7 +20,7 @@ from review_pipeline.reviews.health import Health
 from review_pipeline.reviews.rating.change import explain_rating
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.rows import as_stored, marks
+from review_pipeline.warehouse.rows import marks
 from review_pipeline.warehouse.schema import Row, Slice, to_rows
 
 _ANY_ZONE = timedelta(days=1)
@@ -103,16 +103,11 @@ def _read_ratings(view: View, summary: MonthSummary, places: Sequence[ReportPlac
     since = datetime.combine(first.first_day, time.min) - _ANY_ZONE
     histories = read_rating_histories(view, [place.place_id for place in places], since)
     for place in (each for each in places if each.place_id in histories):
-        history, end = histories[place.place_id], _eve_of(month + 1, place)
-        if change := explain_rating(history, _eve_of(month, place), end):
-            quarter = explain_rating(history, _eve_of(first, place), end) if summary.quarters else None
+        history, end = histories[place.place_id], eve_of((month + 1).first_day, place)
+        if change := explain_rating(history, eve_of(month.first_day, place), end):
+            quarter = explain_rating(history, eve_of(first.first_day, place), end) if summary.quarters else None
             found[place] = RatingWords(change, place.zone, month.name, quarter)
     return found
-
-
-def _eve_of(month: Month, place: ReportPlace) -> datetime:
-    """The last moment before the month begins on the place's clock, as the tables hold a time."""
-    return as_stored(datetime.combine(month.first_day, time.min, place.zone)) - timedelta(microseconds=1)
 
 
 def _read_quarters(warehouse: Warehouse, month: Month, places: Sequence[ReportPlace]) -> list[MonthFigures]:
