@@ -10,8 +10,9 @@ import tomlkit
 from playwright.sync_api import expect
 
 from review_pipeline_tests.outputs.reading import click_every_count, follow, listed, opened, printing, sheets
-from review_pipeline_tests.outputs.stories import told_in, words_of
+from review_pipeline_tests.outputs.stories import words_of
 from review_pipeline_tests.support.browser import tab_to
+from review_pipeline_tests.support.demo_home import copy_of_demo
 from review_pipeline_tests.support.homes import INSIGHTS, cli, import_file, open_home, query, refresh_tables, write_home
 
 OURS = "FROM reviews_local WHERE place_id = 'DEMO_pretend_pines' AND status != 'removed'"
@@ -27,10 +28,7 @@ def ids(cards):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    home = tmp_path_factory.mktemp("demo")
-    with told_in(tmp_path_factory.mktemp("unused"), [], scorer="local"):
-        cli(home, "demo")
-    return home
+    return copy_of_demo(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from sqlfluff.core import FluffConfig, Linter
 DOCUMENTED_FUNCTIONS = {
     *("AI_COMPLETE", "AI_SENTIMENT", "ARRAY_CONSTRUCT", "AVG", "CAST", "COALESCE", "CONVERT_TIMEZONE", "COUNT"),
     *("CURRENT_SCHEMA", "DATE_PART", "FLATTEN", "LISTAGG", "MAX", "MIN", "PARSE_JSON", "ROW_NUMBER", "SUM"),
-    *("DATE_TRUNC", "HASH", "LAG", "TO_VARIANT", "TRY_PARSE_JSON"),
+    *("CONTAINS", "DATE_TRUNC", "HASH", "LAG", "LOWER", "TO_VARIANT", "TRY_PARSE_JSON"),
 }
 _TABLE_LITERAL = "TABLE"  # Syntax, which the parser reads as a function.
 _DDL = ("CREATE", "ALTER", "DROP", "COMMENT")
