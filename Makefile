@@ -16,7 +16,7 @@ demo: .venv/installed
 	$(BIN)/review-pipeline demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 4 --dist loadfile
+	$(BIN)/pytest -n 4 --dist loadgroup
 
 # The rules and the readers, with no browser, daemon or database server.
 FAST := reviews sources replies archive/test_s[ht]*.py test_cache.py test_docs.py test_problems.py test_settings.py test_tabular.py

@@ -31,6 +31,8 @@ _SLOW_FILES = (
 _QUICK_FOLDERS = ("archive", "reviews", "text")
 # These are about what Dagster stores and shows.
 _WITH_ALL_OF_DAGSTER = ("test_internals.py", "test_storages.py", "test_pruning.py", "test_lineage.py")
+# These are about what is done with the tables, and not about the runs that fill them.
+_OF_READERS = ("app", "cases", "outputs", "replies", "sources")
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -64,9 +66,11 @@ def quick_runs(request):
     if "dagster" not in sys.modules or request.path.name in _WITH_ALL_OF_DAGSTER:
         yield
         return
+    from review_pipeline_tests.support.homes import without_scores
     from review_pipeline_tests.support.quick_dagster import quick_dagster
 
-    with quick_dagster():
+    is_about_readers = request.path.parent.name in _OF_READERS
+    with quick_dagster(), without_scores() if is_about_readers else nullcontext():
         yield
 
 
@@ -135,3 +139,8 @@ def pytest_collection_modifyitems(items):
     """Long files start first and quick ones last, so that the workers end together."""
     turns = {name: turn for turn, name in enumerate(_SLOW_FILES)}
     items.sort(key=lambda item: (turns.get(item.path.name, len(turns)), item.path.parent.name in _QUICK_FOLDERS))
+    # A file stays with one worker. So do all that use Snowflake, whose libraries and stand-in take ten seconds to warm.
+    on_snowflake = {item.path for item in items if {"snowflake", "site"} & set(item.fixturenames)}
+    for item in items:
+        group = "snowflake" if item.path in on_snowflake else f"{item.path.parent.name}/{item.path.stem}"
+        item.add_marker(pytest.mark.xdist_group(group))

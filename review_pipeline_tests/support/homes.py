@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from unittest import mock
@@ -137,6 +138,19 @@ def rounds_of(*names):
         return request.with_replaced_attrs(asset_selection=selection)
 
     return mock.patch.object(CatchUp, "report_request", shortened)
+
+
+def without_scores():
+    """Meanwhile the weekly runs leave out the three assets that have nothing to do if no scorer was ever on."""
+    whole, of_scorer = CatchUp._work_for, {"review_sentiment", "review_aspects", "mention_labels"}
+
+    def shortened(catch_up, state):
+        work, warehouse = whole(catch_up, state), catch_up.mirror.warehouse
+        if not work or catch_up.reader.is_scoring or warehouse.select("SELECT 1 FROM text_results LIMIT 1"):
+            return work
+        return replace(work, assets=work.assets - of_scorer) if work.assets - of_scorer else None
+
+    return mock.patch.object(CatchUp, "_work_for", shortened)
 
 
 def health_of(opened):

@@ -12,7 +12,14 @@ from dagster._core.execution.context.system import StepExecutionContext
 
 from review_pipeline_tests.support.homes import kept_definitions
 
-_ROUTINE = {"STEP_INPUT", "LOADED_INPUT", "HANDLED_OUTPUT", "RESOURCE_INIT_STARTED", "RESOURCE_INIT_SUCCESS"}
+_ROUTINE = (
+    "STEP_INPUT",
+    "LOADED_INPUT",
+    "STEP_OUTPUT",
+    "HANDLED_OUTPUT",
+    "RESOURCE_INIT_STARTED",
+    "RESOURCE_INIT_SUCCESS",
+)
 _should_store = dg.DagsterInstance.should_store_event
 
 
