@@ -134,6 +134,7 @@ class SnowflakeWarehouse(Warehouse):
     @contextmanager
     def _locking(self, written: Iterable[Table]) -> Iterator[None]:
         """Locks the tables, always in one order, so that neither our locks nor Snowflake's can deadlock."""
+        self._require_writable()
         with ExitStack() as held:
             for name in sorted({table.name for table in written}):
                 held.enter_context(self._hold_lock(f"snowflake table {name}"))
