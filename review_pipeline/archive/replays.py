@@ -90,6 +90,12 @@ def damage_in_changed_files(archive: Archive, place_id: str) -> list[DamagedReco
 def forget_replays(archive: Archive) -> None:
     """Clears the caches, which would hide a file that went bad without a change of size or date."""
     archive.cache.clear()
+    clear_memory()
+
+
+def clear_memory() -> None:
+    """Drops the replays and headers that this process holds, and with them every reviewer's name and words."""
+    Archive.cached_header.cache_clear()
     with _lock:
         _in_memory.clear()
 

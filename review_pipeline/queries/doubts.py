@@ -16,6 +16,13 @@ WHERE r.place_id IN ({places}) AND (
     (r.status <> 'removed' AND t.kind IS NULL)
     OR (r.place_id IN ({private}) AND r.owner_answer <> '' AND c.review_id IS NULL)
 )"""
+_WATCHED = "SELECT DISTINCT place_id FROM place_months WHERE removed_count IS NOT NULL AND place_id IN ({places})"
+
+
+def unwatched_places(view: View, place_ids: Collection[str]) -> set[str]:
+    """The places of which no pull could have shown that a review went, such as those with one imported file."""
+    rows = view.warehouse.select(_WATCHED.format(places=marks(place_ids)), [*map(view.require, place_ids)])
+    return set(place_ids) - {row["place_id"] for row in rows}
 
 
 def unsorted_places(view: View, place_ids: Collection[str]) -> set[str]:
