@@ -17,6 +17,7 @@ from review_pipeline.cli.find import find
 from review_pipeline.cli.fixes import fixes
 from review_pipeline.cli.forget import forget
 from review_pipeline.cli.imports import import_files
+from review_pipeline.cli.mcp import mcp
 from review_pipeline.cli.merge import merge
 from review_pipeline.cli.options import FOLDER, HOME_HELP
 from review_pipeline.cli.places import add, remove
@@ -78,6 +79,7 @@ for command in (
     alerts,
     export,
     sql,
+    mcp,
     forget,
     backup,
     restore,
