@@ -3,6 +3,8 @@
 python -m benchmarks.alarm_simulation [--places 30] [--seed 1] [--replay EXPORT]
 
 Every rate here is invented. Each place is read on Fridays, and each burst is judged on a copy of its place.
+A place is followed for three years. A fall is a lasting drop to 3.15 stars, and is caught if an alarm follows within 13
+weeks. The thresholds were not set on seed 2.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """The removal simulation's places under a monthly cap, for a year: is the money spent on what matters first?
 
 python -m benchmarks.budget_simulation [--seed 3001] [--homes NAME ...]
+
+Each home runs for 56 Fridays with the daily watch off: at the advised cap, at $10, and at 0.6, 1.1 and 2.5 times what
+its own places' new reviews cost in the dearest month. The rates are invented, and they decide what deep scans cost.
 """
 
 import argparse

@@ -2,7 +2,8 @@
 
 python -m benchmarks.first_load [english] [other_languages] [growth]
 
-Needs the labelled files that docs/analysis.md lists, in the folder that LABELLED_FOLDER names.
+Needs the labelled files that scripts/training_data/README.md lists, in the folder that LABELLED_FOLDER names.
+About 10 seconds of each load are start-up, so a small one gains less from faster reading.
 """
 
 import io

@@ -1,7 +1,7 @@
 """How often a fix is called a success, when it changed nothing and when it worked.
 
 As in life, the owner fixes whichever of several equally common problems has had the worst half year, and then looks
-every week for a year. One "better" in any of those weeks counts.
+every week for a year. One "better" in any of those weeks counts. Every rate is invented.
 """
 
 from datetime import date, timedelta

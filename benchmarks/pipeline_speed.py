@@ -1,6 +1,8 @@
 """The pipeline's speed, as ratios within one run. The scorer is off, and Outscraper is a loopback stand-in.
 
 python -m benchmarks.pipeline_speed [backfill] [chain] [years] [requests] [concurrency] [help]
+
+The aged places began with 500 reviews and gained one a week. None is due its routine full pull on the measured Friday.
 """
 
 import io

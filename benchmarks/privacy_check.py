@@ -1,6 +1,9 @@
 """How the privacy check does on replies that it was not tuned on. Never change the check to suit one of them.
 
 python -m benchmarks.privacy_check [--mistakes]
+
+None is a real practice's reply. The plain set shares the patterns' phrasing, so it flatters them. The indirect set was
+not trained on, but its score is why the model was added.
 """
 
 import argparse

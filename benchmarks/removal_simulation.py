@@ -1,6 +1,17 @@
 """Three ways to notice removed reviews, side by side on the same invented places. The first is the real planner.
 
 python -m benchmarks.removal_simulation [--places 200] [--seed 3001] [--long-skips 0]
+
+Each place is pulled weekly for two years, with no budget. Every rate is invented, and stands at the top of
+simulated_place.py. In two weeks of outage, every place shows only its newest 8 reviews. With --long-skips 1, about one
+review a year at each place is left out for 20 weeks, while Google shows and counts it.
+
+The other two strategies call a review removed as soon as one pull lacks it. "Confirmed" is a share of the removed
+reviews that the strategy had seen, that never came back, and that went at least 15 weeks before the end. A first
+verdict counts, even if it is withdrawn later. The counts have recovered when that of the review's rating has risen,
+and includes it and every review that we call live. The bill leaves out the first week.
+
+The rule was not tuned on the default seed, nor on 3002 or 3003.
 """
 
 import argparse

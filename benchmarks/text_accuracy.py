@@ -2,8 +2,15 @@
 
 python -m benchmarks.text_accuracy [reviews] [aspects] [languages] [own_topics] [names] [speed] [baselines]
 
-Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that docs/analysis.md lists, in
-the folder that LABELLED_FOLDER names.
+Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that scripts/training_data/README.md
+lists, in the folder that LABELLED_FOLDER names.
+
+Positive or negative goes by the score's sign, and 0 counts as wrong, which puts VADER below 50. In three classes,
+`mixed` and `neutral` stand for three stars, which only 21 of the English reviews have. The clause models were trained
+on part of those reviews; only the head that reads doubtful ones whole is cross-validated, five-fold.
+
+For aspects, each sentence is read as a review. Polarity is of the aspects found, and `neutral` or `mixed` counts as
+wrong. Many of the hotel sentences without a label do speak of an aspect, so the truth lies between the two figures.
 """
 
 import os

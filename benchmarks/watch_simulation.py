@@ -1,6 +1,9 @@
 """The daily watch beside Fridays alone, on the removal simulation's invented places, with a burst a year added.
 
 python -m benchmarks.watch_simulation [--places 200] [--seed 3001] [--reviews-a-week N]
+
+It runs the real planner for two years, and a burst is 8 to 25 low stars. The watch's rules were tuned on the default
+seed. The docs' busy places are --places 40 --reviews-a-week 8.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""The labelled text that the shipped weights are trained and measured on. docs/analysis.md says where to get it."""
+"""The labelled text that the shipped weights are trained and measured on. training_data/README.md lists it."""
 
 import csv
 import os

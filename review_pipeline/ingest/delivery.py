@@ -1,4 +1,9 @@
-"""From an order that has its money to an archived answer. Every review that is bought comes this way."""
+"""From an order that has its money to an archived answer. Every review that is bought comes this way.
+
+The order is recorded before it is sent, and its request id as soon as that arrives, so that a later run can collect the
+result and need not buy it again. Only a kill between the two loses a page. An order that timed out is not sent again by
+this run, since it may have been billed.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -94,7 +94,7 @@ def _next_pull(home: Home, archive: Archive, place_id: str) -> Due | None:
         # A place that was pulled just before the close waits out its cooldown.
         return Due(plan.last_at + COOLDOWN, "Friday") if plan and history.covered_until < close else None
     if of_week and of_week[-1].fault in BAD_ID:
-        return None
+        return None  # Each try is billed, and a bad id does not mend by itself, so it waits for the next Friday.
     blocked = [each.at for each in attempts if each.at >= close]
     retry_at = _after_pause([*(each.observed_at for each in of_week if each.fault), *blocked])
     return Due(max(earliest, retry_at), "retry") if retry_at else Due(close, "Friday")

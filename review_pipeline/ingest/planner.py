@@ -1,4 +1,20 @@
-"""What to buy next for one place. The planner keeps no state: all that it knows comes from the archived pulls."""
+"""What to buy next for one place. The planner keeps no state: all that it knows comes from the archived pulls.
+
+Each review is billed, so a plan starts with the newest ten and buys more only for a `Reason`:
+
+CATCH_UP       The ten did not reach a known review. It buys about as many as the total has gained.
+COUNTS_DIFFER  A count differs from our tally. This deep scan buys 50, then doubles, and stops once the counts add up.
+RECOUNT        New reviews could explain the difference, and the counts have misled us here before, so the deep scan
+               waits for up to two weeks. It buys 20, also before a removal is withdrawn.
+RECHECK        A review is missing, so a few around it are bought again (rechecks.py).
+CONFIRM        Only the whole list can tell which review the counts have lost, or have room for.
+RETURNED       An emptied listing has reviews again.
+ROUTINE        Changes can cancel out in the counts, and a reply to an old review shows in none, so the whole list is
+               bought every 13 weeks.
+
+A scan that a crash or the budget cut off goes on from where it stopped, even weeks later. But a review that the source
+lists days late, below a page already taken, is found only by a deep scan or a full pull.
+"""
 
 import hashlib
 from dataclasses import replace

@@ -1,6 +1,11 @@
-"""Whether Google still shows each review, and how far the pulls have looked. docs/history.md states the rule.
+"""Whether Google still shows each review, and how far the pulls have looked. docs/history.md has the short account.
 
-One absence proves little, so a review is removed only when Google's own counts agree. The words used here:
+Even a valid pull often holds fewer reviews than Google's total, so one absence proves little. A review is removed only
+when two plans, a day or more apart, lacked it, and all that time Google's own counts had no room for it. Where Google
+gives a count for each rating, the review's own rating is tested, so a late one-star review cannot hide the loss of a
+five-star one.
+
+The words used here:
 
 plan       The requests of one run for one place. Its pages count as one pull.
 scan       A walk down the newest-first list from its head, which may take several plans.

@@ -1,4 +1,8 @@
-"""What it proves that a page lacks a review: the rule for `missing`."""
+"""What it proves that a page lacks a review: the rule for `missing`.
+
+A page proves an absence only within the stretch of the list that it went through, and only if it is in date order.
+One that is short, or whose plan gave no total or a total below what it returned, confirms no removal.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

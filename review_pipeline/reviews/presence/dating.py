@@ -1,4 +1,8 @@
-"""Pulls that were bought while the clock was wrong. Their sequence numbers still show the true order."""
+"""Pulls that were bought while the clock was wrong. Their sequence numbers still show the true order.
+
+Such a pull is replayed at the time of the next correctly dated one, and covers only the time up to the previous one.
+The archive keeps the date as it was stated.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,9 @@
-"""A listing that Google shows without any review: the rule for `missing` and `removed` when the total is 0."""
+"""A listing that Google shows without any review: the rule for `missing` and `removed` when the total is 0.
+
+An outage of the source looks the same, so it takes several answers to confirm, and reviews/incidents.py compares the
+week's other places. An answer that is marked as an outage confirms nothing, and its week does not count as pulled.
+Until the reviews are back, only the first page is bought each week.
+"""
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta

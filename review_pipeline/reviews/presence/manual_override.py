@@ -1,6 +1,7 @@
 """A manual override: the owner states that Google still shows a review which the pulls lack.
 
-It does not touch the ledger, so it never changes what is bought.
+It does not touch the ledger, so it never changes what is bought. It ends when a pull has the review again, when
+counts that fall afterwards confirm a removal, when the listing is emptied, or when the owner takes it back.
 """
 
 import hashlib

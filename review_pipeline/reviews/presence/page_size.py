@@ -1,4 +1,7 @@
-"""How large a page may be after an answer was lost, since each lost one may have been billed in full."""
+"""How large a page may be after an answer was lost, since each lost one may have been billed in full.
+
+The next page is small, and each after it five times the last. For a day, none passes a fifth of the lost one, or 100.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,4 +1,8 @@
-"""How far Google's counts usually exceed the reviews that can be pulled, and whether today's counts add up."""
+"""How far Google's counts usually exceed the reviews that can be pulled, and whether today's counts add up.
+
+The gap differs from run to run. The shortfall is the gap that most runs of the last 26 weeks showed, or that of the
+last full pull if it was smaller. So a few odd runs do not raise it, and a count that is only late does not lower it.
+"""
 
 from collections import deque
 from collections.abc import Sequence

@@ -17,19 +17,22 @@ LAGPROOF_AGREEMENT = timedelta(weeks=5, days=-1)
 def has_lasted(ledger: Ledger, progress: Progress, presence: Presence, moment: datetime) -> bool:
     """Whether the counts have agreed for long enough that one more absence confirms the removal.
 
-    The cases are the rows of the table in docs/history.md.
+    A count that is only late looks like one that has lost the review, so the wait grows with the doubt. The counts have
+    misled us if, in the last year, they caused a scan of the whole list that did not explain them.
     """
     agreement = presence.agreement
     if agreement is None or (age := moment - agreement.since) < CONFIRMATION_GAP:
         return False
     if presence.went_suddenly:
-        return True
+        return True  # The list and the counts lost it together, which a skip seldom imitates.
     if ledger.source_skips(moment):
+        # Skips are known here. Five weeks, or two if a full pull and a time without new reviews both agree.
         return age >= (LAG if agreement.is_beyond_lag and agreement.is_backed else LAGPROOF_AGREEMENT)
     if agreement.is_beyond_lag:
+        # No late count can explain it. A day will do, unless the counts once included it and have misled us.
         return age >= LAG or not (presence.was_counted_absent and progress.has_misled(moment))
     if not progress.has_misled(moment) and (agreement.is_backed or not presence.was_counted_absent):
-        return True
+        return True  # The counts have not misled us, and a full pull agrees or they never clearly included it.
     # The weeks in which the count was short before a deep scan found the review were weeks of agreement too.
     began_at = presence.short_since if presence.short_since and not presence.had_room else agreement.since
     return moment - began_at >= (LONG_AGREEMENT if presence.was_counted_absent else LAG)

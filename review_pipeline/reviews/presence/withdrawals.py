@@ -1,4 +1,17 @@
-"""Agreements that break, and verdicts that are taken back, when Google's counts have room for a review again."""
+"""Agreements that break, and verdicts that are taken back, when Google's counts have room for a review again.
+
+A verdict of `removed` becomes final in three steps:
+
+1. At first, any new room in the counts withdraws it.
+2. A plan with no recent arrival, or five weeks of steady counts, shows that the counts are not just late. It is then
+   "lagproof": only another review that two pages lacked, and that may have gone by then, can withdraw it.
+3. The next full pull that agrees makes it final. If that pull finds such another review, it goes back to step 1.
+
+Right verdicts are withdrawn too, since a review that is counted before it is listed looks like a count that recovers.
+They are made again once the counts agree. A false one can outlast that recovery: until a full pull, if an old review
+went unseen just as a lagging count caught up; or until the review is seen again, if the shortfall was learnt too high
+or its room was credited to another missing review.
+"""
 
 from bisect import bisect_left
 from datetime import datetime, timedelta
