@@ -5,7 +5,7 @@ dagster-user-deployments:
     - name: review-pipeline
       image:
         repository: registry.example/review-pipeline # Built from deploy/Dockerfile.
-        tag: "0.1.0"
+        tag: "0.3.0"
         pullPolicy: IfNotPresent
       dagsterApiGrpcArgs: [--module-name, review_pipeline.definitions]
       port: 3030
