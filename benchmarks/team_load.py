@@ -1,9 +1,9 @@
 """Twenty people at work in an agency's home of 30 clients and 200 places: at rest, then during a Friday's run.
 
-    python -m benchmarks.team_load [--keep FOLDER] [--places N] [--rest SECONDS]      (needs Debian's caddy)
+    python -m benchmarks.team_load [--keep FOLDER] [--places N] [--rest SECONDS] [--pause SECONDS]
 
-The app is the real `ui --public-url` behind deploy/Caddyfile. Two people see the whole home, and the others one client
-each. Each reads pages, saves drafts, adds notes, assigns and dismisses, with a pause of up to 15 seconds after each
+The app is the real `ui --public-url` behind Debian's Caddy. Two people see the whole home, and the others one client
+each. Each reads pages, saves drafts, adds notes, assigns and dismisses, and pauses for up to `--pause` (15) after each
 step. The run is `run --if-due`, which finds a new review at every place on the stand-in. The scorer is off.
 
 It fails if a request fails, or if an action is missing from the archive, or from the tables after the next round.
@@ -38,7 +38,7 @@ from review_pipeline_tests.support.homes import Clock, open_home, pull, query, w
 from review_pipeline_tests.support.servers import public_app
 
 CLIENTS, PEOPLE, OF_THE_AGENCY = 30, 20, 2
-LONGEST_PAUSE_SECONDS, PATIENCE_SECONDS = 15, 60
+PATIENCE_SECONDS = 60
 
 
 def prepare(folder, place_count, outscraper):
@@ -66,7 +66,7 @@ class Person:
     done: list = field(default_factory=list)  # Actions that the app confirmed, as (kind, place, review, text).
     failures: list = field(default_factory=list)
 
-    def work(self, is_over, seconds):
+    def work(self, is_over, longest_pause, seconds):
         seeded = random.Random(self.user.name)
         while not is_over.is_set():
             place_id, review_id = self.reviews.pop()
@@ -77,7 +77,7 @@ class Person:
                 if self._ask(path, fields) and action:
                     self.done.append(action)
                 seconds[name].append(time.monotonic() - start)
-                if is_over.wait(seeded.uniform(0, LONGEST_PAUSE_SECONDS)):
+                if is_over.wait(seeded.uniform(0, longest_pause)):
                     return
 
     def _steps(self, place_id, review_id):
@@ -127,11 +127,11 @@ def sign_in_everyone(folder, app):
 
 
 @contextmanager
-def at_work(people):
+def at_work(people, longest_pause):
     """Gives the seconds that each kind of step took, while the block ran."""
     is_over, seconds = Event(), defaultdict(list)
     with ThreadPoolExecutor(len(people)) as pool:
-        working = [pool.submit(person.work, is_over, seconds) for person in people]
+        working = [pool.submit(person.work, is_over, longest_pause, seconds) for person in people]
         try:
             yield seconds
         finally:
@@ -171,16 +171,16 @@ def print_times(rest, during):
         print(f"{name:<26}{cells}   of {len(rest[name])} and {len(during[name])}")
 
 
-def trial(folder, outscraper, rest_seconds):
+def trial(folder, outscraper, rest_seconds, longest_pause):
     with public_app(folder) as app:
         people = list(sign_in_everyone(folder, app))
-        with at_work(people):
+        with at_work(people, longest_pause):
             time.sleep(1)  # The first pages compile the templates.
-        with at_work(people) as rest:
+        with at_work(people, longest_pause) as rest:
             time.sleep(rest_seconds)
         post_one_each(outscraper, folder)
         start = time.monotonic()
-        with at_work(people) as during:
+        with at_work(people, longest_pause) as during:
             run(folder, "--if-due")
             run_seconds = time.monotonic() - start
     run(folder, "--offline", "--no-verify")
@@ -200,6 +200,7 @@ def main():
     parser.add_argument("--keep", type=Path, metavar="FOLDER")
     parser.add_argument("--places", type=int, default=200)
     parser.add_argument("--rest", type=float, default=40, metavar="SECONDS")
+    parser.add_argument("--pause", type=float, default=15, metavar="SECONDS")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, FakeOutscraper() as outscraper:
         outscraper.answers_at_once = True
@@ -207,7 +208,7 @@ def main():
         prepare(built, options.places, outscraper)
         folder = shutil.copytree(built, Path(temporary, "home"))
         (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in outscraper.environment.items()))
-        trial(folder, outscraper, options.rest)
+        trial(folder, outscraper, options.rest, options.pause)
 
 
 if __name__ == "__main__":

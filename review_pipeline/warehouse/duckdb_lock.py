@@ -25,7 +25,7 @@ _PATIENCE_SECONDS = 5  # With a program that does not use our lock.
 _POLL_SECONDS, _PAUSE_SECONDS, _IDLE_SECONDS = 0.02, 0.1, 2
 # How long a busy process keeps the file from one that waits, since handing it over costs more than most statements do.
 # Each thread at work adds a turn, so a queue of the app's requests gets more time than a run, and never all of it.
-_TURN_SECONDS, _MOST_TURNS = 0.15, 6
+_TURN_SECONDS, _MOST_TURNS = 0.25, 3
 _shared: "WeakValueDictionary[tuple[int, Path], ConnectionLock]" = WeakValueDictionary()
 _sharing = Lock()
 
