@@ -415,6 +415,7 @@ REVIEW_TRIAGE = Table(
             "Whether it has no reply since its last edit. False if dismissed, or a competitor's.",
         ),
         Column("is_dismissed", BOOLEAN, "Whether it would wait for a reply, had you not dismissed it."),
+        Column("is_in_burst", BOOLEAN, "Whether it is part of a burst, even if grave. No theme or fix counts it."),
     ),
 )
 
