@@ -67,9 +67,9 @@ class Places:
         view = self._view
         if not self.listings:
             yield "No place has been added yet."
-        yield from (f"{name}: {for_owner(why)}" for name, why in reasons_for_doubt(view, self.listings))
         if not view.reader.is_scoring:
             yield "Text analysis is off, so there are no themes, and complaints are told by their stars."
+        yield from (f"{name}: {for_owner(why)}" for name, why in reasons_for_doubt(view, self.listings))
         for listing in self.listings:
             counts = self.counts[listing.place_id]
             if counts["unscored"] and view.reader.is_scoring:

@@ -27,6 +27,7 @@ _SEALED: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "allow_persistent_secrets": False,
     "temp_directory": "",
     "memory_limit": f"{MAX_MEGABYTES // 2}MB",
     "threads": 2,

@@ -67,13 +67,18 @@ def test_the_command_names_a_wrong_home_or_group(demo, tmp_path):
     assert "There is no group ''" in cli(demo, "mcp", "--group", "", fails=True).stderr
 
 
-def test_snowflake_gives_the_same_answers_and_is_only_read(assistant, demo, copy, snowflake):  # noqa: F811
+def test_snowflake_gives_the_same_answers_and_is_only_read(assistant, copy, snowflake):  # noqa: F811
+    source = open_warehouse(Home(copy))
     home = home_with(copy, snowflake.environment())
     assert home.settings.uses_cortex
-    with closing(open_warehouse(Home(demo))) as source, closing(open_warehouse(home)) as target:
+    with closing(source), closing(open_warehouse(home)) as target:
         unused = (tables.KEYWORD_MENTIONS, tables.KEY_PHRASES, tables.REVIEW_ASPECTS, tables.PLACE_INSIGHTS)
         for table in (each for each in (*tables.DERIVED, tables.TEXT_RESULTS) if each not in unused):
             target.replace(Write(table, EVERYTHING, source.read(table)))
+        for warehouse in (source, target):
+            warehouse.is_read_only = True
+            with pytest.raises(WarehouseError):
+                warehouse.replace(Write(tables.PLACES, EVERYTHING, tables.PLACES.frame()))
     (copy / "data/reviews.duckdb").unlink()
     snowflake.statements.clear()
     with connected(home) as on_snowflake:
@@ -138,7 +143,7 @@ def test_tables_that_are_absent_or_old_are_an_error_and_stay_so(tmp_path, monkey
         assert not home.database_file.exists()
         (warehouse := open_warehouse(home)).prepare()
         warnings = assistant.ask("list_open")["data_warnings"]
-        assert "not been pulled yet" in warnings[0] and "analysis is off" in warnings[1]
+        assert "not been pulled yet" in warnings[1] and "analysis is off" in warnings[0]
         assert "whether reviews went" in assistant.ask("list_reviews", status="removed")["data_warnings"][0]
         change(tmp_path, "DROP TABLE fixes")
         before = stored_bytes(tmp_path)
