@@ -1,7 +1,7 @@
 """Another team's definitions beside ours."""
 
 import os
-import re
+import runpy
 import subprocess
 import sys
 import time
@@ -25,17 +25,16 @@ from review_pipeline.warehouse.schema import to_rows
 from review_pipeline_tests.support.deployment import Deployment
 from review_pipeline_tests.support.fake_snowflake import PASSWORD
 from review_pipeline_tests.support.homes import DERIVED, cli, contents, open_home, query, write_home
+from review_pipeline_tests.support.manual import examples
 from review_pipeline_tests.support.snowflake_fixtures import snowflake  # noqa: F401
 
-GUIDES = "".join(
-    (Path(__file__).parents[2] / "docs" / name).read_text("utf-8") for name in ("data-teams.md", "extending.md")
-)
-NOTEBOOK, PROJECT = re.findall(r"```python\n(.*?)```", GUIDES, re.DOTALL)
+# Each Python example of the manual. The last is run in sites/test_pulling.py.
+NOTEBOOK, PROJECT, _ = examples("python")
 
 
 @pytest.mark.round_of("report")
 def test_the_guides_examples_work(deploy, tmp_path, monkeypatch):
-    opened, notebook = deploy().opened, {}
+    opened = deploy().opened
     monkeypatch.setenv("REVIEW_PIPELINE_HOME", str(tmp_path))
     (file := tmp_path / "their_project.py").write_text(PROJECT, "utf-8")
     (target,) = loadable_targets_from_python_file(str(file))  # As `dagster dev -f` finds it.
@@ -52,8 +51,9 @@ def test_the_guides_examples_work(deploy, tmp_path, monkeypatch):
     assert deployment.materialize("low_stars", partition_key=partition_key("A", deployment.weeks[1])).success
     assert contents(tmp_path) == before
 
-    exec(re.sub(r'home="[^"]*"', f"home={str(tmp_path)!r}", NOTEBOOK), notebook)
-    assert to_rows(notebook["reviews"]) == before["reviews_local"]
+    monkeypatch.chdir(tmp_path)
+    Path("notebook.py").write_text(NOTEBOOK, "utf-8")
+    assert to_rows(runpy.run_path("notebook.py")["reviews"]) == before["reviews_local"]
 
 
 def test_a_downstream_asset_gets_any_table_whole_or_its_own_partition(deploy, tmp_path):

@@ -2,9 +2,9 @@
 
 import json
 import re
+import runpy
 import tomllib
 from datetime import timedelta
-from pathlib import Path
 from threading import Event
 
 import pytest
@@ -28,6 +28,7 @@ from review_pipeline.sources.outscraper.sites import SITES, listing_in
 from review_pipeline_tests.support import site_rows
 from review_pipeline_tests.support.fake_outscraper import review
 from review_pipeline_tests.support.homes import Clock, cli, pulls_of, write_home
+from review_pipeline_tests.support.manual import example
 from review_pipeline_tests.support.other_sites import TRIPADVISOR_LINK, YELP_LINK
 
 TRUSTPILOT_LINK = "https://www.trustpilot.com/review/clinic.example"
@@ -247,10 +248,9 @@ def test_a_backup_keeps_listings_as_they_were_written(tmp_path):
 
 
 def test_the_guides_further_site_is_pulled(tmp_path, outscraper, monkeypatch):
-    guide = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
-    exec(re.search(r"```py\n(.*?)```", guide, re.DOTALL)[1], module := {})
+    (file := tmp_path / "opentable.py").write_text(example("python", "SITE = "), "utf-8")
     monkeypatch.setitem(SITE_NAMES, "opentable", "OpenTable")
-    monkeypatch.setitem(SITES, "opentable", module["SITE"])
+    monkeypatch.setitem(SITES, "opentable", runpy.run_path(file)["SITE"])
     outscraper.site_rows["/opentable-reviews"] = lambda each, reviews: {
         "review_id": each["review_id"],
         "review_timestamp": each["review_timestamp"],
