@@ -10,7 +10,7 @@ CHOSEN = $(or $(SUPPORTED),$(error $(shell $(or $(PYTHON),python3) scripts/suppo
 # What another Python left in .venv would break this one.
 MAKE_VENV = $(CHOSEN) -m venv $(if $(filter $(BIN)/python,$(CHOSEN)),,--clear) .venv
 
-.PHONY: demo test test-fast lint bench faults wheels pins
+.PHONY: demo test test-fast lint bench faults wheels pins dbt
 
 demo: .venv/installed
 	$(BIN)/review-pipeline demo
@@ -49,12 +49,19 @@ faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.any_order
 	$(BIN)/python -m benchmarks.ui_faults
 
+# An environment of its own for the tests of examples/dbt, which skip without it.
+dbt: .venv/installed-dev
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/dbt
+	$(BIN)/uv pip install --quiet --python .venv/dbt --constraint constraints.txt --editable ".[dbt]"
+
 wheels: .venv/installed-dev
 	$(BIN)/python -m scripts.check_wheels
 
 # Keeps each pin that still fits. UPGRADE=--upgrade takes the newest of all.
+# pathspec has no pin, since mypy and dbt need different ones.
 pins:
-	$(BIN)/uv pip compile pyproject.toml --extra dev --extra postgres --extra s3 --universal --python-version 3.11 \
+	echo pathspec | $(BIN)/uv pip compile pyproject.toml --extra dev --extra postgres --extra s3 --extra dbt \
+		--overrides - --no-emit-package pathspec --universal --python-version 3.11 \
 		--quiet --no-header --no-annotate --output-file constraints.txt $(UPGRADE)
 
 .venv/installed: pyproject.toml constraints.txt
