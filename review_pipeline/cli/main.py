@@ -9,6 +9,7 @@ import click
 from review_pipeline.cli.alerts import alerts
 from review_pipeline.cli.backup import backup, restore
 from review_pipeline.cli.case import case
+from review_pipeline.cli.dbt_sources import dbt_sources
 from review_pipeline.cli.demo import demo
 from review_pipeline.cli.doctor import doctor
 from review_pipeline.cli.evidence import evidence
@@ -79,6 +80,7 @@ for command in (
     alerts,
     export,
     sql,
+    dbt_sources,
     mcp,
     forget,
     backup,
