@@ -1,12 +1,9 @@
 """The list of cases, and one case from sending it to its end."""
 
-import base64
-import hashlib
-import re
-
 from starlette.convertors import StringConvertor, register_url_convertor
 from starlette.responses import Response
 
+from review_pipeline.access.content_policy import policy_for
 from review_pipeline.actions.cases import undo_move, update_case
 from review_pipeline.app.asking import typed_day
 from review_pipeline.app.context import RequestContext
@@ -25,9 +22,6 @@ from review_pipeline.reviews.cases.models import Case, Kind, Stage
 from review_pipeline.text.replies.checking import PublicReply, check_public
 from review_pipeline.text.replies.privacy import is_private
 
-_PACKET_POLICY = (
-    "default-src 'none'; style-src 'sha256-{}'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
-)
 _FLASH_MESSAGES = {
     Stage.SENT: "Recorded as sent. We will remind you if no answer comes.",
     Stage.APPEALED: "The appeal is recorded.",
@@ -117,10 +111,7 @@ def packet_file(context: RequestContext) -> Response:
         return Response(content, media_type=f"image/{name.rpartition('.')[2]}")
     if name != "index.html":
         return Response(content, media_type="text/plain", headers={"Content-Disposition": "attachment"})
-    style = re.findall(rb"<style>(.*?)</style>", content, re.DOTALL)[0]
-    digest = base64.b64encode(hashlib.sha256(style).digest()).decode()
-    policy = _PACKET_POLICY.format(digest)
-    return Response(content, media_type="text/html", headers={"Content-Security-Policy": policy})
+    return Response(content, media_type="text/html", headers=policy_for(content.decode()))
 
 
 def _editable(case: Case) -> dict[str, str]:

@@ -1,10 +1,8 @@
 """Asking for reviews: the link, the cards, the wording, and what came of it."""
 
-import base64
-import hashlib
-
 from starlette.responses import HTMLResponse, Response
 
+from review_pipeline.access.content_policy import policy_for
 from review_pipeline.actions import asking as actions
 from review_pipeline.app.asking import typed_day
 from review_pipeline.app.context import RequestContext
@@ -13,12 +11,6 @@ from review_pipeline.config.roles import Role
 from review_pipeline.outputs import request as kit
 from review_pipeline.queries.asking import read_asking
 from review_pipeline.queries.scope import NotFound
-
-_SCRIPT_HASH = base64.b64encode(hashlib.sha256(kit.PRINT_SCRIPT.encode()).digest()).decode()
-_CARDS_POLICY = (
-    f"default-src 'none'; script-src 'sha256-{_SCRIPT_HASH}'; style-src 'unsafe-inline'; img-src data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
 
 
 def request(context: RequestContext) -> Response:
@@ -36,7 +28,7 @@ def cards(context: RequestContext) -> Response:
     if not asking.link:
         return context.redirect(f"/request/{asking.place_id}")
     page = kit.cards_page(context.view, asking, [language], [sheet])
-    return HTMLResponse(page, headers={"Content-Security-Policy": _CARDS_POLICY})
+    return HTMLResponse(page, headers=policy_for(page, script=kit.PRINT_SCRIPT))
 
 
 def qr_code(context: RequestContext) -> Response:

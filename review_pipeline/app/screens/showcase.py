@@ -2,6 +2,7 @@
 
 from starlette.responses import HTMLResponse, Response
 
+from review_pipeline.access.content_policy import policy_for
 from review_pipeline.actions import showcase as actions
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.paging import searched
@@ -39,8 +40,8 @@ def showcase(context: RequestContext) -> Response:
 
 
 def preview(context: RequestContext) -> Response:
-    policy = f"{content.POLICY}; frame-ancestors 'none'"
-    return HTMLResponse(_file(context, content.PAGE), headers={"Content-Security-Policy": policy})
+    page = _file(context, content.PAGE).decode()
+    return HTMLResponse(page, headers=policy_for(page, style_count=content.STYLE_COUNT))
 
 
 def feed(context: RequestContext) -> Response:

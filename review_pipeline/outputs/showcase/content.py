@@ -17,7 +17,7 @@ from review_pipeline.reviews.place_ids import cid_of
 from review_pipeline.text.language import detect_language
 
 FEED, SNIPPET, PAGE = "feed.json", "snippet.html", "page.html"
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"  # Of PAGE.
+STYLE_COUNT = 2  # PAGE has its own style element, and SNIPPET's.
 PASTED_COPY = (
     "A pasted copy does not update itself. Paste it again whenever a review drops out or you change your picks."
 )
