@@ -1,10 +1,12 @@
-"""What the screens about replies and cases are asked for: which of the owner's places, and which day."""
+"""What a request names: which of the reader's places, which group, and which day."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from review_pipeline.app.context import RequestContext
 from review_pipeline.common.errors import FieldErrors
 from review_pipeline.queries.scope import NotFound
+from review_pipeline.reviews.groups import group_folder_name
 
 
 def asked(context: RequestContext, name: str) -> str:
@@ -23,6 +25,14 @@ def required_place(context: RequestContext) -> str:
     if not (place_id := chosen_place(context)):
         raise NotFound("Choose one of your places first.")
     return place_id
+
+
+def group_at(folder: str, names: Iterable[str]) -> str:
+    """The one of these groups that an address names by its folder."""
+    for name in names:
+        if group_folder_name(name) == folder:
+            return name
+    raise NotFound("This group was renamed or deleted.")
 
 
 def typed_day(context: RequestContext) -> date:

@@ -5,6 +5,7 @@ import re
 from starlette.responses import Response
 
 from review_pipeline.actions.brands import brand_fields, save_brand
+from review_pipeline.app.asking import group_at
 from review_pipeline.app.brand_form import sent_logo
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import edited, shown
@@ -56,12 +57,7 @@ def style_sheet(context: RequestContext) -> Response:
 
 
 def _group(context: RequestContext) -> str | None:
-    if "folder" not in context.path:
-        return None
-    for name in context.view.groups:
-        if group_folder_name(name) == context.path["folder"]:
-            return name
-    raise NotFound("This group was renamed or deleted.")
+    return group_at(context.path["folder"], context.view.groups) if "folder" in context.path else None
 
 
 ROUTES = [

@@ -2,13 +2,13 @@
 
 from starlette.responses import Response
 
+from review_pipeline.app.asking import group_at
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.routing import get
 from review_pipeline.app.templating import templates
 from review_pipeline.config.roles import Role
 from review_pipeline.outputs.report.rendering import Report
 from review_pipeline.queries.scope import NotFound
-from review_pipeline.reviews.groups import group_folder_name
 
 
 def first_page(context: RequestContext) -> Response:
@@ -24,9 +24,7 @@ def page_of_place(context: RequestContext) -> Response:
 
 def page(context: RequestContext) -> Response:
     if folder := context.path.get("group"):
-        if not (name := next((name for name in context.view.groups if group_folder_name(name) == folder), None)):
-            raise NotFound("This group was renamed or deleted.")
-        context.view = context.view.of_group(name)
+        context.view = context.view.of_group(group_at(folder, context.view.groups))
     if context.is_empty:
         return context.redirect("/setup")
     if (text := _report(context).page(context.path["name"])) is None:
