@@ -46,8 +46,8 @@ def add_note(view: View, target: Target, text: str, groups: Collection[str] = ()
 
 
 def follow_rename(view: View, old_name: str | None, name: str | None) -> None:
-    """Lets a renamed group go on reading the notes that were written for it."""
-    if old_name and name and group_key(old_name) != group_key(name):
+    """Lets a renamed group go on reading its notes. With no `name` it is deleted, and no later group reads them."""
+    if old_name and group_key(old_name) != group_key(name or ""):
         with recording(view) as actions:
             for place_id in actions.places_with(ActionKind.NOTE):
                 actions.add(place_id, ActionKind.NOTE, view.home.clock(), {"renamed": old_name, "to": name})

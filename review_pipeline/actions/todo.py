@@ -19,10 +19,15 @@ from review_pipeline.warehouse.tables import REPLY_CHECKS, REVIEW_TRIAGE
 
 
 def mark_handled(view: View, wanted: str, state: str | None = None) -> OpenItem:
-    """Takes an item off the list until it changes. `state` is the one that the owner saw."""
+    """Takes an item off the list until it changes. `state` is the one that its reader saw.
+
+    A mark counts for every reader, so a trouble with the checks is for the operator alone to mark.
+    """
     with recording(view) as actions:
         if not (item := next((each for each in read_open(view) if each.id == wanted.strip()), None)):
             raise UserError(_why_not_open(view, actions, wanted.strip()))
+        if item.health and not view.scope.is_for_operator:
+            raise UserError("Only whoever runs the checks can mark that as handled. It goes once it is put right.")
         if state not in (None, item.state):
             raise UserError("That has changed since you looked, so it stays. Read it again.")
         if item.case or item.health:
@@ -57,7 +62,8 @@ def reopen(view: View, wanted: Collection[str]) -> int:
     written = []
     with recording(view) as actions:
         for place_id in view.directory.own_listings:
-            marks = (action for action in actions.of(place_id, *MARKS) if action.facts.get("item") in wanted)
+            allowed = set(wanted) - (set() if view.scope.is_for_operator else {item_id("health", place_id)})
+            marks = (action for action in actions.of(place_id, *MARKS) if action.facts.get("item") in allowed)
             for last in {action.facts["item"]: action for action in marks}.values():
                 if last.facts[MARKS[last.kind]]:
                     written.append((place_id, last.kind, _add(view, actions, place_id, last.kind, last.facts, False)))

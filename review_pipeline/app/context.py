@@ -26,7 +26,7 @@ from review_pipeline.outputs.report.templating import render
 from review_pipeline.queries.scope import Scope
 from review_pipeline.queries.view import View
 
-_FLASH_COOKIE = "review_pipeline_said"
+_FLASH_COOKIE = "review_pipeline_flash"
 DEMO_COOKIE = "review_pipeline_demo"
 
 
@@ -41,7 +41,7 @@ class RequestContext:
         self.is_operator = self.may(Role.OPERATOR)
         self._asks_for_demo = self.is_operator and bool(self.cookies.get(DEMO_COOKIE))
         self.is_demo = self._asks_for_demo and (self.site.demo_home.reports / "index.html").exists()
-        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=self.user.name)
+        home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=self.user.actor)
         scope = Scope.of_user(home, self.user)
         self.view = View(home, scope, lambda home: cleanup.enter_context(self.site.borrowed_warehouse(home)))
         self.work = PageWork(self.view)
@@ -105,7 +105,9 @@ class RequestContext:
         return Form(self.form, self.unshown) if self.problems and self.text("_form") == key else Form()
 
     def refresh_tables(self) -> None:
-        self.site.jobs.refresh(self.home)
+        """Starts a run for the operator alone, since on Cortex it can pay. Others' changes wait for the next round."""
+        if self.is_operator:
+            self.site.jobs.refresh(self.home)
 
     def page(self, template: str, /, **values: Any) -> Response:
         def draw(unplaced: list[str]) -> str:

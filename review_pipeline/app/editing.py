@@ -47,6 +47,13 @@ def edited(context: RequestContext, current: Values) -> dict[str, Any]:
     return changes
 
 
+def refuse_if_changed(context: RequestContext, current: Values) -> None:
+    """For a form that replaces these values whatever they are: raises if one has changed since it was shown."""
+    was = _was(context, current)
+    if conflicts := {name: _conflict(context, name, now) for name, now in current.items() if now != was[name]}:
+        raise FieldErrors(conflicts)
+
+
 def _was(context: RequestContext, current: Values) -> dict[str, Any]:
     return {**current, **json.loads(context.text("_was") or "{}")}
 

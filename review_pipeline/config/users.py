@@ -37,6 +37,11 @@ class User:
         role = Role[self.role_name.upper()]
         return Role.OPERATOR if role is Role.OWNER and self.groups is None else role
 
+    @property
+    def actor(self) -> str:
+        """What their actions are recorded under. A name alone can be another group's, or pass to a later user."""
+        return OWNER if self == HOME_OWNER else f"{self.name} <{self.id}>"
+
     def is_in(self, group: str) -> bool:
         return self.groups is None or group_key(group) in map(group_key, self.groups)
 
@@ -127,6 +132,11 @@ class Users:
                 write_privately(self._file, _FILE_FORMAT.dump_json(_by_name(users), indent=1))
             else:
                 self._file.unlink(missing_ok=True)
+
+
+def name_in(actor: str) -> str:
+    """The name in a `User.actor`."""
+    return actor.rsplit(" <", 1)[0]
 
 
 def name_key(name: str) -> str:

@@ -76,7 +76,7 @@ def read_agency(view: View) -> Agency:
 
 def _open_items(view: View, health: Mapping[str, Health]) -> list[OpenItem] | None:
     """Health is screened as for a group, so that each count is the length of the list that it links to."""
-    as_a_group = Scope(group="any")
+    as_a_group = Scope(is_limited=True)
     with suppress(UserError), view.warehouse.at_work():
         return read_open(view, health={key: as_a_group.screened_health(each) for key, each in health.items()})
     return None

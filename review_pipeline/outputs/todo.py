@@ -113,7 +113,7 @@ def task_of(view: View, item: OpenItem) -> Task:
     if item.health:
         words = _of_health(item.health, is_group)
     elif item.case:
-        words = _of_case(item.case, now.astimezone(zone), is_group)
+        words = _of_case(item.case, now.astimezone(zone), has_app=view.scope.is_limited or not is_group)
     elif isinstance(item.alarm, Burst):
         words = _of_burst(item, item.alarm, headline)
     else:
@@ -175,9 +175,9 @@ def _of_backlog(item: OpenItem, is_group: bool) -> dict[str, str]:
     }
 
 
-def _of_case(case: Case, now: datetime, is_group: bool) -> dict[str, str]:
+def _of_case(case: Case, now: datetime, *, has_app: bool) -> dict[str, str]:
     if case.is_refused:
-        step = "Ask who runs the checks to appeal." if is_group else "Appeal, or mark it as handled."
+        step = "Appeal, or mark it as handled." if has_app else "Ask who runs the checks to appeal."
     elif case.is_overdue(now):
         step = "Ask Google again."
     else:

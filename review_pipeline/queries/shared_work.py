@@ -165,7 +165,7 @@ class SharedWork:
         for rename in self._of(place_id, ActionKind.NOTE):
             if "renamed" in rename.facts and rename.path > note.path:
                 old, new = group_key(rename.facts["renamed"]), rename.facts["to"]
-                groups = [new if group_key(group) == old else group for group in groups]
+                groups = [*filter(None, (new if group_key(group) == old else group for group in groups))]
         return groups
 
     def _text(self, target: Target, text: str, saved: UserAction | None) -> SharedText:

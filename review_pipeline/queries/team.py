@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from review_pipeline.config.roles import Role
-from review_pipeline.config.users import HOME_OWNER, User, Users, name_key
+from review_pipeline.config.users import HOME_OWNER, User, Users, name_in, name_key
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.groups import group_key
@@ -38,7 +38,7 @@ class Team:
     @cached_property
     def me(self) -> User | None:
         """None at the command line."""
-        return next((user for user in self._known if user.name == self.actor), None)
+        return next((user for user in self._known if user.actor == self.actor), None)
 
     def name(self, actor: str) -> str:
         """What the reader calls whoever took an action, in the middle of a sentence.
@@ -47,11 +47,14 @@ class Team:
         """
         if actor == self.actor != COMMAND_LINE:
             return "you"
-        is_known = self.is_of_whole_home or actor in _UNNAMED or any(user.name == actor for user in self._known)
-        return _UNNAMED.get(actor, actor) if is_known else _STRANGER
+        if actor in _UNNAMED:
+            return _UNNAMED[actor]
+        if user := next((each for each in self._known if each.actor == actor), None):
+            return self._distinct_name(user)
+        return f"{name_in(actor)} (removed)" if self.is_of_whole_home else _STRANGER
 
     def name_of(self, user: User) -> str:
-        return self.name(user.name) if user in self._known else _STRANGER
+        return self.name(user.actor)
 
     def named(self, typed: str) -> list[User]:
         """The people of that name. Two groups can each have one."""
@@ -92,6 +95,12 @@ class Team:
     @cached_property
     def _known(self) -> list[User]:
         return [user for user in self._everyone if user.groups is None or self.may_read(user.groups)]
+
+    def _distinct_name(self, user: User) -> str:
+        """The name. If the reader knows two people of that name, their groups follow, as far as the reader's go."""
+        if sum(name_key(each.name) == name_key(user.name) for each in self._known) == 1:
+            return user.name
+        return f"{user.name} ({', '.join(g for g in user.groups or () if self.may_read([g])) or 'no group'})"
 
     def _groups_of(self, place_id: str) -> Collection[str]:
         return self._view.home.settings.groups_by_place.get(business_of(place_id), ())

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from dataclasses import replace
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
@@ -189,8 +190,8 @@ def test_a_client_sees_only_their_own_brand_in_the_app_and_in_a_shared_places_pa
         assert shown_in(text_of(app.get(f"{case}/packet.zip")), own | marks_of(home, "Acme")) == set()
 
 
-def test_a_groups_owner_changes_its_brand_and_nothing_else(unpulled):
-    with served(unpulled.root) as app:
+def test_a_groups_owner_changes_its_brand_and_nothing_else_and_starts_no_run(unpulled):
+    with served(unpulled.root) as app, mock.patch.object(app.site.jobs, "refresh") as refresh:
         owner, manager = (app.as_user(f"A {role}", role, ["Acme"]) for role in ("owner", "manager"))
         form, before = form_in(owner, "/settings/brand"), files_of(unpulled.root)
         elsewhere = ("/settings/brand/zebra", "/settings/brand", "/settings/groups/acme")
@@ -198,6 +199,9 @@ def test_a_groups_owner_changes_its_brand_and_nothing_else(unpulled):
         assert manager.post("/settings/brand/acme", {"color": "#000"}).status_code == 403
         assert files_of(unpulled.root) == before
         form.send(color="#000", members=["walrus"], preset="hotel", name="Zebra", logo="logos/zebra.png")
+        assert not refresh.called  # On Cortex, a run pays for any reviews that are still unread.
+        form_in(app, "/settings/brand").send(color="#111")
+        assert refresh.called
     after = unpulled.reread().settings
     assert after.group_entry("Acme") == unpulled.settings.group_entry("Acme").model_copy(update={"color": "#000000"})
     assert after.groups == {"Acme": ("quince", "shared", "rival"), "Zebra": ("shared", "walrus", "rival")}

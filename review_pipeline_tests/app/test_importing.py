@@ -47,7 +47,10 @@ def test_only_what_a_preview_has_shown_is_stored_and_it_can_be_undone(app, tmp_p
     assert "2 reviews of 東京歯科" in words(page) and "Not read: Wir" in words(page) and "0 with a reply" in words(page)
     page = form_in(app, page).send(go="import", **{"column-0": "reply"})
     assert "1 with a reply" in words(page) and "Not read:" not in words(page) and counted_imports(tmp_path) == []
-    page = form_in(app, page).send(go="import")
+    page = form_in(olga := app.as_user("Olga", "owner"), page).send(go="import")
+    archive = open_home(tmp_path).archive
+    (original,) = archive.names("imports")
+    assert archive.read(f"imports/{original}").header["actor"] == f"Olga <{olga.user.id}>"
     assert "2 reviews imported" in words(page) and soup(page).select('form[action="/settings/import/undo"]')
     listed = app.get("/settings/import")
     assert "ours.csv 2 reviews of 東京歯科 on Google" in words(listed) and len(counted_imports(tmp_path)) == 1

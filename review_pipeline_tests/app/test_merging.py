@@ -70,7 +70,8 @@ def test_nothing_is_merged_before_the_owner_has_seen_with_what(story, app):
     assert files_of(story.folder) == before
     assert not story.outscraper.searches
 
-    merged = form_in(app, asked).send()
+    merged = form_in(olga := app.as_user("Olga", "owner"), asked).send()
+    assert Merges(story.opened.archive).by_old_id[OLD].actor == f"Olga <{olga.user.id}>"
     assert list(story.opened.home.settings.tracked) == ["oak"]
     assert "Elm Dental" in soup(app.get(MOVED)).h1.text
     form_in(app, merged, "/settings/places/oak/unmerge").send()

@@ -5,7 +5,8 @@ import json
 import re
 import shutil
 import zipfile
-from datetime import timedelta
+from dataclasses import replace
+from datetime import date, timedelta
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -14,19 +15,25 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import expect
 
 from review_pipeline.actions.cases import open_case, update_case
+from review_pipeline.actions.fixes import record_change
 from review_pipeline.actions.todo import mark_handled
 from review_pipeline.config.app_address import PUBLIC_URL_VARIABLE, record_local_url
+from review_pipeline.config.settings import Place
 from review_pipeline.config.users import User
 from review_pipeline.outputs.messages.sample import send_sample
-from review_pipeline.queries.todo import read_open
+from review_pipeline.queries.fixes import Change
+from review_pipeline.queries.scope import WHOLE_HOME
+from review_pipeline.queries.todo import item_id, read_open
+from review_pipeline.queries.view import View
 from review_pipeline.reviews.cases.models import Kind
-from review_pipeline_tests.app.filling import soup
+from review_pipeline_tests.app.filling import form_in, soup
 from review_pipeline_tests.outputs.stories import told_in
 from review_pipeline_tests.support.browser import PHONE, App, audit, served, tab
 from review_pipeline_tests.support.homes import Clock, cli, open_home, refresh_tables
 from review_pipeline_tests.support.mail_server import mail_server, part
 
 PLACES = [{"place_id": "both", "groups": ["North", "South"]}, {"place_id": "b", "groups": ["South"]}]
+FIX = Change("f1", "phone", "A new rota", date(2026, 3, 2))
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +113,47 @@ def test_a_client_learns_no_name_and_no_note_of_another_at_a_shared_place(home, 
     owner.site.jobs.refresh = lambda home: None
     owner.post("/settings/groups/north", {"name": "Upper", "members": "both"})
     assert "Gooseberry" in owner.as_user("Uma", groups=["Upper"]).get("/inbox").text
+    owner.post("/settings/groups/upper/delete")
+    owner.post("/settings/groups/south", {"name": "Upper", "members": "both"})
+    assert ("Slow." in (seen := sid.get("/inbox").text), "Gooseberry" in seen) == (True, False)
+
+
+def test_people_of_one_name_are_never_taken_for_each_other(home):
+    def reads(app):
+        return re.search("Saved by (.*?) on", words(app.get(home.review_page)))[1]
+
+    users, sam = home.owner.site.accounts.users, home.owner.as_user("Sam", groups=["North"])
+    other = App(sam.site, sam.link, users.save(User("Sam", "manager", ("South", "Zinc")), by=sam.user))
+    of_both = home.owner.as_user("Bea", groups=["North", "South"])
+    other.post("/inbox/draft", home.review | {"text": "Sorry."})
+    assert sam.post("/inbox/draft", home.review | {"text": "Gooseberry", "based_on": "older"}).status_code == 409
+    assert [*map(reads, (other, of_both, home.owner))] == ["you", "Sam (South)", "Sam (South, Zinc)"]
+    assert "saved by someone else" in words(sam.get(home.review_page))
+    assert not re.search("Gooseberry|Zinc", other.get(home.review_page).text + of_both.get(home.review_page).text)
+    users.remove(other.user)
+    later = App(sam.site, sam.link, users.save(User("Sam", "manager", ("South",)), by=sam.user))
+    assert [*map(reads, (later, home.owner))] == ["someone else", "Sam (removed)"]
+
+
+def test_only_the_operator_marks_a_trouble_with_the_checks_as_handled(home):
+    def buttons(app, path="/todo"):
+        return len(soup(app.get(path)).select(f'form[action="/todo/done"] [value="{trouble}"]'))
+
+    def is_open():
+        return trouble in [item.id for item in read_open(open_home(home.opened.home.root, home.opened.clock).view)]
+
+    home.opened.home.track([Place(place_id="new", groups=("North",))])  # It has never been pulled.
+    trouble, below = (
+        item_id("health", "new"),
+        (home.owner.as_user("Nora", "owner", ["North"]), home.owner.as_user("Al")),
+    )
+    for app in below:
+        assert ("not been pulled yet" in words(app.get("/todo")), buttons(app)) == (True, 0)
+        assert "Only whoever runs the checks" in app.post("/todo/done", {"item": trouble}).text
+    assert (is_open(), buttons(home.owner), buttons(home.owner, "/todo?group=North")) == (True, 1, 0)
+    mark_handled(open_home(home.opened.home.root, home.opened.clock).view, trouble)
+    below[0].post("/todo/undo", {"items": trouble})
+    assert not is_open()
 
 
 def test_an_assignment_shows_everywhere_and_replaces_none_unseen(home):
@@ -125,7 +173,7 @@ def test_an_assignment_shows_everywhere_and_replaces_none_unseen(home):
             found = cli(home.opened.home.root, "todo", "--json", "--assigned-to", "ned").stdout
         return [each["assignee"] for each in json.loads(found)]
 
-    assert listed() == ["Ned"]
+    assert listed() == ["Ned (North)"]
     home.owner.site.accounts.users.remove(ned.user)
     assert (listed(), "Assigned to" in words(nora.get("/inbox"))) == ([], False)
 
@@ -138,7 +186,9 @@ def test_a_viewer_reads_who_did_what_and_is_offered_no_control(home, story):
     rude = {"place": "both", "review": story.rude, "replied": "1"}
     nora.post("/inbox/dismiss", rude)
     assert "before you. Marked as replied by Nora" in home.owner.post("/inbox/dismiss", rude).text
+    record_change(View(replace(home.opened.home, actor=nora.user.actor), WHOLE_HOME), "both", FIX)
     for path, text in {
+        "/fixes/both": "A new rota.*Recorded by Nora on Fri",
         "/inbox": "I rang them. Written by Nora on Fri.*Sorry, <b>Al</b>. Saved by Nora on Fri",
         "/inbox/dismissed": "Marked as replied by Nora on Fri",
         "/todo": "I rang them.",
@@ -166,6 +216,17 @@ def test_a_form_names_who_changed_it_meanwhile_and_keeps_what_was_typed(home):
     olga.post(home.case_page, {"number": "7-1"})
     refused = words(home.owner.post(home.case_page, stale | {"number": "7-2"}))
     assert ("changed by Olga, to “7-1”" in refused, "typed, 7-2 , was not recorded" in refused) == (True, True)
+
+
+def test_a_backup_folder_that_was_chosen_meanwhile_is_not_replaced_unseen(home, tmp_path_factory):
+    first, second = (tmp_path_factory.mktemp("drive") for _ in range(2))
+    stale = form_in(home.owner, "/settings/backup")
+    home.owner.post("/settings/backup", {"folder": first})
+    for refused in (stale.send("/settings/backup/off"), stale.send(folder=second)):
+        assert f"changed elsewhere, to “{first}”" in words(refused)
+        assert home.opened.home.reread().settings.backup_folder == str(first)
+    form_in(home.owner, refused).send()
+    assert home.opened.home.reread().settings.backup_folder == str(second)
 
 
 def test_messages_link_to_each_item_for_those_who_can_open_it(home, story, receiver, monkeypatch):

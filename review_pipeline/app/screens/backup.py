@@ -7,6 +7,7 @@ from review_pipeline.actions.backup import back_up, choose_backup_folder, typed_
 from review_pipeline.actions.configuring import change_settings, has_key
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.drives import likely_folders
+from review_pipeline.app.editing import Values, refuse_if_changed, shown
 from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
 from review_pipeline.archive.backup import backups_in
@@ -28,6 +29,7 @@ def settings(context: RequestContext) -> Response:
         note=backup_note(home, archive),
         summary=backup_summary(home, archive),
         drives=likely_folders(),
+        shown=shown(context, _values(context)),
     )
 
 
@@ -37,7 +39,7 @@ def choose(context: RequestContext) -> Response:
 
 
 def guide(context: RequestContext) -> Response:
-    return context.page("backup/guide.html", drives=likely_folders())
+    return context.page("backup/guide.html", drives=likely_folders(), shown=shown(context, _values(context)))
 
 
 def choose_in_guide(context: RequestContext) -> Response:
@@ -49,8 +51,13 @@ def _choose_and_back_up(context: RequestContext) -> None:
     with blaming("folder"):
         folder = typed_folder(context.home, context.text("folder") or context.text("drive"))
         with context.site.editing:
+            refuse_if_changed(context, _values(context))
             context.view.home = choose_backup_folder(context.home, context.view.archive, folder)
         back_up(context.home, context.view.archive)
+
+
+def _values(context: RequestContext) -> Values:
+    return {"folder": str(chosen_folder(context.home.reread()) or "")}
 
 
 def back_up_now(context: RequestContext) -> Response:
@@ -63,6 +70,7 @@ def back_up_now(context: RequestContext) -> Response:
 
 def turn_off(context: RequestContext) -> Response:
     with context.site.editing:
+        refuse_if_changed(context, _values(context))
         change_settings(context.home, backup_folder="")
     return context.redirect("/settings/backup", "Backups are off. What was copied stays where it is.")
 

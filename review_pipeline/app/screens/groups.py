@@ -6,6 +6,7 @@ from review_pipeline.actions.brands import brand_fields, replacing_logo
 from review_pipeline.actions.places import checked_place, set_group
 from review_pipeline.actions.recipients import move_recipients
 from review_pipeline.actions.shared_work import follow_rename
+from review_pipeline.app.asking import group_at
 from review_pipeline.app.brand_form import sent_logo
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.editing import Values, edited, shown
@@ -20,7 +21,6 @@ from review_pipeline.config.roles import Role
 from review_pipeline.outputs.agency import read_agency
 from review_pipeline.queries.brand import PLAIN, group_brand
 from review_pipeline.queries.preset_notes import preset_notes
-from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_folder_name, group_key
 from review_pipeline.reviews.sites import business_of
 
@@ -83,6 +83,7 @@ def delete(context: RequestContext) -> Response:
     with context.site.editing, replacing_logo(home := context.home.reread(), None):
         name = str(_values(context, home)["name"])
         set_group(move_recipients(home, name, None), name, None, ())
+        follow_rename(context.view, name, None)
     context.refresh_tables()
     return context.redirect("/settings/groups", f"The group {name} is deleted. Its places stay.")
 
@@ -91,12 +92,10 @@ def _values(context: RequestContext, home: Home) -> Values:
     settings = home.settings
     if "folder" not in context.path:
         return {"name": "", "members": [], "preset": "", "phone": "", "signature": "", "color": ""}
-    for name in settings.groups:
-        if group_folder_name(name) == context.path["folder"]:
-            members = [place.place_id for place in settings.places if group_key(name) in map(group_key, place.groups)]
-            preset = settings.group_entry(name).preset or ""
-            return {"name": name, "members": members, "preset": preset, **brand_fields(home, name)}
-    raise NotFound("This group was renamed or deleted.")
+    name = group_at(context.path["folder"], settings.groups)
+    members = [place.place_id for place in settings.places if group_key(name) in map(group_key, place.groups)]
+    preset = settings.group_entry(name).preset or ""
+    return {"name": name, "members": members, "preset": preset, **brand_fields(home, name)}
 
 
 ROUTES = [

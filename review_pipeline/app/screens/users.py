@@ -60,7 +60,7 @@ def save(context: RequestContext) -> Response:
     with context.site.editing:
         current = _values(context, before := _find(context))
         if before.id == context.user.id:  # Nobody changes their own role or groups.
-            user = replace(before, email=context.text("email"))
+            user = replace(before, **edited(context, {"email": before.email}))
         else:
             user = _with(context, before, {**current, **edited(context, current)})
         if accounts.users.save(user, by=context.user).email != before.email and before.email:
