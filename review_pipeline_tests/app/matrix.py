@@ -4,18 +4,21 @@ import io
 import os
 import re
 import zipfile
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from html import unescape
 from http.client import HTTPConnection
 from itertools import product
-from pathlib import Path
+from unittest import mock
 from urllib.parse import urlencode, urlsplit
 
 from starlette.routing import Match
 
 from review_pipeline.app.server import all_routes
 from review_pipeline.config.roles import Role
+from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
 
 ROUTES = all_routes()
 _FORM = re.compile(r'<form method="post" action="([^"?#]*)(.*?)</form>', re.DOTALL)
@@ -64,6 +67,23 @@ class Client:
         return Answer(response.status, headers + content.decode(errors="replace"))
 
 
+@contextmanager
+def remembering_queries(answers):
+    """Meanwhile the warehouse runs no query twice, though many users ask it. Only for while nothing is written."""
+
+    def remembered(method):
+        def read(warehouse, source, *rest):
+            if (key := (getattr(source, "name", source), repr(rest))) not in answers:
+                answers[key] = method(warehouse, source, *rest)
+            return [copy(row) for row in answers[key]]
+
+        return read
+
+    methods = {name: remembered(getattr(DuckDBWarehouse, name)) for name in ("select", "read_tuples")}
+    with mock.patch.multiple(DuckDBWarehouse, **methods):
+        yield
+
+
 def role_of(route):
     return getattr(route, "role", Role.VIEWER)  # The style sheet and the script state none.
 
@@ -97,5 +117,5 @@ def state_of(folder):
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name not in ("cache", "dagster", "locks")]
         for path in (f"{parent}/{name}" for name in names if not name.endswith((".lock", ".queue"))):
-            state[path] = (found := Path(path).stat()).st_size, found.st_mtime_ns
+            state[path] = (found := os.stat(path)).st_size, found.st_mtime_ns  # noqa: PTH116 - a Path is slow
     return state
