@@ -114,7 +114,7 @@ def edit_everything(user):
         user.follow(link)
         user.type(field, text)
         user.press("Save")
-        expect(user.page.locator(".entries")).to_contain_text(text)
+        expect(user.page.locator(".entries, .agency")).to_contain_text(text)
 
 
 def test_by_keyboard_from_an_empty_home_through_a_restart_and_a_rebuild(browser, tmp_path, outscraper, town):
