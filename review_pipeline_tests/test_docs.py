@@ -1,5 +1,6 @@
 import re
 import shlex
+import tomllib
 from functools import cache
 from pathlib import Path
 
@@ -46,6 +47,17 @@ def broken(targets):
 
 def test_the_data_dictionary_is_current():
     assert read(DOCS / "tables.md") == data_dictionary.render()
+
+
+def test_the_packages_version_is_the_changelogs_newest_release():
+    newest = re.findall(r"^## (.+)", read(ROOT / "CHANGELOG.md"), re.MULTILINE)[0]
+    assert tomllib.loads(read(ROOT / "pyproject.toml"))["project"]["version"] == newest
+
+
+def test_the_manual_stays_short_enough_to_read():
+    """If this fails, make room: say each fact once, and move reasoning beside its code."""
+    words = {page: len(read(page).split()) for page in PAGES if page.name not in ("CHANGELOG.md", "tables.md")}
+    assert sum(words.values()) <= 22_000, words
 
 
 def test_every_command_setting_and_variable_is_documented():
