@@ -2,6 +2,9 @@
 
 A reservation counts in full until it is settled, so a crash can only overstate the spend. File names carry the
 amounts and each place's demand, so one listing gives the month's total and what must be left of it for others.
+
+A request whose answer was lost, or that ended at a gateway's error, may have been billed. It counts as if it held all
+the reviews asked for, until a later answer shows that the place has fewer. Any other HTTP error counts as free.
 """
 
 import math

@@ -1,4 +1,19 @@
-"""Who may spend what is left of a month: higher ranks first, and equal shares within a rank. Amounts are dollars."""
+"""Who may spend what is left of a month: higher ranks first, and equal shares within a rank. Amounts are dollars.
+
+The order follows what a delay loses. A new review can vanish before a later pull, while an old one can mostly wait. So
+a purchase may use only what is left once each higher rank has this set aside for the remainder of the month:
+
+OWN_NEW         Each remaining Friday at the place's rate, with a margin; enough to buy one Friday twice; and a surge.
+OWN_LOOKS       What is due; a few looks for each place and Friday; and one deep scan of the largest other own place.
+COMPETITOR_NEW  Each remaining Friday at the place's rate, with the margin.
+WATCH           Each remaining day's probe, and a page for each day on which a new review is likely.
+OWN_LOADS       The first loads and full pulls that are due this month, and what Cortex last lacked.
+
+What one place does not need goes to the others of its rank, whatever their order. A Friday's money is released once
+that Friday is pulled, so a large first load often advances on the month's first and last Fridays. A surge that costs
+more than was set aside has to wait. A place that was never pulled is presumed to need `UNKNOWN`, which under the daemon
+can delay another place's first load by an hour.
+"""
 
 from calendar import monthrange
 from collections import defaultdict
