@@ -17,7 +17,7 @@ from review_pipeline.text.reader import PASSAGES, TextReader
 from review_pipeline.text.triage import kind_by_tone
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.contents import Part
-from review_pipeline.warehouse.schema import Row, Slice, values_of
+from review_pipeline.warehouse.schema import Row, Slice
 from review_pipeline.warehouse.tables import ALARMS, REVIEW_EVENTS, REVIEW_TRIAGE
 
 # An edit usually moves a review's date past its reply. These kept their date, so only the order of the pulls tells.
@@ -59,8 +59,8 @@ def triage_rows(
 ) -> list[Row]:
     """A row for each current one of `reviews`. `is_final` is not stored, and is false until the model reads it."""
     current = [review for review in reviews if review.is_current]
-    bursts = warehouse.read(ALARMS, Slice({"place_id": [place_id], "kind": ["burst"]}), ["reviews"])
-    in_bursts = {review_id for each in values_of(bursts, "reviews") for review_id in json.loads(each)}
+    bursts = warehouse.read_rows(ALARMS, Slice({"place_id": [place_id], "kind": ["burst"]}), ["reviews"])
+    in_bursts = {review_id for burst in bursts for review_id in json.loads(burst["reviews"])}
     has_edits = any(review.is_edited and review.owner_answer for review in current)
     outdated = {row["version_id"] for row in warehouse.select(_EDITED_AFTER_REPLY, [place_id])} if has_edits else set()
     for review in current:
@@ -82,6 +82,7 @@ def triage_rows(
             else kind_by_tone(review, verdict.clauses),
             "needs_reply": review.review_id in waiting,
             "is_dismissed": review.review_id in dismissed,
+            "is_in_burst": review.review_id in in_bursts,
             "is_final": verdict.is_final,
         }
         for review, verdict in zip(current, read_grave(reader, current), strict=True)

@@ -37,6 +37,7 @@ class LatestReview:
     opinions: list[AspectOpinion] = field(default_factory=list)
     kind: TriageKind | None = None
     is_dismissed: bool = False
+    is_in_burst: bool = False  # Also true of a grave review in one, whose kind is "grave".
     is_reply_outdated: bool = False  # As review_triage has it, which also knows of an edit that kept its date.
     themes: list[ThemeMention] = field(default_factory=list)
 
