@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from review_pipeline.actions.places import forget_fields
+from review_pipeline.actions.places import forget_fields, save_preset
 from review_pipeline.archive.ended_groups import mark_ended_groups
 from review_pipeline.archive.merges import Merge, Merges
 from review_pipeline.archive.store import Archive
@@ -59,13 +59,17 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
             for each in (*listing_ids(old_id), *listing_ids(new_id))
             if old and (entry := settings.tracked.get(each))
         ]
+        if not old and (preset := settings.place_presets.get(new_id)):  # So that undoing leaves it there.
+            before.append({"place_id": new_id, "preset": preset})
         merges.record(Merge(old_id, new_id, home.clock(), before, home.actor))
-    if not old:
-        return home
-    # A removed old id must not take a tracked new one off the pages.
-    joined = old.model_copy(update={"removed": old.removed and (not new or new.removed)})
-    home = home.rename_place(old_id, new_id, [_renamed(joined, new_id)])
-    mark_ended_groups(archive, settings, home.settings)
+    if old:
+        # A removed old id must not take a tracked new one off the pages.
+        joined = old.model_copy(update={"removed": old.removed and (not new or new.removed)})
+        home = home.rename_place(old_id, new_id, [_renamed(joined, new_id)])
+        mark_ended_groups(archive, settings, home.settings)
+    # A business that is known only from files has its preset outside any entry. A listing can have none.
+    if (preset := settings.place_presets.get(old_id)) and is_google(old_id) and not home.settings.own_preset(new_id):
+        home = save_preset(home, new_id, preset)
     return home
 
 
@@ -93,6 +97,9 @@ def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
         had = {place.place_id for place in restored}
         for gained in {listing_id(site_of(each), old_id) for each in had} - had:
             home = forget_fields(home, gained, ["link"])
+    elif (preset := home.settings.place_presets.get(old_id)) and preset == home.settings.own_preset(new_id):
+        had_one = any(place.place_id == new_id and place.preset for place in before)
+        home = home if had_one else save_preset(home, new_id, "")
     merges.record(replace(merge, actor=home.actor), is_undone=True)
     return home
 

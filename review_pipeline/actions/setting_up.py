@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from review_pipeline.actions.configuring import change_settings
 from review_pipeline.actions.finding import Finder
 from review_pipeline.actions.merging import merge_places
-from review_pipeline.actions.places import Change, changed_place, save_places
+from review_pipeline.actions.places import Change, changed_place, save_places, save_preset
 from review_pipeline.archive.merges import MERGES_FOLDER, Merges
 from review_pipeline.archive.orders import orders_folder
 from review_pipeline.archive.pulls import archived_places
@@ -134,6 +134,8 @@ def track_chosen(view: View, shown_ids: Sequence[str]) -> list[str]:
         if draft.imported_id and draft.imported_id in unlinked_imports(View.whole(home, view.mirror)):
             with suppress(WarehouseError):  # Brings back any record that the archive lost, since they are numbered.
                 view.mirror.reconcile_folders([MERGES_FOLDER])
+            if draft.preset and settings.own_preset(draft.imported_id) not in (None, draft.preset):
+                home = save_preset(home, draft.imported_id, "")  # Or the merge would undo the guide's choice.
             merge_places(home, view.archive, draft.imported_id, own.place_id)
         draft.clear()
     return [place.place_id for place in places if place.place_id not in settings.tracked]

@@ -7,7 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from review_pipeline.actions.first_loads import price_first_loads
-from review_pipeline.actions.places import remove_places
+from review_pipeline.actions.places import remove_places, save_preset
+from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.replays import read_history
 from review_pipeline.cli.main import main
 from review_pipeline.config.home import Home
@@ -123,6 +124,16 @@ def test_a_business_that_began_with_a_file_becomes_one_place_set_up_as_the_guide
     assert query(tmp_path, "select place_id, count(*) from reviews_local group by 1") == [(town[0], 12)]
     assert query(tmp_path, "select place_id from places") == [(town[0],)]
     assert (settings_of(app).preset, settings_of(app).timezone) == ("dental", "America/New_York")
+
+
+def test_the_kind_chosen_in_the_guide_wins_over_that_of_the_file_which_it_joins(app, town, tmp_path):
+    page = form_in(app, "/setup/file").send(business="Ours", files={"files": ("a.csv", "date,stars\n2026-01-05,5\n")})
+    form_in(app, page).send(go="import")
+    save_preset(Home(tmp_path), "Ours", "hotel")
+    cost = form_in(app, choose(app, "maple", then="skip")).send(preset="general")
+    form_in(app, form_in(app, cost).send(), "/setup/start").send()
+    assert Merges(open_home(tmp_path).archive).successor("Ours") == town[0]
+    assert settings_of(app).preset_of(town[0]) == "general"
 
 
 def test_add_offers_to_join_a_new_place_to_one_from_a_file(app, tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from review_pipeline.actions.merging import merge_places, undo_merge
+from review_pipeline.actions.places import save_preset
 from review_pipeline.archive.merges import Merge, Merges
 from review_pipeline.archive.replays import read_history
 from review_pipeline.common.errors import UserError
@@ -220,3 +221,22 @@ def test_a_merge_says_what_it_drops_and_neither_its_undoing_nor_an_old_sheet_mix
     assert "0 added" in cli(tmp_path, "add", "--from", tmp_path / "places.csv").stdout
     opened = open_home(tmp_path)
     assert undo_merge(opened.home, opened.archive, "ChIJa", "ChIJb").settings.tracked == before
+
+
+@pytest.mark.parametrize(
+    ("places", "own", "merged"),
+    [
+        (["NEW"], None, "dental"),
+        ([], None, "dental"),
+        ([{"place_id": "NEW", "preset": "hotel"}], "hotel", "hotel"),
+        ([{"place_id": "NEW", "preset": "dental"}], "dental", "dental"),
+        ([], "dental", "dental"),
+    ],
+)
+def test_a_file_only_businesss_preset_goes_to_a_new_id_without_one_until_that_is_undone(tmp_path, places, own, merged):
+    opened = open_home(write_home(tmp_path, places))
+    before = save_preset(save_preset(opened.home, "Ours", "dental"), "NEW", own or "")
+    home = merge_places(before, opened.archive, "Ours", "NEW")
+    assert (home.settings.preset_of("NEW"), [*home.settings.tracked]) == (merged, [*before.settings.tracked])
+    undone = undo_merge(home, opened.archive, "Ours", "NEW").settings
+    assert (undone.own_preset("Ours"), undone.own_preset("NEW")) == ("dental", own)
