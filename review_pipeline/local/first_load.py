@@ -1,7 +1,8 @@
 """A long first load: the app is made usable first, and then the reviews are read, the newest first."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from time import monotonic
 
@@ -21,13 +22,14 @@ from review_pipeline.defs.runs import REPORT_JOB
 from review_pipeline.outputs.formats import counted
 from review_pipeline.reviews.versions import Version
 from review_pipeline.text.reader import LOCAL_BATCH, SENTIMENT, TextReader, postponing
+from review_pipeline.warehouse.schema import Row
 
 LONG_FROM = 2000  # Texts. Fewer are read in about a minute, which is not worth an early round.
 _NEWEST_SHARE = 0.1
 _TASK = "Reading reviews, newest first"
 _NOTE = "Reviews, ratings and the inbox are ready. Praise and complaints leave out the reviews that are not read yet."
 _SCORED = "SELECT place_id, COUNT(*) AS total FROM review_sentiment GROUP BY place_id"
-_UNREAD = "SELECT COUNT(review_text) - (SELECT COUNT(*) FROM review_sentiment) AS total FROM parsed_reviews"
+_WRITTEN = "SELECT place_id, COUNT(review_text) AS total FROM parsed_reviews GROUP BY place_id"
 
 
 def is_read_in_steps(settings: Settings) -> bool:
@@ -36,34 +38,42 @@ def is_read_in_steps(settings: Settings) -> bool:
 
 
 def is_unfinished(home: Home) -> bool:
-    """Whether a long first load was stopped with many texts unread."""
+    """Whether a long first load was stopped with many texts unread. It replays no pull, so `ui` starts at once."""
     if is_read_in_steps(home.settings):
         with suppress(UserError), closing(open_warehouse(home)) as warehouse:  # A new home has no tables.
-            return any(row["total"] >= LONG_FROM for row in warehouse.select_if_there(_UNREAD))
+            written, scored = (_by_place(warehouse.select_if_there(sql)) for sql in (_WRITTEN, _SCORED))
+            return bool(_places_behind(written, scored))
     return False
 
 
 def find_backlog(mirror: Mirror, reader: TextReader, place_ids: Collection[str]) -> list[str]:
     """The texts that have no score, newest first, or none if they are few.
 
-    It goes by the tables, so after an upgrade the old scores stay on show until the new ones replace them.
+    The texts come from the archive, since parsed_reviews may not hold them yet. The scores are counted in their
+    table, so after an upgrade the old ones stay on show until the new ones replace them.
     """
 
     def written(place_id: str) -> Iterator[Version]:
         versions = read_replay(mirror.archive, place_id, keep=True).history.versions
         return (each for each in versions if each.review.review_text)
 
-    scored = {row["place_id"]: row["total"] for row in mirror.warehouse.select(_SCORED)}
-    lacking = {key: count for key in place_ids if (count := len([*written(key)]) - scored.get(key, 0)) > 0}
-    if sum(lacking.values()) < LONG_FROM:
-        return []
-    dated = []
-    for place_id in lacking:
+    scored, dated = _by_place(mirror.warehouse.select(_SCORED)), []
+    for place_id in _places_behind(Counter(key for key in place_ids for _ in written(key)), scored):
         found = [(each.review.reviewed_at, each.review.review_text or "") for each in written(place_id)]
         known = reader.recall(SENTIMENT, [text for _, text in found]) if place_id in scored else {}
         dated += [(at, text) for at, text in found if text not in known]
     texts = list(dict.fromkeys(text for _, text in sorted(dated, reverse=True)))
     return texts if len(texts) >= LONG_FROM else []
+
+
+def _places_behind(written: Counter[str], scored: Counter[str]) -> list[str]:
+    """The places that have more texts than scores, or none if the unread texts are few in all."""
+    unread = written - scored
+    return [*unread] if unread.total() >= LONG_FROM else []
+
+
+def _by_place(rows: Iterable[Row]) -> Counter[str]:
+    return Counter({row["place_id"]: row["total"] for row in rows})
 
 
 def read_backlog(reader: TextReader, texts: Sequence[str], publish: Callable[[], None]) -> None:
