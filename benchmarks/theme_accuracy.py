@@ -17,10 +17,10 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
-from review_pipeline.text.catalogue.themes import find_themes
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.scoring.local.passages import read_passages
 from review_pipeline.text.statements import statements_of
+from review_pipeline_tests.support.statements import find_themes
 from scripts.labelled import FOLDER, read_csv
 
 COMMON = 4

@@ -4,9 +4,11 @@ from datetime import datetime, timedelta
 from functools import cache
 from types import SimpleNamespace
 
+from review_pipeline.text.catalogue.themes import find_mentions
 from review_pipeline.text.language import detect_language
 from review_pipeline.text.scoring.local.scorer import LocalScorer
 from review_pipeline.text.statements import statements_of
+from review_pipeline.text.theme_ranking import rank_themes
 
 
 @cache
@@ -29,3 +31,9 @@ def said(texts, removed=(), days_apart=7, stars=3, author="A reviewer"):
         for number, text in enumerate(texts)
     ]
     return statements_of(reviews, lambda texts: {text: _passages(text) for text in texts})
+
+
+def find_themes(statements, preset, own=(), excluded=()):
+    """Matches and ranks in one step, where the graph stores the mentions in between."""
+    reviewed_at = {each.review.review_id: each.review.reviewed_at for each in statements if each.review.is_current}
+    return rank_themes(find_mentions(statements, preset, own, excluded), [*reviewed_at.values()])

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from review_pipeline.text.catalogue.classifier import words_of
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.catalogue.matching import Example, OwnProblem, find_matches
-from review_pipeline.text.catalogue.themes import find_themes
-from review_pipeline_tests.support.statements import said
+from review_pipeline_tests.support.statements import find_themes, said
 
 PHONE = [
     "Nobody answers the phone.",

@@ -9,7 +9,7 @@ from review_pipeline.text.catalogue.matching import OwnProblem, clearest, find_m
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.text.statements import Statement
 from review_pipeline.text.theme_mentions import Origin, ThemeMention
-from review_pipeline.text.theme_ranking import MIN_REVIEWS, Theme, rank_themes
+from review_pipeline.text.theme_ranking import MIN_REVIEWS
 
 
 def find_mentions(
@@ -36,14 +36,3 @@ def find_mentions(
             label = said[0].statement.text
             for key, kind, statement, certainty in said:
                 yield statement.review, ThemeMention(key, kind, "discovered", label, None, statement.text, certainty)
-
-
-def find_themes(
-    statements: Sequence[Statement],
-    preset: Preset,
-    own: Sequence[OwnProblem] = (),
-    excluded: Collection[tuple[str, str]] = (),
-) -> Iterator[Theme]:
-    """Both steps at once, for tests and benchmarks. The graph stores the mentions in between."""
-    reviewed_at = {each.review.review_id: each.review.reviewed_at for each in statements if each.review.is_current}
-    return rank_themes(find_mentions(statements, preset, own, excluded), [*reviewed_at.values()])
