@@ -1,10 +1,11 @@
 """The kinds of business, and the names that people type for them."""
 
 import re
-import unicodedata
 from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator
+
+from review_pipeline.reviews.groups import without_accents
 
 # Each has lists in text/data/presets/ and a label in app/wording.py. text/replies/privacy.py names the clinical ones.
 Preset = Literal["general", "dental", "medical", "restaurant", "hotel", "home_services", "auto_services"]
@@ -25,8 +26,7 @@ _FILLERS = {"practice", "office", "clinic", "service", "shop", "repair", "dealer
 
 def preset_named(text: object) -> Preset:
     """`Dentist` and `dental office` give dental. Raises ValueError rather than guess at an unknown word."""
-    letters = "".join(each for each in unicodedata.normalize("NFKD", str(text)) if not unicodedata.combining(each))
-    words = {word.removesuffix("s") for word in re.findall(r"[^\W_]+", letters.casefold())}
+    words = {word.removesuffix("s") for word in re.findall(r"[^\W_]+", without_accents(str(text)).casefold())}
     meant = {_PRESET_OF_WORD.get(word) for word in words - _FILLERS} or {"medical" if "clinic" in words else None}
     if len(meant) > 1 or not (preset := meant.pop()):
         raise ValueError(f"{str(text)[:60]!r} is no preset; write one of {', '.join(ALL_PRESETS)}")

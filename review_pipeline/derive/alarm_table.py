@@ -55,7 +55,8 @@ def alarms(home: Home, warehouse: Warehouse, reader: TextReader, actions: UserAc
     unfinished: set[str] = set()
     for batch in sized_batches({place_id: None for place_id in changed.ids if place_id not in competitors}):
         found, unread = _rows(warehouse, reader, actions, batch)
-        rows, unfinished = rows + found, unfinished | unread
+        rows += found
+        unfinished |= unread
     return changed.derived(home, rows, unfinished)
 
 

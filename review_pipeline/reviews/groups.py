@@ -26,7 +26,7 @@ def group_key(name: str) -> str:
 
 def group_variable_suffix(name: str) -> str:
     """`Côte-Nord` gives COTE_NORD. Shells take only ASCII, so a letter of another script gives its code: U6771."""
-    letters = (letter for letter in unicodedata.normalize("NFKD", group_key(name)) if not unicodedata.combining(letter))
+    letters = without_accents(group_key(name))
     spelt = "".join(
         f"U{ord(letter):04X}" if letter.isalnum() and not letter.isascii() else letter for letter in letters
     )
@@ -36,5 +36,13 @@ def group_variable_suffix(name: str) -> str:
 def group_folder_name(name: str) -> str:
     """The group's folder. Two groups share one exactly when they share a variable, which the settings refuse."""
     folder = group_variable_suffix(name).lower().replace("_", "-")
-    is_a_windows_device = re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", folder)
-    return f"{folder}_" if is_a_windows_device else folder
+    return f"{folder}_" if is_reserved_on_windows(folder) else folder
+
+
+def without_accents(text: str) -> str:
+    return "".join(letter for letter in unicodedata.normalize("NFKD", text) if not unicodedata.combining(letter))
+
+
+def is_reserved_on_windows(name: str) -> bool:
+    """Whether Windows takes the name for a device, so that no folder can have it."""
+    return bool(re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name, re.IGNORECASE))

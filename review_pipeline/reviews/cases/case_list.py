@@ -7,6 +7,7 @@ from functools import cached_property
 
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem
+from review_pipeline.reviews.alarms.models import LOW_STARS
 from review_pipeline.reviews.cases.entries import Entry, find_pulled, replay_entries
 from review_pipeline.reviews.cases.models import WAITING, Case, Item, Kind, Stage, Step
 from review_pipeline.reviews.cited import Cited
@@ -57,7 +58,7 @@ class CaseList:
             if item.is_listed and not self.case_of(review_id, Kind.REPORT)
             if all(term in f"{item.review.author or ''} {item.review.text or ''}".casefold() for term in terms)
         ]
-        return sorted(found, key=lambda item: (item.review.stars <= 2, item.review.reviewed_at), reverse=True)
+        return sorted(found, key=lambda item: (item.review.stars <= LOW_STARS, item.review.reviewed_at), reverse=True)
 
     def case_of(self, review_id: str, kind: Kind) -> Case | None:
         """The review's case that rules out a new one of this kind."""

@@ -60,8 +60,8 @@ def explain_rating(history: RatingHistory, start: datetime, end: datetime) -> Ra
     history = _with_likely_absences(history)
     held_before, held_after = history.held_at(start), history.held_at(end)
     counted = _counted_checks(history, start, end)
-    rest_before, rest_after = (_not_held(history, check) for check in counted or (None, None))
-    before, after = Rating.of(added(held_before, rest_before)), Rating.of(added(held_after, rest_after))
+    unheld_before, unheld_after = (_not_held(history, check) for check in counted or (None, None))
+    before, after = Rating.of(added(held_before, unheld_before)), Rating.of(added(held_after, unheld_after))
     if not before or not after:
         return None
 
@@ -73,7 +73,7 @@ def explain_rating(history: RatingHistory, start: datetime, end: datetime) -> Ra
         for cause, old, new in _changes(review, start, end):
             effects[cause] += (effect(new.stars) if new else 0) - (effect(old.stars) if old else 0)
             reviews[cause][review.review_id] = review
-    if unseen := sum(effect(stars) * count for stars, count in added(rest_after, less=rest_before).items()):
+    if unseen := sum(effect(stars) * count for stars, count in added(unheld_after, less=unheld_before).items()):
         effects[Cause.UNSEEN] += unseen
     causes = sorted(effects, key=lambda cause: (-abs(effects[cause]), cause))
     rounded = rounded_to_add_up([100 * effects[cause] for cause in causes], after.hundredths - before.hundredths)
@@ -92,7 +92,7 @@ def explain_rating(history: RatingHistory, start: datetime, end: datetime) -> Ra
         lacks_reviews=_lacks_reviews(history, _nearest([c for c in history.checks if c.total is not None], end)),
         first_checked_at=first_checked_at if first_checked_at and first_checked_at > start else None,
         bursts=bursts,
-        without_bursts=Rating.of(added(held_after, rest_after, undone)) if bursts else None,
+        without_bursts=Rating.of(added(held_after, unheld_after, undone)) if bursts else None,
     )
 
 

@@ -2,18 +2,15 @@
 
 import hashlib
 import re
-import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from review_pipeline.common.errors import UserError
-from review_pipeline.reviews.groups import group_key
+from review_pipeline.reviews.groups import group_key, is_reserved_on_windows, without_accents
 from review_pipeline.reviews.place_ids import cid_of
 from review_pipeline.reviews.sites import business_of, is_google, site_of
 from review_pipeline.sources.files.site_clues import listing_key
-
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,13 @@ class KnownPlaces:
             raise UserError(f"{len(found)} places are called {name!r}. Give one's id: {', '.join(found[:10])}.")
         if found:
             return found[0]
-        letters = [each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each)]
+        letters = without_accents(name)
         plain = "".join(filter(str.isascii, letters)).replace("'", "")
         slug = "-".join(re.findall(r"[\w-]+", plain))[:100].lstrip("-_")
         holder = next((each for each in self.names if each.casefold() == slug.casefold()), None)
         if holder and self.names[holder] == holder:
             return holder  # From before names were kept as typed.
         is_whole = len(name) <= 100 and not any(each.isalnum() and not each.isascii() for each in letters)
-        if is_whole and not holder and re.search("[A-Za-z]", slug) and not _RESERVED_ON_WINDOWS.fullmatch(slug):
+        if is_whole and not holder and re.search("[A-Za-z]", slug) and not is_reserved_on_windows(slug):
             return slug
         return f"{slug or 'place'}-{hashlib.sha256(group_key(name).encode(errors='replace')).hexdigest()[:8]}"

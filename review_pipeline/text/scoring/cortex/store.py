@@ -14,6 +14,7 @@ from review_pipeline.common.errors import ScorerUnavailable
 from review_pipeline.text.scoring.cortex.answers import RowResult
 from review_pipeline.text.scoring.cortex.questions import Ask, Question
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import marks
 from review_pipeline.warehouse.schema import Row, Slice
 from review_pipeline.warehouse.tables import CORTEX_ANSWERS
 
@@ -78,7 +79,7 @@ class AnswerStore:
         """The texts that failed and have had no answer since, with an error of each."""
         unanswered = (
             "SELECT text_sha256, MAX(error) AS error FROM cortex_answers "
-            f"WHERE question IN ({', '.join('?' * len(questions))}) "
+            f"WHERE question IN ({marks(questions)}) "
             "GROUP BY question, text_sha256 HAVING COUNT(answer_json) = 0"
         )
         return self._warehouse.select(unanswered, [question.key for question in questions])

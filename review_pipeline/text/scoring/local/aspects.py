@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 from review_pipeline.text.keywords.matcher import Keyword, KeywordMatcher
 from review_pipeline.text.keywords.patterns import is_pattern
-from review_pipeline.text.lists.aspects import load_aspects
-from review_pipeline.text.lists.presets import PRESETS
+from review_pipeline.text.lists.aspects import shipped_aspects
 from review_pipeline.text.meanings import Vectors
 from review_pipeline.text.scoring.local.own_topics import OwnTopics
 from review_pipeline.text.scoring.local.passages import is_easily_misread
@@ -120,7 +119,7 @@ def _topic_of(aspect: Aspect) -> str | None:
 
 @cache
 def _shipped_names() -> dict[str, str]:
-    return {aspect.description: aspect.name for path in PRESETS.glob("*/aspects.csv") for aspect in load_aspects(path)}
+    return {aspect.description: aspect.name for aspects in shipped_aspects() for aspect in aspects}
 
 
 def _other_number(word: str) -> tuple[str, ...]:

@@ -49,10 +49,10 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
 
     clauses = list({clause for text in texts for clause in clauses_of[text]})
     encoder = load_encoder(MULTILINGUAL, model_folder, MULTILINGUAL_WEIGHTS)
-    readings = dict(zip(clauses, encoder.read(clauses, _reading), strict=True))
-    tones = tones_of({text: [readings[each].tone for each in clauses_of[text]] for text in texts}, model_folder)
+    encoded = dict(zip(clauses, encoder.read(clauses, _encode), strict=True))
+    tones = tones_of({text: [encoded[each].tone for each in clauses_of[text]] for text in texts}, model_folder)
     second_opinions: dict[str, Vectors] = {}
-    if clauses := list({each for text in english for each in clauses_of[text] if _is_in_doubt(readings[each].logits)}):
+    if clauses := list({each for text in english for each in clauses_of[text] if _is_in_doubt(encoded[each].logits)}):
         encoder = load_encoder(ENGLISH, model_folder, ENGLISH_WEIGHTS)
         found = encoder.read(clauses, lambda states: apply(ENGLISH_WEIGHTS, "clause", states.summary))
         second_opinions = dict(zip(clauses, found, strict=True))
@@ -60,7 +60,7 @@ def read_passages(texts: Sequence[str], model_folder: Path | None) -> dict[str, 
     wary_of = set(filter(is_easily_misread, texts))
 
     def passage(text: str, start: int, end: int) -> Passage:
-        logits, names, meaning, _ = readings[clause := text[start:end]]
+        logits, names, meaning, _ = encoded[clause := text[start:end]]
         if text in english and clause in second_opinions:
             logits = (logits + second_opinions[clause]) / 2
         chances = zip(TOPICS, sigmoid(logits[len(POLARITIES) :]).tolist(), strict=True)
@@ -87,7 +87,7 @@ def _meaning(mean: Vectors) -> Vectors:
     return unit(apply(MULTILINGUAL_WEIGHTS, "meaning", unit(mean)))
 
 
-def _reading(states: States) -> _Encoded:
+def _encode(states: States) -> _Encoded:
     is_name = sigmoid(apply(MULTILINGUAL_WEIGHTS, "name", states.of_tokens))[:, 0]
     logits = apply(MULTILINGUAL_WEIGHTS, "clause", states.summary)
     names = names_in(states.tokens, is_name.tolist())
