@@ -6,13 +6,15 @@ import pkgutil
 import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from importlib import import_module
 from threading import Thread
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from review_pipeline.access.guard import HOST, guarded_server
@@ -77,9 +79,12 @@ def all_routes() -> list[Route]:
     return [route for module in (assets, *modules) for route in module.ROUTES]
 
 
-def _refuse(request: Request, error: Exception) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
+    if request.method not in ("GET", "POST"):  # No browser shows the answer to any other.
+        return PlainTextResponse(error.detail, error.status_code, error.headers)
     title, text = "That could not be sent", error.detail
     if error.status_code in (404, 405):
         title, text = "There is nothing here", "The address may be mistyped, or out of date."
-    return answer(lambda context: failure_page(context, error.status_code, title, text), request, role=Role.VIEWER)
+    page = partial(failure_page, status=error.status_code, title=title, text=text)
+    return await run_in_threadpool(answer, page, request, role=Role.VIEWER)
