@@ -9,7 +9,7 @@ from review_pipeline.config.home import Home
 from review_pipeline.derive.changed_places import ChangedPlaces, places_with_reviews
 from review_pipeline.derive.windows import Derived
 from review_pipeline.queries.corrections import Corrections
-from review_pipeline.queries.fixes import Change, Side, read_burst_reviews, read_changes
+from review_pipeline.queries.fixes import Change, Side, read_changes
 from review_pipeline.queries.months import whole_until
 from review_pipeline.queries.places import ReportPlace, list_places
 from review_pipeline.reviews.fixes import ASKING, LATELY, Written, judge, judge_asking, paces
@@ -21,7 +21,7 @@ from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.contents import Part
 from review_pipeline.warehouse.schema import Row, Slice
-from review_pipeline.warehouse.tables import ALARMS, FIXES, PARSED_REVIEWS, THEME_MENTIONS
+from review_pipeline.warehouse.tables import FIXES, PARSED_REVIEWS, REVIEW_TRIAGE, THEME_MENTIONS
 
 
 def fixes(home: Home, warehouse: Warehouse, actions: UserActions) -> Derived:
@@ -33,14 +33,13 @@ def fixes(home: Home, warehouse: Warehouse, actions: UserActions) -> Derived:
     asking = {place.place_id: place for place in list_places(home.settings, warehouse, ask)} if ask else {}
     for key, each in asking.items():  # A week without reviews changes their pace too.
         of_place[key] = of_place[key], each.last_pulled_at, each.covered_until, each.review_count
-    parts = [Part(THEME_MENTIONS), Part(ALARMS, ["reviews"], "kind = 'burst'")]
+    parts = [Part(THEME_MENTIONS), Part(REVIEW_TRIAGE, ["review_id"], "is_in_burst")]
     changed = ChangedPlaces(warehouse, FIXES, (catalogue_digest(), opposites()), parts, of_place, by_business=True)
     wanted = [place_id for place_id in changed.ids if not of_place.keys().isdisjoint((place_id, business_of(place_id)))]
-    in_bursts = read_burst_reviews(warehouse, wanted) if wanted else set()
     rows = [
         row
         for place, reviews in places_with_reviews(warehouse, wanted, by_business=True)
-        for row in _fix_rows(warehouse, actions, place["place_id"], reviews, in_bursts, asking)
+        for row in _fix_rows(warehouse, actions, place["place_id"], reviews, asking)
     ]
     return changed.derived(home, rows)
 
@@ -50,21 +49,15 @@ def _fix_rows(
     actions: UserActions,
     place_id: str,
     reviews: Sequence[LatestReview],
-    in_bursts: Collection[str],
     asking: Mapping[str, ReportPlace],
 ) -> Iterator[Row]:
     changes = [change for change in read_changes(actions, place_id).values() if not change.is_removed]
     corrections = Corrections(actions, place_id)
     # A review that has not been read yet says nothing either way.
-    read = [each for each in reviews if each.is_current and (each.label or each.themes)]
-    read = [each for each in read if each.review_id not in in_bursts]
+    read = [each for each in reviews if each.is_current and not each.is_in_burst and (each.label or each.themes)]
     for change in changes:
         if change.theme_id == ASKING:
-            yield {
-                "place_id": place_id,
-                **vars(change),
-                **_asked(warehouse, asking[place_id], change, reviews, in_bursts),
-            }
+            yield {"place_id": place_id, **vars(change), **_asked(warehouse, asking[place_id], change, reviews)}
             continue
         later = (each.fixed_on for each in changes if each.theme_id == change.theme_id)
         ends_on = min((day for day in later if day > change.fixed_on), default=None)
@@ -102,19 +95,13 @@ def compared(
     }
 
 
-def _asked(
-    warehouse: Warehouse,
-    place: ReportPlace,
-    change: Change,
-    reviews: Sequence[LatestReview],
-    in_bursts: Collection[str],
-) -> Row:
+def _asked(warehouse: Warehouse, place: ReportPlace, change: Change, reviews: Sequence[LatestReview]) -> Row:
     """The columns of a start of asking. A review counts on the day of its first known version: an edit is not new."""
-    current = {each.review_id for each in reviews if each.is_current and each.place_id == place.place_id}
+    current = {each.review_id: each for each in reviews if each.is_current and each.place_id == place.place_id}
     versions = warehouse.read_tuples(PARSED_REVIEWS, Slice.of_places([place.place_id]), ["reviewed_at", "review_id"])
     posted_on = {key: place.local(at).date() for at, key in sorted(versions, reverse=True) if key in current}
     until = whole_until(place, len(current))
-    days = {key: day for key, day in posted_on.items() if key not in in_bursts}
+    days = {key: day for key, day in posted_on.items() if not current[key].is_in_burst}
     return {"label": "Asking for reviews"} | counted_by_day(change.fixed_on, days, until.date() if until else None)
 
 

@@ -40,7 +40,7 @@ def theme_mentions(home: Home, mirror: Mirror, reader: TextReader) -> Derived:
 
 
 def themes(home: Home, warehouse: Warehouse) -> Derived:
-    parts = [Part(THEME_MENTIONS), Part(REVIEW_TRIAGE, ["review_id"], "kind = 'burst'")]
+    parts = [Part(THEME_MENTIONS), Part(REVIEW_TRIAGE, ["review_id"], "is_in_burst")]
     changed = ChangedPlaces(warehouse, THEMES, None, parts, by_business=True)
     rows = [
         row | {"place_id": place["place_id"]}
@@ -75,7 +75,7 @@ def match_themes(
 
 def theme_rows(reviews: Iterable[LatestReview]) -> Iterator[Row]:
     """Rows of themes, less place_id."""
-    written = [review for review in reviews if review.is_current and review.review_text and review.kind != "burst"]
+    written = [review for review in reviews if review.is_current and review.review_text and not review.is_in_burst]
     mentions = ((review, mention) for review in written for mention in review.themes)
     # The newest are read first. Counting the older ones meanwhile would make every theme seem to be rising.
     since = min((review.reviewed_at for review in written if review.label or review.themes), default=None)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
-from review_pipeline.queries.fixes import Fix, latest_of_each, read_burst_reviews, read_fixes
-from review_pipeline.queries.places import ReportPlace, every_listing
+from review_pipeline.queries.fixes import Fix, latest_of_each, read_fixes
+from review_pipeline.queries.places import ReportPlace
 from review_pipeline.reviews.fixes import LATELY, MIN_COMPLAINTS
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.text.catalogue.opposites import opposites
@@ -20,17 +20,17 @@ _UNHAPPY = """
 SELECT m.place_id, m.review_id, m.theme_id, m.origin, m.label, m.remedy, m.quote, t.review_rating
 FROM theme_mentions AS m JOIN review_triage AS t ON t.place_id = m.place_id AND t.version_id = m.version_id
 WHERE m.reviewed_at >= CAST(? AS TIMESTAMP) AND m.place_id IN ({places})
-    AND m.kind = 'complaint' AND m.origin != 'discovered' AND t.review_rating <= 3
+    AND m.kind = 'complaint' AND m.origin != 'discovered' AND t.review_rating <= 3 AND NOT t.is_in_burst
 ORDER BY m.certainty DESC, m.review_id"""
 _MENTIONS = """
 SELECT m.place_id, m.theme_id,
-    SUM(CASE WHEN m.reviewed_at >= CAST(? AS TIMESTAMP) AND t.kind != 'burst' THEN 1 ELSE 0 END) AS review_count
+    SUM(CASE WHEN m.reviewed_at >= CAST(? AS TIMESTAMP) AND NOT t.is_in_burst THEN 1 ELSE 0 END) AS review_count
 FROM theme_mentions AS m JOIN review_triage AS t ON t.place_id = m.place_id AND t.version_id = m.version_id
 WHERE m.place_id IN ({places}) GROUP BY m.place_id, m.theme_id"""
 _WRITTEN = """
 SELECT s.place_id, COUNT(*) AS review_count
 FROM review_sentiment AS s JOIN review_triage AS t ON t.place_id = s.place_id AND t.version_id = s.version_id
-WHERE s.reviewed_at >= CAST(? AS TIMESTAMP) AND s.place_id IN ({places}) AND s.label IS NOT NULL AND t.kind != 'burst'
+WHERE s.reviewed_at >= CAST(? AS TIMESTAMP) AND s.place_id IN ({places}) AND s.label IS NOT NULL AND NOT t.is_in_burst
 GROUP BY s.place_id"""
 
 
@@ -91,7 +91,6 @@ def _advise(
 
     everyone = {each for place in own for each in (place, *competitors[place])}
     unhappy, mentions, written = select(_UNHAPPY, own), select(_MENTIONS, everyone), select(_WRITTEN, everyone)
-    in_bursts = read_burst_reviews(warehouse, [each.place_id for each in every_listing(own)])
     fixes = latest_of_each(read_fixes(warehouse, [place.place_id for place in own]))
 
     def tally(place: ReportPlace, theme_id: str) -> Tally:
@@ -103,7 +102,7 @@ def _advise(
 
     def advise(place: ReportPlace) -> Advice:
         its_fixes, recommendation = [fix for fix in fixes if fix.place_id == place.place_id], None
-        if rows := costliest([row for row in unhappy[place.place_id] if row["review_id"] not in in_bursts], its_fixes):
+        if rows := costliest(unhappy[place.place_id], its_fixes):
             # A competitor at which the problem was not looked for would seem to be free of it.
             entry = load_catalogue().get(theme_id := rows[0]["theme_id"])
             others = (

@@ -11,8 +11,8 @@ from review_pipeline.queries.view import View
 from review_pipeline.reviews.fixes import ASKING, LATELY, Pace, Verdict, paces
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.warehouse.base import Warehouse
-from review_pipeline.warehouse.schema import Row, Slice, values_of
-from review_pipeline.warehouse.tables import ALARMS, FIXES
+from review_pipeline.warehouse.schema import Row, Slice
+from review_pipeline.warehouse.tables import FIXES
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,3 @@ def latest_of_each(fixes: Iterable[Fix]) -> list[Fix]:
     for fix in fixes:
         latest.setdefault((fix.place_id, fix.theme_id), fix)
     return [*latest.values()]
-
-
-def read_burst_reviews(warehouse: Warehouse, place_ids: Collection[str]) -> set[str]:
-    """The ids of the reviews in bursts. The triage would miss a grave one, which it calls grave."""
-    bursts = warehouse.read(ALARMS, Slice({"place_id": [*place_ids], "kind": ["burst"]}), ["reviews"])
-    return {review_id for each in values_of(bursts, "reviews") for review_id in json.loads(each)}

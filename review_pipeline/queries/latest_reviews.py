@@ -73,9 +73,9 @@ def _add_readings(warehouse: Warehouse, where: Slice, by_version: Mapping[tuple[
     for review, values in sorted(rows_of(tables.REVIEW_ASPECTS, "aspect", "label", "quote"), key=lambda p: p[1][0]):
         if review.label:
             review.opinions.append(AspectOpinion(*values))
-    for review, values in rows_of(tables.REVIEW_TRIAGE, "kind", "is_dismissed", "needs_reply"):
-        review.kind, review.is_dismissed, needs_reply = values
+    for review, values in rows_of(tables.REVIEW_TRIAGE, "kind", "is_dismissed", "is_in_burst", "needs_reply"):
+        review.kind, review.is_dismissed, review.is_in_burst, needs_reply = values
         review.is_reply_outdated = bool(review.owner_answer and (needs_reply or review.is_dismissed))
     for review, values in rows_of(tables.THEME_MENTIONS, *ThemeMention._fields):
-        if review.kind != "burst":  # It may be fake, and its copies would make a theme of whatever they say.
+        if not review.is_in_burst:  # It may be fake, and its copies would make a theme of whatever they say.
             review.themes.append(ThemeMention._make(values))

@@ -19,7 +19,7 @@ WITH reviews AS (
     SELECT r.place_id, r.version_id, r.reviewed_at_local, r.review_rating, r.status, {dates} AS is_counted,
         r.review_text IS NOT NULL AS has_text, s.label IS NOT NULL AS is_scored,
         r.owner_answer IS NOT NULL AS has_reply, COALESCE(t.needs_reply, r.owner_answer IS NULL) AS needs_reply,
-        COALESCE(t.kind = 'burst', FALSE) AS is_in_burst
+        COALESCE(t.is_in_burst, FALSE) AS is_in_burst
     FROM reviews_local AS r
     LEFT JOIN review_sentiment AS s ON s.place_id = r.place_id AND s.version_id = r.version_id
     LEFT JOIN review_triage AS t ON t.place_id = r.place_id AND t.version_id = r.version_id

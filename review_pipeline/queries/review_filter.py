@@ -71,7 +71,7 @@ class ReviewFilter:
             "t.kind = ?": self.kind,
             # Until review_triage has a current review, no reply means that it waits.
             "COALESCE(t.needs_reply, r.owner_answer IS NULL AND r.status <> 'removed') = ?": self.needs_reply,
-            "m.theme_id = ? AND COALESCE(t.kind, '') <> 'burst'": self.theme_id,
+            "m.theme_id = ? AND NOT COALESCE(t.is_in_burst, FALSE)": self.theme_id,
             f"CONTAINS({words}, LOWER(?))": self.containing,
         }
         given = {test: value for test, value in compared.items() if value not in (None, "")}

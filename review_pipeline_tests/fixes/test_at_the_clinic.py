@@ -9,18 +9,21 @@ import tomlkit
 from review_pipeline.actions.fixes import add_fix, remove_fix
 from review_pipeline.actions.places import save_preset
 from review_pipeline.actions.themes import mark_review
+from review_pipeline.derive.theme_tables import themes
+from review_pipeline.derive.triage_table import review_triage
 from review_pipeline.outputs.messages.fix_items import advice_for
 from review_pipeline.outputs.report.build import build_month
 from review_pipeline.queries.fixes import fixes_of
 from review_pipeline.queries.months import Month
+from review_pipeline.queries.review_filter import ReviewFilter
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.text.catalogue.entries import load_catalogue
 from review_pipeline.warehouse.schema import Slice, Write, to_rows
-from review_pipeline.warehouse.tables import ALARMS, FIXES, SLICE_INPUTS
+from review_pipeline.warehouse.tables import ALARMS, FIXES, REVIEW_TRIAGE, SLICE_INPUTS, THEME_MENTIONS, THEMES
 from review_pipeline_tests.outputs.stories import words_of
 from review_pipeline_tests.support.browser import PHONE, audit, served, tab
 from review_pipeline_tests.support.clinic import ELM, FIXED_ON, HARBOR, RIVAL, review_id
-from review_pipeline_tests.support.clinic_reviews import PHONE_COMPLAINTS
+from review_pipeline_tests.support.clinic_reviews import PHONE_COMPLAINTS, THREAT
 from review_pipeline_tests.support.homes import cli, health_of, open_home, query, refresh_tables
 
 
@@ -79,7 +82,30 @@ def test_a_burst_and_a_competitor_of_another_group_do_not_count(clinic, tmp_path
     (burst,) = to_rows(view.warehouse.read(ALARMS, bursts))
     burst["reviews"] = json.dumps([*map(review_id, PHONE_COMPLAINTS[:2])])
     view.warehouse.replace(Write(ALARMS, bursts, ALARMS.frame([burst])))
+    view.warehouse.replace(*review_triage(view.home, view.mirror, view.reader).writes())
     assert advice_for(view, view.scope)[ELM].recommendation is None
+
+
+def test_a_grave_review_within_a_burst_counts_in_no_theme(clinic, tmp_path):
+    view, threat = clinic[4].opened(tmp_path / "home").view, review_id(THREAT)
+    of_elm, bursts = Slice.of_places([ELM]), Slice({"place_id": [ELM], "kind": ["burst"]})
+    mentions = view.warehouse.read_rows(THEME_MENTIONS, of_elm)
+    (triage,) = view.warehouse.read_rows(REVIEW_TRIAGE, Slice({"review_id": [threat]}))
+    phone = next(row for row in mentions if row["theme_id"] == "phone")
+    mentions.append(phone | {name: triage[name] for name in ("review_id", "version_id", "reviewed_at")})
+    view.warehouse.replace(Write(THEME_MENTIONS, of_elm, THEME_MENTIONS.frame(mentions)))
+
+    def counted_with_burst(*members):
+        (burst,) = view.warehouse.read_rows(ALARMS, bursts)
+        view.warehouse.replace(Write(ALARMS, bursts, ALARMS.frame([burst | {"reviews": json.dumps(members)}])))
+        view.warehouse.replace(*review_triage(view.home, view.mirror, view.reader).writes())
+        view.warehouse.replace(*themes(view.home, view.warehouse).writes())
+        (theme,) = view.warehouse.read_rows(THEMES, Slice({"place_id": [ELM], "theme_id": ["phone"]}))
+        grave = ReviewFilter([ELM], kind="grave", theme_id="phone").totals(view)[0]
+        return threat in theme["reviews"], grave, ReviewFilter([ELM], kind="grave").totals(view)[0]
+
+    assert counted_with_burst() == (True, 1, 1)
+    assert counted_with_burst(threat) == (False, 0, 1)
 
 
 def test_a_fix_follows_corrections_outlasts_its_table_and_stays_in_its_scope(clinic, tmp_path):

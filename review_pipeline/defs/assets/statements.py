@@ -37,7 +37,7 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
 
     @dg.asset(
         **layout.table(tables.FIXES, "python"),
-        deps=layout.keys("theme_mentions", "alarms", "user_actions"),
+        deps=layout.keys("theme_mentions", "review_triage", "user_actions"),
         op_tags=_FIRST,
     )
     @recorded

@@ -85,7 +85,7 @@ def topics_of(now: MonthFigures, before: MonthFigures, label: str) -> list[Month
         is_borne_out = (review.review_rating > 3) == (label == "positive")
         return is_borne_out, quote not in quoted, len(quote) in _READABLE_LENGTHS
 
-    latest, earlier = (by_aspect(each for each in month.reviews if each.kind != "burst") for month in (now, before))
+    latest, earlier = (by_aspect(each for each in month.reviews if not each.is_in_burst) for month in (now, before))
     having, topics = {aspect: said.having(label) for aspect, said in latest.items() if said.having(label)}, []
     # The rarest chooses first, having the least to choose from.
     for aspect, reviews in sorted(having.items(), key=lambda item: len(item[1])):
