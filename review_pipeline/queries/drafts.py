@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC
 
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.queries.view import View
@@ -37,8 +37,6 @@ class TypedDraft:
     """What someone typed for a review, as the archive holds it."""
 
     text: str
-    by: str
-    at: datetime
     is_outdated: bool  # The review was edited afterwards.
 
 
@@ -100,7 +98,7 @@ def typed_draft(saved: Sequence[UserAction], review: LatestReview) -> TypedDraft
     if review.owner_answered_at and review.owner_answered_at.replace(tzinfo=UTC) > last.at:
         return None
     is_outdated = last.facts["key"] != key and last.facts["version_id"] != review.version_id
-    return TypedDraft(last.facts["text"], last.actor, last.at, is_outdated)
+    return TypedDraft(last.facts["text"], is_outdated)
 
 
 def review_key(review: LatestReview | SeenReview) -> str:

@@ -195,7 +195,7 @@ def test_each_job_is_done_by_keyboard_to_its_end_and_outlasts_a_restart_and_a_re
             owner.sees(text)
         assert "Shown, on your word" in app.get("/cases/new").text
         assert "&lt;img src=x&gt; Fay" in app.get("/inbox/dismissed").text
-        assert "1 reply that you dealt with" in app.get("/inbox/privacy").text
+        assert "1 reply dealt with" in app.get("/inbox/privacy").text
         assert "Dear Sam,\n\nWe read every word." in app.get("/inbox").text
 
 
