@@ -65,7 +65,7 @@ def write_draft(view: View, model: LanguageModel, review: LatestReview) -> Answe
     is_checked, text = is_private(settings.preset_of(review.place_id)), _words_of(review)
     past = read_past_replies(view, review.place_id, business, language, is_happy=subject.is_happy)
     draft = _ask(view, model, prompts.draft_prompt(text, subject, business, past, language, is_private=is_checked))
-    _refuse("draft", guard.draft_faults(draft, business))
+    _refuse("draft", guard.draft_faults(draft, business, text))
 
     notes = [f"Written by {model.name}, a language model. Read it before you post it."]
     if subject.language not in (None, *languages()):

@@ -68,7 +68,7 @@ def home(story, tmp_path):
 
 def sent(home):
     instructions, data = (message["content"] for message in home.server.calls[-1].sent["messages"])
-    return instructions, json.loads(data)
+    return instructions, json.loads(data.splitlines()[0])
 
 
 def test_who_is_offered_the_buttons_and_whose_press_is_taken(home):

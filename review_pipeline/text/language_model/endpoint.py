@@ -82,7 +82,8 @@ async def _post(endpoint: Endpoint, model: str, prompt: Prompt) -> bytes:
         event_hooks={"request": [set_headers], "response": [_screen]},
     )
     limit = "max_completion_tokens" if endpoint.host.endswith(_OPENAI_HOSTS) else "max_tokens"
-    messages = [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": prompt.data}]
+    question = f"{prompt.data}\n{prompt.reminder}"
+    messages = [{"role": "system", "content": prompt.instructions}, {"role": "user", "content": question}]
     body = {"model": model, "messages": messages, limit: prompt.most_tokens + THINKING_TOKENS}
     async with openai.AsyncOpenAI(
         base_url=endpoint.base_url, api_key="unused", max_retries=0, timeout=None, http_client=http

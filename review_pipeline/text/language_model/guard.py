@@ -5,9 +5,11 @@ The rules err towards refusing, since a refused draft costs a press and a posted
 
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 import regex
+from pydantic import TypeAdapter, ValidationError
 
 from review_pipeline.common.errors import ModelFailure
 from review_pipeline.text.language import detect_language
@@ -37,12 +39,17 @@ _UNKNOWN_SCRIPT = regex.compile(
     r"|\p{Latin}\p{Cyrillic}|\p{Cyrillic}\p{Latin}",  # A letter that only looks the same would hide a word.
     regex.V1,
 )
+_FIELDS = TypeAdapter(dict[str, str])
+_QUOTED = regex.compile(r'["“]([^"“”]*)["”]')
+_COPIED_BYTES = 40  # Of letters, so about nine words. A reviewer must not be able to dictate the reply.
 _TELLING_BYTES = 40  # A shorter sentence does not tell its language.
 
 
 def as_text(answer: str, prompt: Prompt) -> str:
-    """The answer without a model's thoughts or anything invisible. Raises ModelFailure if it is empty or too long."""
-    text = _INVISIBLE.sub("", _THOUGHTS.sub("", answer)).strip()
+    """The answer without thoughts, wrapping or anything invisible. Raises if it is empty or too long."""
+    text = _INVISIBLE.sub("", _unwrapped(_THOUGHTS.sub("", answer))).strip()
+    if quoted := _QUOTED.fullmatch(text):
+        text = quoted[1].strip()
     if not any(map(str.isalnum, text)):
         raise ModelFailure("The model’s answer was empty.")
     if len(text) > prompt.most_characters:
@@ -67,13 +74,15 @@ def unsupplied(text: str, business: Business) -> list[str]:
     return [what for what, is_found in found.items() if is_found]
 
 
-def draft_faults(draft: str, business: Business) -> Iterator[str]:
+def draft_faults(draft: str, business: Business, review: str = "") -> Iterator[str]:
     """Why a draft may not be shown. Each reason completes "It ..."."""
     if found := unsupplied(draft, business):
         yield f"held {' and '.join(found)} that you did not supply"
     text = _without_supplied(draft, business)
     if _MARKUP.search(text):
         yield "held a placeholder or code"
+    if _passages(text) & _passages(_without_supplied(review, business)):
+        yield "repeated the review word for word"
     telling = (each for each in (text, *sentences(text)) if len(each.encode()) >= _TELLING_BYTES)
     if _UNKNOWN_SCRIPT.search(text) or any(detect_language(each) not in (None, *languages()) for each in telling):
         yield "was in a language that cannot be checked for offers"
@@ -85,6 +94,14 @@ def translation_faults(translation: str, review: str, language: str) -> Iterator
         yield "held a link or an address that the review does not"
     if len(translation.encode()) >= _TELLING_BYTES and detect_language(translation) not in (None, language):
         yield f"was not in {languages()[language].name}"
+
+
+def _unwrapped(answer: str) -> str:
+    """A model that is given JSON may answer in kind, as in {"review": "..."}."""
+    with suppress(ValidationError):
+        if len(fields := _FIELDS.validate_json(answer)) == 1:
+            return fields.popitem()[1]
+    return answer
 
 
 def _normal(text: str) -> str:
@@ -101,6 +118,11 @@ def _without_supplied(text: str, business: Business) -> str:
     own_digits = _digits(contact.phone or "")
     text = _NUMBER.sub(lambda number: "X" if own_digits and _digits(number[0]) == own_digits else number[0], text)
     return _harmless().sub("X", text)
+
+
+def _passages(text: str) -> set[bytes]:
+    letters = "".join(filter(str.isalnum, text.casefold())).encode()
+    return {letters[start : start + _COPIED_BYTES] for start in range(len(letters) - _COPIED_BYTES + 1)}
 
 
 def _digits(text: str) -> str:
