@@ -151,7 +151,7 @@ def lost_actions(folder, people):
             found = [
                 action
                 for action in actions.of(place_id, kind)
-                if action.actor == person.user.name
+                if action.actor == person.user.actor
                 and review_id in [each.get("review_id") for each in action.facts.get("reviews", [action.facts])]
                 and (fact is None or fact in action.facts.values())
             ]
