@@ -12,6 +12,7 @@ from review_pipeline.assistants.arguments import Limit, Offset, Place, Since, Te
 from review_pipeline.assistants.places import Places
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import for_owner
+from review_pipeline.outputs.alarms import Headline, read_headlines
 from review_pipeline.outputs.pages import safe_url
 from review_pipeline.outputs.todo import by_kind, task_of
 from review_pipeline.queries.answering import needs_reply as waits_for_reply
@@ -27,7 +28,7 @@ from review_pipeline.text.theme_ranking import Said, by_theme
 from review_pipeline.text.trends import trend_of
 from review_pipeline.warehouse.schema import Row
 
-_CITED, _QUOTES, _PLACES_COMPARED = 3, 2, 5
+_CITED, _QUOTES, _PLACES_COMPARED, _MOST_ALARMS = 3, 2, 5, 10
 
 
 def list_open(
@@ -37,15 +38,23 @@ def list_open(
     discrimination, legal action), bursts of low stars, trouble with the checks, replies that disclose a patient's care,
     cases with Google, and complaints without a reply. Use it for "is anything wrong?" and "what should I do?".
     An item cites at most three reviews. For a backlog, call list_reviews with needs_reply, and kind grave first.
+    `recent_alarms` are the last two weeks' others, such as many reviews vanishing or a falling rating: mention them.
     """
     places = Places.named(view, place)
     if any(each.is_competitor for each in places.businesses):
         raise UserError("That is a competitor. Only the user's own places have open items.")
-    items = read_open(view, {*map(view.directory.business_of, places.ids)})
-    items = [item for item in items if item.place_id in places.ids]
+    business_ids = {*map(view.directory.business_of, places.ids)}
+    items = [item for item in read_open(view, business_ids) if item.place_id in places.ids]
     wanted = [item for item in items if kind in (None, item.kind)]
     waiting = sum(places.counts[place_id]["waiting"] for place_id in places.ids)
-    facts = places.facts(open=by_kind(items), all_reviews_waiting_for_a_reply=waiting)
+    headlines = read_headlines(view.home, view.warehouse, business_ids, items)
+    headlines = [each for each in headlines if each.place_id in places.ids]
+    facts = places.facts(
+        open=by_kind(items),
+        all_reviews_waiting_for_a_reply=waiting,
+        places_with_recent_alarms=len(headlines) or None,
+        recent_alarms=[*map(_alarms, headlines[:_MOST_ALARMS])],
+    )
     page = wanted[offset : offset + limit]
     cited = read_reviews(view, [(item.place_id, key) for item in page for key in item.review_ids[:_CITED]])
     by_key = {(review.place_id, review.review_id): review for review in cited}
@@ -179,6 +188,16 @@ def _item(view: View, item: OpenItem, reviews: Mapping[Key, LatestReview]) -> Ro
         step_link=None if item.review else safe_url(task.link),
         review_count=len(item.review_ids) or None,
         reviews=[citation(review) | _words(review) for review in cited],
+    )
+
+
+def _alarms(headline: Headline) -> Row:
+    reviews = [review for alarm in headline.alarms for review in alarm.reviews]
+    return present(
+        place=headline.name,
+        title=headline.title,
+        detail=" ".join(filter(None, map(headline.facts, headline.alarms))),
+        examples=[*map(citation, reviews[:_CITED])],
     )
 
 

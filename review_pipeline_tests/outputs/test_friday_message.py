@@ -9,9 +9,13 @@ from review_pipeline.outputs.alarms import read_headlines
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline.outputs.messages.sample import send_sample
+from review_pipeline.outputs.report.rendering import Report
+from review_pipeline.queries.scope import Scope
+from review_pipeline.queries.view import View
 from review_pipeline.reviews.cases.models import Kind
 from review_pipeline.warehouse.schema import EVERYTHING, Write
 from review_pipeline.warehouse.tables import THEMES
+from review_pipeline_tests.assistants.asking import connected
 from review_pipeline_tests.outputs.stories import told_in, words_of
 from review_pipeline_tests.support.homes import (
     Clock,
@@ -94,6 +98,24 @@ def test_alarms_come_first_with_one_headline_for_each_location_and_none_for_old_
     assert overview.index("ended up in the ER") < overview.index("New reviews")
     later = open_home(story.folder, Clock(story.clock.now + timedelta(days=15)))
     assert read_headlines(later.home, later.warehouse, later.settings.tracked) == []
+
+
+def test_an_assistant_that_asks_what_is_wrong_hears_of_a_sweep_unless_it_is_another_groups(opened):
+    refresh_tables(friday := opened(), "review_triage")
+    with connected(friday.home) as assistant:
+        answer = assistant.ask("list_open")
+    (alarm,) = answer["recent_alarms"]  # The burst and the grave review are items, and are not told twice.
+    assert (alarm["title"], len(alarm["examples"])) == ("5 reviews are missing", 3)
+    assert "not confirmed yet" in alarm["detail"] and "Swept" in alarm["place"]
+    with connected(friday.home, "North") as assistant:
+        assert "recent_alarms" not in assistant.ask("list_open")
+
+
+def test_a_places_page_tells_only_the_operator_to_press_check_now(story):
+    for is_limited in (False, True):
+        view = View(story.opened.home, Scope(is_limited=is_limited), lambda _: story.opened.warehouse)
+        page = Report(view, chosen_ids=["Calm"]).page("index.html")
+        assert ("Ask for a newer one" in page, "press Check now" in page) == (is_limited, not is_limited)
 
 
 def test_the_email_has_both_parts_the_links_and_the_report_and_is_sent_once(opened, monkeypatch):
