@@ -1,6 +1,5 @@
 """Saving the review link that an owner pastes, and recording that they began to ask for reviews."""
 
-import hashlib
 import re
 from datetime import date
 from urllib.parse import parse_qs, urlsplit
@@ -8,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 from review_pipeline.actions.fixes import day_problem, record_change
 from review_pipeline.actions.recording import recording
 from review_pipeline.common.errors import FieldErrors
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.queries.asking import own_google_place, pasted_link
 from review_pipeline.queries.fixes import Change
 from review_pipeline.queries.google import google
@@ -63,5 +63,5 @@ def start_asking(view: View, place_id: str, day: date | None = None) -> Change:
     today = view.today_at(place_id)
     if problems := day_problem(day or today, today):
         raise FieldErrors(problems)
-    fix_id = hashlib.sha256(ascii((place_id, ASKING)).encode()).hexdigest()[:8]
+    fix_id = short_hash((place_id, ASKING), 8)
     return record_change(view, place_id, Change(fix_id, ASKING, "Began to ask every customer.", day or today))

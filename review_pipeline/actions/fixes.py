@@ -1,12 +1,12 @@
 """Recording what the owner changed about a complaint, and taking that back."""
 
-import hashlib
 from dataclasses import replace
 from datetime import date
 
 from review_pipeline.actions.recording import recording, typed_text
 from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.fixes import Change, read_changes
 from review_pipeline.queries.scope import NotFound
@@ -36,7 +36,7 @@ def add_fix(view: View, place_id: str, theme_id: str, description: str, fixed_on
         problems["theme"] = "This place’s reviews make no such complaint."
     if problems:
         raise FieldErrors(problems)
-    fix_id = hashlib.sha256(ascii((place_id, theme_id, description, fixed_on)).encode()).hexdigest()[:8]
+    fix_id = short_hash((place_id, theme_id, description, fixed_on), 8)
     return record_change(view, place_id, Change(fix_id, theme_id, description, fixed_on))
 
 

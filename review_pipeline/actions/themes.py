@@ -1,6 +1,5 @@
 """Correcting a place's themes: a problem of the owner's own, and marking a review as not about a theme."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from functools import cached_property
 from review_pipeline.actions.recording import recording, typed_text
 from review_pipeline.actions.search import search_reviews
 from review_pipeline.common.errors import FieldErrors, UserError
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.config.presets import Preset
 from review_pipeline.derive.theme_tables import match_themes
 from review_pipeline.derive.user_action_tables import show_at_once
@@ -16,8 +16,8 @@ from review_pipeline.queries.corrections import AddedProblem, Corrections
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.queries.themes import (
     read_added_problem,
+    read_business_reviews,
     read_corrections,
-    read_reviews,
     read_statements,
     read_theme,
 )
@@ -40,7 +40,9 @@ def mark_review(
     """Marks a review as not about a theme, or takes that back. `version_id` is the version that the owner saw."""
     _require_scorer(view)
     theme = read_theme(view, place_id, theme_id)
-    if not (review := next((each for each in read_reviews(view, place_id) if each.review_id == review_id), None)):
+    if not (
+        review := next((each for each in read_business_reviews(view, place_id) if each.review_id == review_id), None)
+    ):
         raise NotFound("This place has no such review.")
     if is_excluded and version_id not in ("", review.version_id):
         raise UserError("That review was edited since you looked, so it stays. Read it again.")
@@ -61,7 +63,7 @@ def remove_problem(view: View, place_id: str, theme_id: str, *, is_removed: bool
 
 def example_key(quote: Quote) -> str:
     """What a form calls a clause by."""
-    return hashlib.sha256(ascii(tuple(quote)).encode()).hexdigest()[:16]
+    return short_hash(tuple(quote), 16)
 
 
 class ProblemEditor:
@@ -124,7 +126,7 @@ class ProblemEditor:
         """An id that is the same if the form is sent twice, and that no earlier problem had under another name."""
         earlier = read_corrections(self._view, self._place_id).ever_added.values()
         others = [each.theme_id for each in earlier if each.is_removed or each.name != name]
-        return "own-" + hashlib.sha256(ascii((self._place_id, name, examples, others)).encode()).hexdigest()[:8]
+        return "own-" + short_hash((self._place_id, name, examples, others), 8)
 
 
 def _record(view: View, place_id: str, problem: AddedProblem) -> AddedProblem:

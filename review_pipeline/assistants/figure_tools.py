@@ -12,7 +12,7 @@ from review_pipeline.assistants.arguments import Limit, Offset, Place, Since, Un
 from review_pipeline.assistants.places import Places
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import for_owner
-from review_pipeline.outputs.rating import RatingWords
+from review_pipeline.outputs.rating import RatingWords, distance_moved
 from review_pipeline.outputs.report.month.paths import FIRST_MONTH
 from review_pipeline.outputs.report.month.reading import summarise_month
 from review_pipeline.outputs.report.month.summary import Months, MonthSummary, PlaceMonth
@@ -56,7 +56,7 @@ def explain_rating(
         each.place_id: (eve_of(since, each), eve_of(until + timedelta(days=1), each)) for each in places.businesses
     }
     changes = read_rating_changes(view, spans)
-    moves = {key: abs(change.after.exact - change.before.exact) for key, change in changes.items()}
+    moves = {key: distance_moved(change) for key, change in changes.items()}
     page = sorted(places.businesses, key=lambda each: -moves.get(each.place_id, 0))[offset : offset + limit]
     rows = [_rating(view, each, since, changes.get(each.place_id)) for each in page]
     return Answer.of_page(places.facts(since=since, until=until), "ratings", rows, offset, len(spans))
@@ -119,7 +119,7 @@ def _rating(view: View, place: ReportPlace, since: date, change: RatingChange | 
 
 
 def _cause(view: View, place: ReportPlace, part: Part) -> Row:
-    """Its examples are the reviews that pulled hardest: a rating falls when low stars come, or high ones go."""
+    """A cause, with the reviews that moved the rating most. It falls when low stars come, or high ones go."""
     reviews = read_reviews(view, [(place.place_id, key) for key in part.review_ids])
     have_gone = part.cause in (Cause.REMOVED, Cause.BURST_REMOVED)
     reviews.sort(key=lambda each: each.review_rating, reverse=(part.exact < 0) == have_gone)

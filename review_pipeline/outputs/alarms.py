@@ -142,16 +142,16 @@ def read_headlines(
     settings, directory = home.settings, Directory.read(home.settings, warehouse)
     own = {each: key for key in directory.own.keys() & set(place_ids) for each in directory.listings[key]}
     since = as_stored(home.clock()) - STANDS_FOR
-    told = {(item.place_id, item.kind == "grave", key) for item in open_items for key in item.review_ids}
+    listed_keys = {(item.place_id, item.kind == "grave", key) for item in open_items for key in item.review_ids}
 
-    def is_told(place_id: str, alarm: Alarm) -> bool:
+    def is_listed(place_id: str, alarm: Alarm) -> bool:
         keys = ((place_id, isinstance(alarm, Grave), review.review_id) for review in alarm.reviews)
-        return isinstance(alarm, Grave | Burst) and not told.isdisjoint(keys)
+        return isinstance(alarm, Grave | Burst) and not listed_keys.isdisjoint(keys)
 
     headlines = (
         Headline(place_id, directory.name(own[place_id]), settings.zone_of(place_id), others, own[place_id])
         for place_id, alarms in read_alarms(warehouse, own, since, with_handled=False).items()
-        if (others := [alarm for alarm in alarms if not is_told(place_id, alarm)])
+        if (others := [alarm for alarm in alarms if not is_listed(place_id, alarm)])
     )
     return sorted(headlines, key=lambda headline: headline.order)
 

@@ -19,7 +19,10 @@ class Palette:
 
     @classmethod
     def of(cls, color: str | None) -> "Palette":
-        """A red, orange, yellow or grey brand keeps the usual blue accent, so that no link looks like an alarm."""
+        """The palette for a brand's colour, or the default one.
+
+        A red, orange, yellow or grey brand keeps the usual blue accent, so that no link looks like an alarm.
+        """
         band = color or _DEFAULT
         hue, _, saturation = colorsys.rgb_to_hls(*(channels := _channels(band)))
         if not (_CALM_HUES[0] <= hue <= _CALM_HUES[1] and max(channels) - min(channels) >= _LEAST_CHROMA):

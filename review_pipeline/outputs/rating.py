@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from fractions import Fraction
 
 from review_pipeline.outputs.alarms import Piece
 from review_pipeline.outputs.formats import counted, day, listed, signed
@@ -46,9 +47,8 @@ class RatingWords:
         """The sentences, cut where a page makes a count a link."""
         pieces = [*_why(self.change, "The", self.period)]
         before, after = self.change.before, self.change.after
-        if (
-            before.hundredths != after.hundredths and before.tenths == after.tenths
-        ):  # A tile beside it says "no change".
+        # A tile beside it then says "no change".
+        if before.hundredths != after.hundredths and before.tenths == after.tenths:
             pieces.append(Piece(f" Rounded, it is still {after.tenths / 10:.1f}."))
         pieces += [Piece(f" {self._without_bursts}")] if self._without_bursts else []
         if self.quarter:
@@ -74,6 +74,11 @@ class RatingWords:
 
     def _day(self, moment: datetime) -> str:
         return day(moment.replace(tzinfo=UTC).astimezone(self.zone))
+
+
+def distance_moved(change: RatingChange) -> Fraction:
+    """How far the rating moved, up or down. Lists of places give the furthest first."""
+    return abs(change.after.exact - change.before.exact)
 
 
 def _why(change: RatingChange, opening: str, period: str) -> Iterator[Piece]:

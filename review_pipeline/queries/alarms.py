@@ -10,10 +10,17 @@ from review_pipeline.reviews.alarms.models import Alarm, Grave, Sweep
 from review_pipeline.reviews.weeks import WEEK
 from review_pipeline.warehouse.base import Warehouse
 from review_pipeline.warehouse.rows import marks
+from review_pipeline.warehouse.schema import Row
 
 STANDS_FOR = 2 * WEEK
 # How each kind of alarm is stored in the column `details`. A place's alarms are listed in this order.
 CODECS: dict[str, TypeAdapter[Any]] = {kind.__name__.lower(): TypeAdapter(kind) for kind in get_args(Alarm)}
+
+
+def alarm_of(row: Row) -> Alarm:
+    """The alarm in a row of `alarms` that has `kind` and `details`."""
+    alarm: Alarm = CODECS[row["kind"]].validate_json(row["details"])
+    return alarm
 
 
 def read_alarms(
@@ -26,7 +33,7 @@ def read_alarms(
     rows = warehouse.select(sql, [*place_ids, since.isoformat(" ")])
     found: dict[str, list[Alarm]] = {}
     for row in sorted(rows, key=lambda row: [*CODECS].index(row["kind"])):
-        if not _is_over(alarm := CODECS[row["kind"]].validate_json(row["details"])):
+        if not _is_over(alarm := alarm_of(row)):
             found.setdefault(row["place_id"], []).append(alarm)
     return found
 

@@ -1,12 +1,12 @@
 """Whether a review waits for the owner's reply, and what the owner has set aside."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
 from review_pipeline.archive.user_actions import UserActions
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.reviews.alarms.models import LOW_STARS, SeenReview
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.erasure.tombstones import is_erased
@@ -70,9 +70,7 @@ def is_cleared(review: LatestReview, recorded: Mapping[str, UserAction]) -> bool
 
 def reply_key(review: LatestReview) -> str:
     """A key for the reply that changes with its text, and survives a change of the review's id."""
-    return hashlib.sha256(
-        ascii((review.author_title, review.owner_answered_at, review.owner_answer)).encode()
-    ).hexdigest()[:24]
+    return short_hash((review.author_title, review.owner_answered_at, review.owner_answer), 24)
 
 
 def cite(review: LatestReview | SeenReview) -> Cited:

@@ -1,12 +1,12 @@
 """Whose name, logo, colour and signature a page, a message or a card carries."""
 
-import hashlib
 from base64 import b64encode
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from review_pipeline.common.errors import UserError
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.config.home import Home
 from review_pipeline.config.logos import read_logo
 from review_pipeline.config.settings import Settings
@@ -29,9 +29,9 @@ class Brand:
 
     @property
     def digest(self) -> str:
-        """Changes with the colour, the logo or the signature, and is empty without any."""
+        """A hash of the colour, the logo and the signature. Empty without any."""
         parts = (self.color, self.logo_url, self.signature)
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16] if any(parts) else ""
+        return short_hash(parts, 16) if any(parts) else ""
 
 
 PLAIN = Brand()

@@ -16,7 +16,7 @@ CORRECTIONS = (ActionKind.PROBLEM, ActionKind.EXCLUSION)
 
 @dataclass(frozen=True)
 class AddedProblem:
-    """It holds its examples' words and no vectors, so that it outlasts a change of the model."""
+    """A problem that the owner added. It holds its examples' words and no vectors, so it outlasts a new model."""
 
     theme_id: str
     name: str

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 
 from review_pipeline.archive.imports import StoredImport, first_imported_at, stored_imports
 from review_pipeline.archive.pulls import archived_places, read_pull
 from review_pipeline.archive.store import Archive
+from review_pipeline.queries.pull_summary import LONG_AGO
 from review_pipeline.reviews.history import replay
 from review_pipeline.reviews.models import Pull, Review
 from review_pipeline.reviews.sites import business_of
@@ -106,5 +107,4 @@ def past_imports(archive: Archive) -> list[list[PastImport]]:
         ]
         for places in files.values()
     ]
-    never = datetime.min.replace(tzinfo=UTC)
-    return sorted(listed, key=lambda each: (each[0].imported_at or never, each[0].first.observed_at), reverse=True)
+    return sorted(listed, key=lambda each: (each[0].imported_at or LONG_AGO, each[0].first.observed_at), reverse=True)

@@ -75,7 +75,7 @@ class GoogleRating:
 
 
 def read_google_rating(view: View, place_id: str) -> GoogleRating | None:
-    """None if Google has given no rating, or now shows no reviews."""
+    """The rating and count of the latest check. None if Google has given no rating, or now shows no reviews."""
     rows = view.warehouse.select(_LATEST_CHECK, [view.require(place_id)])
     if not rows or not (row := rows[0])["place_review_count"]:
         return None
@@ -143,8 +143,9 @@ def _reviews(
 
 
 def _versions(rows: Sequence[Row], events: Sequence[Row], checked_at: Sequence[datetime]) -> list[Stars]:
-    """A version counts from when it was written, but not from before a check that it had yet to appear in.
+    """A review's versions, each with the time from which it counts in the rating.
 
+    That is when it was written, but not before a check that it had yet to appear in.
     What a first load or an import reveals was there all along, so it goes by its own date alone.
     """
     news = (each for each in events if each["kind"] in ("new", "edited") and not each["is_backlog"])

@@ -109,10 +109,10 @@ def running_cost_of(settings: Settings, habits: Habits, now: datetime) -> Runnin
 def estimate_month(settings: Settings, costs: Sequence[RunningCost]) -> MonthEstimate:
     own = [each for each in costs if each.is_own]
     spare = max((each.known_demand.most * each.weight for each in own), default=0)
+    watched = sum(map(_watched_count, costs)) if settings.daily_watch else 0
     counts = (
-        sum(_usual_count(each) * each.weight for each in costs)
-        + settings.daily_watch * sum(map(_watched_count, costs)),
-        _dearest_count(costs, spare) + settings.daily_watch * sum(map(_watched_count, costs)),
+        sum(_usual_count(each) * each.weight for each in costs) + watched,
+        _dearest_count(costs, spare) + watched,
         _MOST_FRIDAYS * sum(each.known_demand.likely * each.weight for each in own),
         _MOST_FRIDAYS * sum(each.known_demand.most * each.weight for each in own) + spare,
         sum(each.known_demand.owed_load * each.weight for each in costs if not each.is_loaded),

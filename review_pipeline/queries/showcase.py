@@ -1,12 +1,12 @@
 """The reviews that an owner picked for a place's website, and which of them may be shown now."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
 from review_pipeline.archive.user_actions import UserActions
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.queries.asking import own_google_place, public_name
 from review_pipeline.queries.latest_reviews import read_latest_reviews
 from review_pipeline.queries.rating import GoogleRating, read_google_rating
@@ -31,12 +31,12 @@ class Candidate:
     def digest(self) -> str:
         """Stands for the version. Unlike `version_id` it outlasts a merge, and changes whenever the words do."""
         seen = self.review.reviewed_at.isoformat(), self.review.review_rating, plain_words(self.review.review_text)
-        return _hash(*seen)[:16]
+        return short_hash(seen, 16)
 
     @property
     def code(self) -> str:
         """What an owner picks it by. An edit changes it, so nobody picks words that they have not seen."""
-        return _hash(self.review.review_id, self.digest)[:8]
+        return _code(self.review.review_id, self.digest)
 
     @property
     def short_name(self) -> str:
@@ -52,7 +52,7 @@ class Pick:
 
     @property
     def code(self) -> str:
-        return _hash(self.action.facts["review_id"], self.action.facts["digest"])[:8]
+        return _code(self.action.facts["review_id"], self.action.facts["digest"])
 
     @property
     def has_consent(self) -> bool:
@@ -130,5 +130,5 @@ def feed_key(actions: UserActions, place_id: str) -> str | None:
     return next((each.facts["key"] for each in reversed(actions.of(place_id, ActionKind.FEED))), None)
 
 
-def _hash(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+def _code(review_id: str, digest: str) -> str:
+    return short_hash((review_id, digest), 8)

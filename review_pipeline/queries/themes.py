@@ -31,7 +31,7 @@ class PlaceTheme:
 
 def read_themes(view: View, place_id: str) -> list[PlaceTheme]:
     """The commonest first. After them come those that no review counts for, if the owner added or emptied them."""
-    reviews = [review for review in read_reviews(view, place_id) if review.is_current]
+    reviews = [review for review in read_business_reviews(view, place_id) if review.is_current]
     corrections = read_corrections(view, place_id)
     named: dict[str, tuple[str, str | None, str | None, Sequence[Said]]] = {
         said[0][1].theme_id: (said[0][1].label, said[0][1].kind, said[0][1].origin, said)
@@ -66,7 +66,7 @@ def read_added_problem(view: View, place_id: str, theme_id: str) -> AddedProblem
     raise NotFound("This place has no such problem of your own. It may have been removed.")
 
 
-def read_reviews(view: View, place_id: str) -> list[LatestReview]:
+def read_business_reviews(view: View, place_id: str) -> list[LatestReview]:
     """The business's reviews on all its sites."""
     by_listing = read_latest_reviews(view.warehouse, view.directory.listings[view.own_place(place_id)])
     return newest_first(review for reviews in by_listing.values() for review in reviews)
@@ -74,4 +74,4 @@ def read_reviews(view: View, place_id: str) -> list[LatestReview]:
 
 def read_statements(view: View, place_id: str) -> list[Statement]:
     """The clauses that a run has read so far. It reads no others, so a click never waits for a first load."""
-    return statements_of(read_reviews(view, place_id), partial(view.reader.recall, PASSAGES))
+    return statements_of(read_business_reviews(view, place_id), partial(view.reader.recall, PASSAGES))

@@ -1,6 +1,5 @@
 """What is still open: the one list behind `todo`, the top of each page, and the top of the Friday message."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -10,7 +9,8 @@ from typing import Literal, get_args
 
 from review_pipeline.archive.merges import Merges
 from review_pipeline.archive.user_actions import UserActions
-from review_pipeline.queries.alarms import CODECS, STANDS_FOR
+from review_pipeline.common.hashing import short_hash
+from review_pipeline.queries.alarms import CODECS, STANDS_FOR, alarm_of
 from review_pipeline.queries.answering import IS_COMPLAINT
 from review_pipeline.queries.cases import list_cases
 from review_pipeline.queries.scope import NotFound
@@ -141,17 +141,17 @@ def follow_link(view: View, place_id: str, wanted: str) -> tuple[str, str, Alarm
     alarms = {row["alarm_id"]: row for row in _select(view, _EVERY_ALARM, [listing_id])}
     for key in ("health", "backlog", *alarms):
         if item_id(key, place_id) == wanted:
-            alarm = CODECS[row["kind"]].validate_json(row["details"]) if (row := alarms.get(key)) else None
+            alarm = alarm_of(row) if (row := alarms.get(key)) else None
             return listing_id, item_id(key, listing_id), alarm
     raise NotFound("There is no such item. An alarm goes if later checks do not bear it out.")
 
 
 def item_id(*parts: str) -> str:
-    return _digest(*parts)[:10]
+    return short_hash(parts, 10)
 
 
 def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+    return short_hash(parts, 24)
 
 
 def _select(view: View, sql: str, place_ids: Collection[str]) -> list[Row]:
@@ -190,11 +190,11 @@ def _bursts(view: View, alarms: Sequence[Row], cases: Sequence[Case]) -> Iterato
     """A burst is open while one of its reviews is still there, in no case, and not dismissed. A reply is no report."""
     if not (bursts := [row for row in alarms if row["kind"] == "burst"]):
         return
-    standing = grouped(_select(view, _IN_BURSTS, {row["place_id"] for row in bursts}), "place_id")
+    undismissed = grouped(_select(view, _IN_BURSTS, {row["place_id"] for row in bursts}), "place_id")
     for row in bursts:
         place_id, burst = row["place_id"], CODECS["burst"].validate_json(row["details"])
         reported = taken_reviews([case for case in cases if case.place_id == place_id], Kind.REPORT)
-        unreported = {each["review_id"] for each in standing[place_id]} - reported.keys()
+        unreported = {each["review_id"] for each in undismissed[place_id]} - reported.keys()
         if ids := [review.review_id for review in burst.reviews if review.review_id in unreported]:
             key, since = item_id(row["alarm_id"], place_id), burst.reviews[0].reviewed_at.replace(tzinfo=UTC)
             yield OpenItem("burst", place_id, key, since, _digest(ids), ids, alarm=burst)
@@ -215,7 +215,7 @@ def _cases(cases: Sequence[Case], now: datetime) -> Iterator[OpenItem]:
 
 
 def _ill_health(of_places: Mapping[str, Health]) -> Iterator[OpenItem]:
-    """Stopped checks are the home's trouble, so they are one item: that of the place with the least else to say."""
+    """An item for each place that is not fine. Stopped checks concern the whole home, so they get only one."""
     unwell = {place_id: health for place_id, health in of_places.items() if not health.is_fine}
     stopped = sorted((len(of.text), place_id) for place_id, of in unwell.items() if of.state in SCHEDULE_FAULTS)
     for place_id in unwell.keys() - {place_id for _, place_id in stopped[1:]}:

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from review_pipeline.derive.theme_tables import theme_rows
 from review_pipeline.outputs.report.month.voices import recurring, themes_of
+from review_pipeline.outputs.report.sections.compared_themes import compare_problems
 from review_pipeline.outputs.report.sections.comparison import Rank
-from review_pipeline.outputs.report.sections.themes import compare_problems
 from review_pipeline.text.theme_mentions import ThemeMention, ThemeName
 from review_pipeline.text.theme_ranking import rank_themes
 from review_pipeline_tests.outputs.test_month import months_of, place_named, written

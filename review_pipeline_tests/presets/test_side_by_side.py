@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from review_pipeline.outputs.report.month.shifts import find_shifts
+from review_pipeline.outputs.report.sections.compared_themes import compare_problems
 from review_pipeline.outputs.report.sections.comparison import Rank, together
-from review_pipeline.outputs.report.sections.themes import compare_problems
 from review_pipeline.text.theme_mentions import ThemeName
 from review_pipeline_tests.outputs.test_month import months_of, place_named, written
 

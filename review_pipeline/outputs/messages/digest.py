@@ -158,7 +158,7 @@ def without_alarmed(items: Sequence[Item]) -> list[Item]:
 
 
 def quoted_review(review: SeenReview, site: str, sentence: str = "") -> Quoted:
-    """A long text begins at `sentence`, which raised an alarm."""
+    """The review as a message quotes it. A long text begins at `sentence`, which raised an alarm."""
     quoted = Quoted(
         review.review_id, review.review_rating, review.author_title, review.review_text, review.review_link, site=site
     )

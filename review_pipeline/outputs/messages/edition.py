@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
@@ -15,19 +15,19 @@ from review_pipeline.outputs.messages.news import GOOD_NEWS_FOR, News
 from review_pipeline.outputs.messages.open_items import MOST_COMPLAINTS, open_items, with_drafts
 from review_pipeline.outputs.messages.summary import RatingSnapshot, Week, summarise
 from review_pipeline.outputs.rating import RatingWords
+from review_pipeline.outputs.report.files import report_folder
 from review_pipeline.outputs.todo import ShortList, short_list
+from review_pipeline.queries.pull_summary import LONG_AGO
 from review_pipeline.queries.rating import read_rating_changes
 from review_pipeline.queries.scope import Scope
 from review_pipeline.queries.todo import read_open
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.alarms.models import Sweep
-from review_pipeline.reviews.groups import group_folder_name
 from review_pipeline.reviews.health import GRACE, SCHEDULE_FAULTS
 from review_pipeline.reviews.history import SHORT
 from review_pipeline.reviews.sites import site_of
 from review_pipeline.warehouse.rows import as_stored
 
-_NEVER = datetime.min.replace(tzinfo=UTC)
 _AFTER_LAST_FRIDAY = timedelta(days=6, hours=12)
 _LARGEST_REPORT = 7_000_000  # As an attachment, that is just under the 10 MB which every mail server takes.
 
@@ -99,7 +99,7 @@ class Edition:
         health = self._news.health
         # A file of a business's other site says nothing of whether its week was checked.
         place_ids = [p for p in self._place_ids if p in self._settings.tracked or p in self._news.directory.listings]
-        tried = {p for p in place_ids if self._is_checked(p) or (health[p].tried_at or _NEVER) >= self._close}
+        tried = {p for p in place_ids if self._is_checked(p) or (health[p].tried_at or LONG_AGO) >= self._close}
         pulled_weekly = () if self._settings.offline else self._settings.tracked
         waiting = [p for p in place_ids if p in pulled_weekly and health[p].tried_at and p not in tried]
         if not tried or (waiting and self._news.now <= self._close + GRACE):
@@ -112,7 +112,7 @@ class Edition:
         health = self._news.health[place_id]
         if health.overdue_at is None or health.overdue_at <= self._settings.calendar.close_of(self._week):
             return False
-        if not (health.is_fine or health.state in SCHEDULE_FAULTS) or (health.tried_at or _NEVER) < self._close:
+        if not (health.is_fine or health.state in SCHEDULE_FAULTS) or (health.tried_at or LONG_AGO) < self._close:
             return True
         # Health is read from the archive, and news from the tables. A pull that never reached them is no quiet week.
         arrived = (row for row in self._news.pulls[place_id] if row["fault"] in (None, SHORT))
@@ -160,8 +160,8 @@ class Edition:
 
     def _report(self) -> Path | None:
         """The page to attach, if it is this week's and newer than the settings, so no place in it has left."""
-        home, group = self._news.home, self._scope.group
-        path = (home.reports / "groups" / group_folder_name(group) if group else home.reports) / "index.html"
+        home = self._news.home
+        path = report_folder(home, self._scope.group) / "index.html"
         if not path.is_file() or path.stat().st_size > _LARGEST_REPORT:
             return None
         return (

@@ -79,7 +79,7 @@ def without_open(items: Sequence[Item], todo: ShortList) -> list[Item]:
     troubles = [(item.place_id, for_owner(item.health.problem)) for item in shown if item.health]
     cases = [(task.item.place_id, task.detail) for task in todo.shown if task.item.case]
 
-    def is_told(item: Item) -> bool:
+    def is_listed(item: Item) -> bool:
         if isinstance(item.alarm, Grave | Burst):
             return (item.place_id, type(item.alarm).__name__.lower(), item.alarm.reviews[0].review_id) in alarms
         if item.review and item.section in (LOW, NEW):
@@ -90,7 +90,7 @@ def without_open(items: Sequence[Item], todo: ShortList) -> list[Item]:
             return item.at is None or any(item.place_id == place_id and text in item.line for place_id, text in cases)
         return item.section == OPEN
 
-    return [item for item in items if not is_told(item)]
+    return [item for item in items if not is_listed(item)]
 
 
 def open_title(todo: ShortList, *, has_new_alarm: bool) -> list[str]:

@@ -127,7 +127,7 @@ def case_items(cases: Iterable[Case], now: datetime) -> Iterator[Item]:
 
 
 def theme_items(themes: Iterable[Row]) -> Iterator[Item]:
-    """A theme goes by its name, with its remedy. Only a discovered one, which has no name, is quoted."""
+    """An item for each new theme, with its name and remedy. A discovered one has no name, and is quoted."""
     for row in sorted(themes, key=lambda row: (row["kind"], row["position"])):
         line, quote = f"{row['kind'].capitalize()} in {counted(row['review_count'], 'review')}:", row["label"]
         if row["origin"] in ("catalogue", "own"):

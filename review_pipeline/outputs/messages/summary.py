@@ -13,7 +13,7 @@ from review_pipeline.outputs.messages.digest import OF_HEALTH, Wording, alarms_t
 from review_pipeline.outputs.messages.items import BACK, DOWN, EMPTIED, GONE, LOW, NEW, Item
 from review_pipeline.outputs.messages.message import Entry, Figure, Message, Section
 from review_pipeline.outputs.messages.open_items import open_section, open_title, without_open
-from review_pipeline.outputs.rating import RatingWords
+from review_pipeline.outputs.rating import RatingWords, distance_moved
 from review_pipeline.outputs.todo import ShortList, by_kind
 from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.alarms.models import LOW_STARS, Sweep
@@ -147,7 +147,7 @@ def summarise(wording: Wording, items: Sequence[Item], week: Week, todo: ShortLi
 def _why_ratings_moved(wording: Wording, week: Week) -> Iterator[Section]:
     """The places whose rating moved, the furthest first."""
     moved = [(place_id, words) for place_id, words in week.ratings.items() if words.has_moved]
-    moved.sort(key=lambda pair: -abs(pair[1].change.after.exact - pair[1].change.before.exact))
+    moved.sort(key=lambda pair: -distance_moved(pair[1].change))
     if entries := [Entry(wording.directory.name(key) * wording.names_places, words.text) for key, words in moved]:
         yield Section("Why the rating moved", entries, most=_MOST_RATINGS)
 

@@ -12,7 +12,7 @@ from review_pipeline.common.files import write_atomically
 from review_pipeline.common.problems import Problem
 from review_pipeline.config.home import Home
 from review_pipeline.outputs.group_files import GroupFiles
-from review_pipeline.outputs.report.files import has_other_brand, report_files
+from review_pipeline.outputs.report.files import has_other_brand, report_files, report_folder
 from review_pipeline.outputs.report.month.paths import month_in_path, month_path
 from review_pipeline.outputs.report.period import Period
 from review_pipeline.outputs.report.rendering import Report
@@ -45,12 +45,12 @@ def build_report(
             dates = [f"{name}-{day}" for name, day in (("since", since), ("until", until)) if day]
             return _write(group_files, scope, _filtered_folder(home, scope, report, dates), report)
         if scope.group:
-            return _write(group_files, scope, _folder_of(home, scope.group), Report(view, health))
+            return _write(group_files, scope, report_folder(home, scope.group), Report(view, health))
         # Deleting comes first, so that a place leaves a client's folder even if no page can be made.
         deleted, failures = group_files.delete_stale()
         # The groups come before the overview, which links to them.
         for each in (*map(view.of_group, view.groups), view):
-            folder = _folder_of(home, each.scope.group)
+            folder = report_folder(home, each.scope.group)
             only = changed if (folder / "index.html").exists() and not deleted else None
             if only is not None and not any(map(each.scope.holds, only)):
                 continue
@@ -73,7 +73,7 @@ def build_month(view: View, health: Mapping[str, Health], month: Month, *, place
     home, scope, report = view.home, view.scope, Report(view, health, place_ids)
     if not report.selection.subjects:
         raise UserError("A month's page needs a place of your own. Add one, or name one competitor with --place.")
-    folder = _filtered_folder(home, scope, report, []) if place_ids else _folder_of(home, scope.group)
+    folder = _filtered_folder(home, scope, report, []) if place_ids else report_folder(home, scope.group)
     with view.warehouse.at_work():
         return _write_month(GroupFiles(home, view.warehouse), scope, folder, report, month)
 
@@ -86,10 +86,6 @@ def _filtered_folder(home: Home, scope: Scope, report: Report, dates: Sequence[s
 
 class _Unwritable(UserError):
     """A file of a report could not be written. That stops its folder, and not the others."""
-
-
-def _folder_of(home: Home, group: str | None) -> Path:
-    return home.reports / "groups" / group_folder_name(group) if group else home.reports
 
 
 def _write(

@@ -1,13 +1,20 @@
-"""Which files in a report's folder are ours. The user may keep others among them."""
+"""A report's folder, and which files in it are ours. The user may keep others among them."""
 
 import re
 from pathlib import Path
 
+from review_pipeline.config.home import Home
 from review_pipeline.outputs.report.month.paths import LAST_MONTH_PATH
+from review_pipeline.reviews.groups import group_folder_name
 
 _OF_A_PLACE = re.compile(r"([a-z0-9]+-)*[0-9a-f]{8}\.html")  # See `ReportPlace.slug`.
 _TITLE_ENDING = " · Review report</title>".encode()
 _BRAND = re.compile(rb'<meta name="brand" content="(\w+)">')
+
+
+def report_folder(home: Home, group: str | None) -> Path:
+    """The folder of a group's report, or with None that of the whole home's."""
+    return home.reports / "groups" / group_folder_name(group) if group else home.reports
 
 
 def report_files(folder: Path) -> list[Path]:

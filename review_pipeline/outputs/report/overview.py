@@ -36,9 +36,8 @@ class Overview:
         """Counts a location in. `news` need hold only its latest week, and `by_listing` is `review_counts.totals()`."""
         place, health, week = news.place, news.health, news.fresh_week
         counts = sum((by_listing[each.place_id] for each in place.listings), Counter(fine=int(news.is_fine)))
-        counts["missing"] = (
-            by_listing[place.place_id]["missing"] if place.is_google else 0
-        )  # Elsewhere none is ever confirmed.
+        # Only Google's count, since elsewhere no absence is ever confirmed.
+        counts["missing"] = by_listing[place.place_id]["missing"] if place.is_google else 0
         if week:
             counts.update(fresh=1, compared=int(week.is_compared))
             for name, reviews in self.week.items():
@@ -62,9 +61,9 @@ class Overview:
         for notice in notices:
             self.ill_ids.setdefault(notice.summary, set()).add(notice.ill_place_id)
 
-    def troubles_besides(self, told_ids: Collection[str]) -> dict[str, list[ReportPlace]]:
+    def troubles_besides(self, listed_ids: Collection[str]) -> dict[str, list[ReportPlace]]:
         """The troubles, less those that the list of what is open tells of at every listing that has them."""
-        return {name: at for name, at in self.troubles.items() if not self.ill_ids.get(name, {""}) <= {*told_ids}}
+        return {name: at for name, at in self.troubles.items() if not self.ill_ids.get(name, {""}) <= {*listed_ids}}
 
     def by_location(self, name: str, place_ids: Sequence[str] | None = None) -> dict[ReportPlace, int]:
         chosen = self.counts if place_ids is None else place_ids

@@ -22,6 +22,7 @@ from review_pipeline.reviews.history import SHORT
 from review_pipeline.text.latest_review import LatestReview
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
+from review_pipeline.warehouse.rows import marks
 from review_pipeline.warehouse.schema import Row, Slice, Table
 
 _OF_VERSIONS = ("review_id", "version_number", "reviewed_at", "review_rating", "review_text")
@@ -164,7 +165,7 @@ def read_latest_week(
     """Records with only the reviews and checks of each place's latest week. Its totals cannot be taken from them."""
     if place_ids := [each.place_id for each in every_listing(places)]:
         review_ids, pull_ids = (
-            [row[name] for row in warehouse.select(sql.format(places=", ".join("?" * len(place_ids))), place_ids)]
+            [row[name] for row in warehouse.select(sql.format(places=marks(place_ids)), place_ids)]
             for name, sql in (("review_id", _REVIEWS_OF_THE_WEEK), ("pull_id", _PULLS_OF_THE_WEEK))
         )
         yield from _read_batch(warehouse, places, period, scope, review_ids, pull_ids)

@@ -78,7 +78,7 @@ class Report:
         period: Period = ALL_TIME,
         templates: jinja2.Environment | None = None,
     ) -> None:
-        """Without `health`, each page reads that of the places that it shows."""
+        """A report of the chosen places, or of all. Without `health`, each page reads that of its own places."""
         self._view, self._known_health, home, scope = view, health, view.home, view.scope
         self._read_health: dict[str, Health] = {}
         self._warehouse, self._reader = view.warehouse, view.reader
@@ -188,7 +188,7 @@ class Report:
         return [incident for incident in found if incident.kind == "losses" or self._scope.is_for_operator]
 
     def _pressing(self, places: Sequence[ReportPlace]) -> Pressing:
-        """It is about now, so a report of a period has nothing."""
+        """These places' open items and recent alarms. They are about now, so a report of a period has none."""
         if self._period or not places:
             return Pressing()
         place_ids = {place.place_id for place in places}

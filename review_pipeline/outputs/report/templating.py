@@ -14,8 +14,8 @@ from review_pipeline.outputs.report.anchors import current_links
 from review_pipeline.outputs.report.links import Links, Marking, list_address, page_of
 from review_pipeline.outputs.report.month.paths import month_path
 from review_pipeline.outputs.report.news import TITLES
+from review_pipeline.outputs.report.sections.compared_themes import compare_problems, pool_themes
 from review_pipeline.outputs.report.sections.comparison import RANKED_FROM_REVIEWS, common_aspects, compared_title
-from review_pipeline.outputs.report.sections.themes import compare_problems, pool_themes
 from review_pipeline.queries.answering import is_edited_since_reply
 from review_pipeline.queries.brand import PLAIN, brand_of
 

@@ -9,7 +9,7 @@ from review_pipeline.outputs.report.month.fixes import read_month_fixes
 from review_pipeline.outputs.report.month.incidents import GRAVEST_FIRST, incidents_of, is_of_month
 from review_pipeline.outputs.report.month.summary import Months, MonthSummary, PlaceMonth, PlaceRating
 from review_pipeline.outputs.report.month.voices import people_of
-from review_pipeline.queries.alarms import CODECS
+from review_pipeline.queries.alarms import alarm_of
 from review_pipeline.queries.latest_reviews import read_by_place, read_latest_reviews
 from review_pipeline.queries.months import Month, MonthFigures, ReviewsByMonth, eve_of, whole_until
 from review_pipeline.queries.places import ReportPlace, every_listing
@@ -91,7 +91,7 @@ def _read_alarms(warehouse: Warehouse, month: Month, places: Sequence[ReportPlac
     by_id, since = {place.place_id: place for place in places}, datetime.combine(month.first_day, time.min) - _ANY_ZONE
     found: dict[ReportPlace, list[Alarm]] = {place: [] for place in places}
     for row in warehouse.select(_ALARMS.format(places=marks(by_id)), [*by_id, str(since)]):
-        place, alarm = by_id[row["place_id"]], CODECS[row["kind"]].validate_json(row["details"])
+        place, alarm = by_id[row["place_id"]], alarm_of(row)
         if is_of_month(alarm, place, month):
             found[place].append(alarm)
     return found

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from review_pipeline.outputs.rating import RatingWords
+from review_pipeline.outputs.rating import RatingWords, distance_moved
 from review_pipeline.outputs.report.month.fixes import MonthFix
 from review_pipeline.outputs.report.month.incidents import MonthIncident
 from review_pipeline.outputs.report.month.shifts import COMPARED_FROM_REVIEWS, Shift, find_shifts
@@ -52,12 +52,12 @@ class PlaceMonth:
         """A business's listings as one, the main one first. One that is only imported cannot hold a month open."""
         if len(parts) == 1:
             return parts[0]
-        main, kept_up = parts[0], [parts[0], *(part for part in parts[1:] if part.place.is_tracked)]
-        ends = [part.whole_until for part in kept_up]
+        main, tracked = parts[0], [parts[0], *(part for part in parts[1:] if part.place.is_tracked)]
+        ends = [part.whole_until for part in tracked]
         months = (
             replace(
                 of,
-                is_complete=all(part.months[n].is_complete for part in kept_up),
+                is_complete=all(part.months[n].is_complete for part in tracked),
                 google_rating=main.months[n].google_rating,
             )
             for n, of in enumerate(Months.together([part.months for part in parts]))
@@ -135,7 +135,7 @@ class MonthSummary:
     def moved_ratings(self) -> list[PlaceRating]:
         """The furthest move first. Among many locations, one whose rating stayed is left out."""
         ratings = [each for each in self.ratings if each.words.is_news or len(self.own) <= _ALL_RATINGS_UP_TO]
-        return sorted(ratings, key=lambda each: -abs(each.words.change.after.exact - each.words.change.before.exact))
+        return sorted(ratings, key=lambda each: -distance_moved(each.words.change))
 
     @property
     def incomplete(self) -> list[PlaceMonth]:

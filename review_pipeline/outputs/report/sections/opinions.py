@@ -22,7 +22,6 @@ _LABEL_OF_KIND = {"issue": "negative", "strength": "positive"}
 @dataclass(frozen=True)
 class Opinions:
     tones: Labelled
-    read: Sequence[LatestReview]
     issues: Sequence[Row]
     strengths: Sequence[Row]
     aspects: Mapping[str, Labelled]  # Most mentioned first.
@@ -31,6 +30,10 @@ class Opinions:
     median_score: float
     spread: Chart
     disagreements: Sequence[LatestReview]
+
+    @property
+    def read(self) -> Sequence[LatestReview]:
+        return self.tones.reviews
 
 
 def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinions | None:
@@ -58,7 +61,6 @@ def summarise_opinions(records: PlaceRecords, insights: Sequence[Row]) -> Opinio
     ]
     return Opinions(
         tones=tones,
-        read=[review for review in reviews if review.label],
         issues=[card for card in cards if card["kind"] == "issue"],
         strengths=[card for card in cards if card["kind"] == "strength"],
         aspects=aspects,
