@@ -204,7 +204,7 @@ def ask_and_show(opened):
 def erase_a_reviewer(opened):
     """One who is in pulls, imports and a case."""
     open_case(opened.view, "A", Kind.REPORT, ["ChZAr1"], "spam")
-    begin_erasure(opened.home, opened.archive, find_reviewer(opened.archive, [("A", "ChZAr1")]).reviews)
+    begin_erasure(opened.home, opened.mirror, find_reviewer(opened.archive, [("A", "ChZAr1")]).reviews)
     assert not finish_erasures(opened.home, opened.mirror).errors
 
 

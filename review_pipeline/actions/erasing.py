@@ -1,12 +1,13 @@
 """Erasing a reviewer. The tombstone comes first; every later step can be repeated, and any round takes it up."""
 
+import json
 from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from review_pipeline.actions.run_history import erase_in_run_history
-from review_pipeline.actions.tombstone import TombstoneMaker
+from review_pipeline.actions.tombstone import Summaries, TombstoneMaker
 from review_pipeline.archive.erasures import Progress, Step, read_tombstones, store_tombstone
 from review_pipeline.archive.locks import DATABASE_VARIABLE, RUNS_LOCK
 from review_pipeline.archive.merges import Merges
@@ -16,23 +17,27 @@ from review_pipeline.archive.store import Archive, may_name_reviewers
 from review_pipeline.archive.user_actions import USER_ACTIONS_LOCK
 from review_pipeline.archive.verification import check_archive
 from review_pipeline.archive.warehouse_erasure import erase_in_warehouse, has_old_pulls
-from review_pipeline.common.errors import UserError
+from review_pipeline.common.errors import UserError, WarehouseError
 from review_pipeline.config.home import Home
 from review_pipeline.outputs.erasing import delete_exports, delete_reports, half_written_files
 from review_pipeline.reviews.erasure.person import StoredReview
 from review_pipeline.reviews.erasure.tombstones import Tombstone
 from review_pipeline.reviews.sites import business_of
 from review_pipeline.warehouse.duckdb_warehouse import DuckDBWarehouse
+from review_pipeline.warehouse.schema import EVERYTHING
+from review_pipeline.warehouse.tables import PLACE_INSIGHTS
 
 
-def begin_erasure(home: Home, archive: Archive, reviews: Sequence[StoredReview]) -> Tombstone:
+def begin_erasure(home: Home, mirror: Mirror, reviews: Sequence[StoredReview]) -> Tombstone:
     """Records the tombstone, once no run is under way that has read the reviewer. There is no way back."""
+    archive = mirror.archive
     with archive.locks.hold_alone(RUNS_LOCK):
         maker = TombstoneMaker(home, archive, reviews)
         maker.read_pulls()
+        summaries = _summaries(mirror) if archive.names("cortex") else {}
         with archive.locks.hold(USER_ACTIONS_LOCK):
             archive.mark_format()
-            store_tombstone(archive, tombstone := maker.tombstone())
+            store_tombstone(archive, tombstone := maker.tombstone(summaries))
         scrub_archive(archive)
     return tombstone
 
@@ -68,6 +73,15 @@ def affected_places(archive: Archive, place_ids: Collection[str]) -> set[str]:
     """The places, with their earlier ids and with their businesses, whose tables quote every listing."""
     merges = Merges(archive)
     return merges.with_families({*place_ids, *(business_of(merges.successor(each)) for each in place_ids)})
+
+
+def _summaries(mirror: Mirror) -> Summaries:
+    """Empty if the warehouse is out of reach, which must not hold up an erasure. Every summary then goes."""
+    found: dict[str, list[str]] = {}
+    with suppress(WarehouseError):
+        for summary, quotes in mirror.warehouse.read_tuples(PLACE_INSIGHTS, EVERYTHING, ["summary", "quotes"]):
+            found.setdefault(summary, []).extend(each["quote"] for each in json.loads(quotes))
+    return found
 
 
 def _has_old_tables(mirror: Mirror, progress: Progress) -> bool:

@@ -18,6 +18,7 @@ from review_pipeline.common.progress import show_progress
 from review_pipeline.config.home import Home
 from review_pipeline.queries.drafts import review_key
 from review_pipeline.queries.reviewers import stored_reviews
+from review_pipeline.queries.todo import item_id
 from review_pipeline.reviews.cases.entries import ID_PREFIX
 from review_pipeline.reviews.cited import Cited
 from review_pipeline.reviews.erasure import traces
@@ -33,6 +34,9 @@ if TYPE_CHECKING:
     from review_pipeline.text.latest_review import LatestReview
 
 _TYPED = ("note", "argument", "text", "google_case_number", "description", "name", "remedy", "label")
+_RETELLING = ("summary", "phrases")
+
+Summaries = Mapping[str, Sequence[str]]  # Each one that the tables show, with the quotes that it was written from.
 
 
 class TombstoneMaker:
@@ -75,12 +79,13 @@ class TombstoneMaker:
             self._traces -= _shared_traces(other.place_id, other.latest)
         self._refuse_twins()
 
-    def tombstone(self) -> Tombstone:
+    def tombstone(self, summaries: Summaries) -> Tombstone:
         """Adds what users typed and what Cortex answered. Call it after `read_pulls`, while no action is recorded."""
-        self._traces |= {*self._typed_traces(), *self._answer_traces()}
+        self._traces |= {*self._typed_traces(), *self._answer_traces(summaries)}
         for (place_id, row), review in self._rows.items():
             for each in self._merges.family(place_id):
-                self._new_ids[traces.id_trace(each, review.review_id)] = self._new_id(review)
+                olds, news = (_ids_made_from(each, key) for key in (review.review_id, self._new_id(review)))
+                self._new_ids |= {traces.id_trace(each, old): new for old, new in zip(olds, news, strict=True)}
                 if row.review_id:
                     self._new_ids[traces.id_trace(each, row.review_id)] = self._blank.review_alias(each, row.review_id)
         salt = self._blank.salt
@@ -113,10 +118,10 @@ class TombstoneMaker:
         if traces.name_of(row) and (name := row.author_title):
             if " " in name or not (cells or row.review_text):
                 yield traces.cell_trace(name)
+            yield traces.name_cell_trace(name)
             if row.review_text:
                 # What they liked and disliked may be two cells, which the text joins under those words.
                 halves = filter(None, (part.partition("iked: ")[2] for part in row.review_text.split("\n\n")))
-                yield traces.name_cell_trace(name)
                 yield from (traces.pair_trace(name, text) for text in (row.review_text, *halves))
 
     def _sort_out(self, place_id: str, record: Record) -> None:
@@ -177,19 +182,35 @@ class TombstoneMaker:
         rows = ((each.review_id, traces.row_traces(header["place_id"], as_review(each))) for each in cited)
         return sum(key in ids or not self._traces.isdisjoint(found) for key, found in rows) / (len(cited) or 1)
 
-    def _answer_traces(self) -> Iterator[str]:
-        """Cortex's answers about their texts or a part of one, and all its summaries, which may retell them."""
+    def _answer_traces(self, summaries: Summaries) -> Iterator[str]:
+        """Cortex's answers about their texts or a part of one, and its summaries and phrases that may retell them."""
         texts = {row.review_text for _, row in self._rows if row.review_text}
         others = (v for each in self._others.values() for review in each for v in review.versions)
         shared = {text for each in others if (text := each.review_text)}
+
+        def retells(answer: Mapping[str, Any]) -> bool:
+            if "summary" in answer:  # One that no table shows is not asked for again, and its quotes are unknown.
+                quotes = summaries.get(str(answer["summary"]).strip())
+                return not quotes or any(_is_in(quote, texts) for quote in quotes)
+            theirs, anyones = ({text.casefold() for text in each} for each in (texts, shared))
+            phrases = (phrase.casefold() for phrase in answer.get("phrases", ()))
+            return any(self._mentions.names(p) or (_is_in(p, theirs) and not _is_in(p, anyones)) for p in phrases)
+
         for path, record in self._records(self._archive.paths("cortex")):
             for line in map(json.loads, record.body.splitlines()):
                 answer = json.loads(line["answer_json"] or "{}")
                 quotes = [text for name, text in _texts_in(answer) if name == "quote"]
                 is_quoted = any(_is_in(quote, texts) and not _is_in(quote, shared) for quote in quotes)
                 is_of_them = traces.result_trace(line["text_sha256"]) in self._traces
-                if is_of_them or (is_quoted and all(_is_in(quote, texts) for quote in quotes)) or _sums_up(answer):
+                is_retold = isinstance(answer, dict) and not answer.keys().isdisjoint(_RETELLING) and retells(answer)
+                if is_of_them or (is_quoted and all(_is_in(quote, texts) for quote in quotes)) or is_retold:
                     yield traces.value_trace(path, line["text_sha256"])
+
+
+def _ids_made_from(place_id: str, review_id: str) -> list[str]:
+    """The review's id, and those of the open items that notes and marks name: it, its reply, and a burst it began."""
+    of_items = (item_id(kind, place_id, review_id) for kind in ("review", "reply"))
+    return [review_id, *of_items, item_id(f"burst-{review_id}", place_id)]
 
 
 def _shared_traces(place_id: str, row: Review) -> set[str]:
@@ -211,7 +232,3 @@ def _texts_in(node: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 def _is_in(quote: str, texts: set[str]) -> bool:
     return any(quote in text for text in texts)
-
-
-def _sums_up(answer: Any) -> bool:
-    return isinstance(answer, dict) and not answer.keys().isdisjoint(("summary", "phrases"))

@@ -16,7 +16,7 @@ from review_pipeline.archive.replays import forget_replays
 from review_pipeline.archive.store import Archive, DamagedRecord, Record, may_name_reviewers
 from review_pipeline.common.progress import show_progress
 from review_pipeline.reviews.erasure.citations import FactsEraser
-from review_pipeline.reviews.erasure.tombstones import ERASED_TEXT, is_erased, salted_hash
+from review_pipeline.reviews.erasure.tombstones import ERASED_TEXT, Tombstones, is_erased, salted_hash
 from review_pipeline.reviews.erasure.traces import id_trace, value_trace
 from review_pipeline.reviews.models import Pull, Source
 from review_pipeline.sources.decoding.erasing import erase_in_pull, rewritten
@@ -61,13 +61,18 @@ class Scrub:
         return pull
 
     def original(self, path: str, record: Record, erasure_ids: Collection[str] = ()) -> Record:
-        """An imported file. It is emptied if it is known to hold a reviewer, but their row is not found in it."""
+        """An imported file. If it must hold a reviewer whose row is not found, each row with their name goes.
+
+        Failing that too, it is emptied. Either way, what was read from it stays in its pulls.
+        """
         from review_pipeline.sources.files.erasing import erase_in_file  # Slow to import.
 
         body, used = erase_in_file(record.body, self.tombstones)
         listed = (each.erasure_id for each in self.tombstones.all if self._lists(each.erasure_id, path))
-        if missed := {*erasure_ids, *listed} - used - set(record.header.get("erasures", ())):
-            body, used = b"", used | missed
+        for missed in sorted({*erasure_ids, *listed} - used - set(record.header.get("erasures", ()))):
+            theirs = Tombstones(each for each in self.tombstones.all if each.erasure_id == missed)
+            body, found = erase_in_file(body, theirs, by_name=True)
+            body, used = body if found else b"", used | {missed}
         header = dict(record.header)
         if tombstone := self.tombstones.find([value_trace(FILE_NAMES, header["file_name"])]):
             header["file_name"], used = ERASED_TEXT, used | {tombstone.erasure_id}

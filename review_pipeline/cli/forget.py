@@ -125,7 +125,7 @@ def _erase(home: "Home", keys: Sequence["Key"], erasure_id: str) -> None:
         if keys:
             with suppress(WarehouseError):  # What the archive has lost must be searched too.
                 check_archive(home, mirror, every_byte=True)
-            erasure_id = begin_erasure(home, archive, find_reviewer(archive, keys).reviews).erasure_id
+            erasure_id = begin_erasure(home, mirror, find_reviewer(archive, keys).reviews).erasure_id
         try:
             troubles = run_round(home, mirror)
             errors, warnings = troubles.errors, troubles.warnings

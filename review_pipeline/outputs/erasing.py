@@ -13,6 +13,7 @@ from review_pipeline.common.files import delete
 from review_pipeline.config.home import Home
 from review_pipeline.outputs.export import exported_places
 from review_pipeline.outputs.report.files import is_our_page
+from review_pipeline.outputs.showcase.files import delete_showcase
 from review_pipeline.queries.schedule import log_file
 from review_pipeline.queries.scope import Scope
 from review_pipeline.reviews.groups import group_folder_name
@@ -27,9 +28,11 @@ def delete_reports(home: Home, place_ids: Collection[str]) -> None:
     untouched = [name for name in settings.groups if not any(map(Scope.of_group(settings, name).holds, place_ids))]
     spared = {reports / "requests", *(reports / "groups" / group_folder_name(name) for name in untouched)}
     packets = (each for each in reports.glob("evidence/*/") if each.name.startswith(tuple(f"{p}-" for p in place_ids)))
+    for place_id in place_ids:
+        delete_showcase(home, place_id)
     with FileLock(home.data / "report.lock"), FileLock(home.data / "parquet.lock"):
         pages = (page for page in reports.rglob("*.html") if spared.isdisjoint(page.parents) and is_our_page(page))
-        _delete_all([*pages, *packets, reports / "showcase", home.parquet_folder, home.cache.folder])
+        _delete_all([*pages, *packets, home.parquet_folder, home.cache.folder])
     with suppress(FileNotFoundError):
         os.truncate(log_file(home), 0)  # The daemon may have it open.
 

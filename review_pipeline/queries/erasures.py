@@ -9,6 +9,7 @@ from review_pipeline.archive.erasures import Progress, Step, read_tombstones
 from review_pipeline.archive.store import Archive
 from review_pipeline.config.home import Home
 from review_pipeline.reviews.erasure.tombstones import Tombstone
+from review_pipeline.reviews.user_actions import ActionKind
 
 WHAT_GOES = (
     "Their name, ids, links, photos, words and translations go, in every version, and so do your replies, drafts and "
@@ -16,7 +17,8 @@ WHAT_GOES = (
 )
 WHAT_IS_DELETED = (
     "These places' exports and evidence packets in this home are deleted, even if you have edited them. So are monthly "
-    "and filtered reports. An imported file that holds the person is kept as plain rows, without theirs."
+    "and filtered reports. An imported file that holds the person is kept as plain rows, without theirs. If theirs "
+    "cannot be found it is emptied, and the reviews that were read from it stay."
 )
 
 
@@ -65,8 +67,10 @@ def _lacking(home: Home, progress: Progress) -> dict[Step, list[str]]:
 
 
 def _beyond_reach(home: Home, progress: Progress, erasure_id: str) -> Iterator[str]:
+    if any(path.endswith(f".{ActionKind.PICK}") for path in progress.facts(erasure_id, Step.ARCHIVE).get("paths", ())):
+        yield "Your website: a review of theirs was picked for it. A pasted copy shows it until you paste again."
     yield "The review itself, on Google or the other site, and Outscraper's record of it."
-    yield "Messages that were sent, and anything that you handed to Google, a client or your website."
+    yield "Messages that were sent, and anything that you handed to Google or a client."
     yield (
         "Your own copies: the files that you imported, downloads, exports outside this home, your own tables and "
         "lists, and a warehouse that you no longer use."

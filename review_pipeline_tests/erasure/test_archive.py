@@ -6,9 +6,10 @@ import hashlib
 import io
 import json
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import timedelta
 from threading import Event, Thread
+from unittest.mock import Mock
 
 import pytest
 from openpyxl import Workbook
@@ -28,10 +29,13 @@ from review_pipeline.config.home import Home
 from review_pipeline.config.settings import Place
 from review_pipeline.ingest.pulling import Puller
 from review_pipeline.queries.reviewers import find_by_name, find_reviewer
+from review_pipeline.queries.todo import item_id
+from review_pipeline.reviews.alarms.models import Burst, alarm_id
 from review_pipeline.reviews.erasure.tombstones import is_erased
 from review_pipeline.reviews.models import Pull, Source
 from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.sources.files.known_places import Target
+from review_pipeline.warehouse.tables import PLACE_INSIGHTS
 from review_pipeline_tests.support.byte_search import files_holding
 from review_pipeline_tests.support.erased_person import (
     EDITED,
@@ -253,8 +257,10 @@ def test_her_rows_go_from_every_source_also_retyped_retracted_merged_or_unreadab
     )
     bring(opened, "gone.csv", as_csv([HEADER, [NAME, 1, "2025-01-01", EDITED, ""], SHEET[0]]))
     imports.retract(opened.archive, ["gone.csv"], None, NOW)
-    answer = json.dumps({"data": [place_element("A", reviews, [her | {"review_rating": "?"}, reviews[0]])]}).encode()
-    for number, body in enumerate([answer, answer[:-30]]):
+    answer = json.dumps(
+        {"data": [place_element("A", reviews, [her | {"review_rating": "?"}, reviews[0], her])]}
+    ).encode()
+    for number, body in enumerate([answer, answer[: answer.rindex(b"marmalade") + 200]]):
         store_pull(opened.archive, Pull(f"odd{number}", "B", Source.API, NOW, body))
     outscraper.places["C"] = outscraper.places.pop("A")
     opened = open_home(merge_places(opened.home, opened.archive, "A", "C").root, opened.clock)
@@ -263,6 +269,8 @@ def test_her_rows_go_from_every_source_also_retyped_retracted_merged_or_unreadab
     erase(opened, ("C", REVIEW_ID), ("C", retracted.review_id))
     assert state(opened, "C") == before
     assert not leaks(opened)
+    for path in opened.archive.paths("places/B/pulls"):
+        assert reviews[0]["author_title"].encode() in opened.archive.read(path).body
     opened.clock.advance(weeks=1)
     pull(opened, "C", full=True)
     assert read_history(opened.archive, "C").review_count == len(reviews)
@@ -287,7 +295,8 @@ def test_she_is_erased_from_another_site(opened, outscraper, site, link):
 
 
 def test_two_erased_rows_of_one_day_stay_two_and_twins_are_refused(opened):
-    bring(opened, "sheet.csv", as_csv([HEADER, *SHEET, *[["", 4, "2026-02-01", "", ""]] * 2]))
+    namesake, twins = ["Di Dunn", 1, "2026-01-01", "", ""], [["", 4, "2026-02-01", "", ""]] * 2
+    bring(opened, "sheet.csv", as_csv([HEADER, *SHEET, namesake, *twins]))
     before = read_history(opened.archive, "A").versions
     for name in ("Cy Cole", NAME):
         erase(opened, ("A", id_of(opened, "A", name)))
@@ -297,6 +306,15 @@ def test_two_erased_rows_of_one_day_stay_two_and_twins_are_refused(opened):
     with pytest.raises(UserError, match="cannot be told from another"):
         erase(opened, ("A", id_of(opened, "A", None)))
     assert len(opened.archive.names("erasures")) == 2
+    erase(opened, ("A", id_of(opened, "A", "Di Dunn")))  # No cell of the file tells her row from her namesake's.
+    rows = json.loads(opened.archive.read(*opened.archive.paths("imports")).body)
+    assert [row[0] for row in rows] == ["Reviewer", "Al Able", "Ed Eng", "", ""]
+    assert id_of(opened, "A", "Di Dunn")
+
+
+def burst_begun_by(review_id):
+    burst = Burst(**dict.fromkeys(each.name for each in fields(Burst)) | {"reviews": [Mock(review_id=review_id)]})
+    return item_id(alarm_id(burst), "A")
 
 
 def test_typed_texts_go_only_where_they_are_about_her(opened, outscraper):
@@ -315,30 +333,44 @@ def test_typed_texts_go_only_where_they_are_about_her(opened, outscraper):
     add(ActionKind.STEP, case_id=shared, note="Stays: sent by the form.")
     add(ActionKind.DRAFT, review_id=REVIEW_ID, key="", text="Goes: we are sorry.")
     add(ActionKind.DRAFT, review_id="ChZAr1", key="", text="Stays: Will you come back? We will do better.")
+    add(ActionKind.NOTE, item=burst_begun_by(REVIEW_ID), text="Stays: reported.")
     add(ActionKind.FIX, description="Goes: after 'scraped my gums like a marmalade jar'.")
-    erase(opened, ("A", REVIEW_ID))
+    tombstone = erase(opened, ("A", REVIEW_ID))
     facts = [each.facts for each in UserActions(opened.archive).of("A", *ActionKind)]
-    assert (str(facts).count("Goes"), str(facts).count("Stays")) == (0, 2)
+    assert (str(facts).count("Goes"), str(facts).count("Stays")) == (0, 3)
+    assert facts[-2]["item"] == burst_begun_by(tombstone.alias(REVIEW_ID))
     assert facts[1]["reviews"][0] == cited["ChZAr1"]
     assert not leaks(opened)
 
 
-def test_cortexs_answers_about_her_go_and_so_do_its_summaries(opened, outscraper):
+def test_cortexs_answers_about_her_go_and_what_was_bought_for_others_stays(opened, outscraper, monkeypatch):
     listed(outscraper)
     pull(opened, "A")
     answers = {
         WORDS: {"score": -1},
         "scraped my gums": {"aspects": [{"quote": "scraped my gums"}]},
         "Some quotes": {"summary": "One patient compares it to jam."},
+        "Older quotes": {"summary": "No table shows this one."},
+        "Some reviews": {"phrases": ["free parking", "Marmalade jar"]},
         "Great with kids!": {"aspects": [{"quote": "Great with kids"}]},
+        "Others' quotes": {"summary": "Parents are pleased."},
+        "Others' reviews": {"phrases": ["free parking"]},
     }
+    shown = {"One patient compares it to jam.": "like a marmalade jar", "Parents are pleased.": "Great with kids"}
+    rows = [{"summary": summary, "quotes": json.dumps([{"quote": quote}])} for summary, quote in shown.items()]
+    tables = {PLACE_INSIGHTS.name: rows}
+    monkeypatch.setattr(
+        type(opened.mirror.warehouse),
+        "read_tuples",
+        lambda self, table, where, names: [[row[name] for name in names] for row in tables[table.name]],
+    )
     lines = [
         json.dumps({"text_sha256": hashlib.sha256(text.encode()).hexdigest(), "answer_json": json.dumps(answer)})
         for text, answer in answers.items()
     ]
     opened.archive.write(path := "cortex/000000/a.answers", Record({}, "\n".join(lines).encode()))
     erase(opened, ("A", REVIEW_ID))
-    assert opened.archive.read(path).body.decode() == lines[-1]
+    assert opened.archive.read(path).body.decode().splitlines() == lines[-3:]
 
 
 def test_an_old_backup_brings_her_back_through_no_door(opened, outscraper, tmp_path):

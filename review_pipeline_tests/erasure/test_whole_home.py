@@ -107,6 +107,7 @@ def story(tmp_path_factory):
         opened.archive.repair(f"imports/{damaged.name}", damaged.read_bytes())
         with duckdb.connect(opened.home.database_file) as database:
             database.execute("CREATE TABLE mine AS SELECT 7 AS n; CREATE VIEW mine_too AS FROM mine")
+        (home / "reports/showcase/B/ours.css").touch()
         shutil.copytree(drive, top / "old drive")
         shutil.copy(opened.home.database_file, top / "old.duckdb")
         found = files_holding(ALL_SECRETS, home, drive)
@@ -164,6 +165,7 @@ def test_it_asks_first_and_is_unfinished_while_the_drive_is_away(story):
     namesakes, _, erased = story.before.refusal.partition("To be erased:")
     assert "entered-" in namesakes
     assert OTHER_ID in erased
+    assert "a review of theirs was picked" in story.before.unplugged
     assert ": unfinished." in story.before.unplugged
     assert "may still be in the backup." in story.before.status
     assert "unfinished" not in give(story.home, ["status"]).output
@@ -178,6 +180,7 @@ def test_no_byte_of_her_is_left_and_nothing_else_has_changed(story):
     assert not story.receiver.inbox
     assert not story.outscraper.purchases
     assert (story.home / "reports/groups/north/index.html").exists()
+    assert {"ours.css", "feed.json"} <= {path.name for path in story.home.glob("reports/showcase/B/*")}
     assert query(story.home, "select status from cases") == [("open",)]
 
 

@@ -14,6 +14,7 @@ from review_pipeline.actions.merging import merge_places
 from review_pipeline.actions.places import remove_places, set_group
 from review_pipeline.actions.showcase import pick, publish
 from review_pipeline.common.errors import UserError
+from review_pipeline.outputs.messages.troubles import dropped_pick_items
 from review_pipeline.outputs.showcase.files import write_showcases
 from review_pipeline.queries.showcase import Candidate, read_candidates, read_showcase
 from review_pipeline.text.short_names import short_name
@@ -103,6 +104,7 @@ def test_a_round_drops_what_went_missing_or_was_edited_and_a_stale_code_picks_no
     assert authors(story) == ["Maria G.", "ليلى ح."]
     left_out = {each.problem: each.review for each in read_showcase(story.opened.view, OURS).picks if each.problem}
     assert left_out["vanished"].status == "missing" and left_out["edited"].author_title == "Edith Editor"
+    assert len({item.keys[0] for item in dropped_pick_items(story.opened.view)}) == 2
     with pytest.raises(UserError, match="edited"):
         pick(story.opened.view, OURS, seen["Edith Editor"])
     pick(story.opened.view, OURS, Candidate(left_out["edited"]).code)

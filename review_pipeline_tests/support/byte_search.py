@@ -11,6 +11,7 @@ import sqlite3
 import tempfile
 import zipfile
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -18,8 +19,10 @@ import duckdb
 import pyarrow.parquet as pq
 
 _BASE64 = re.compile(rb"(?:H4sI|eyJ)[A-Za-z0-9+/]{40,}={0,2}")  # Of gzip, and of a record's header.
+_ZEROS = re.compile(b"\0\0\0\0\0+")
 
 
+@cache
 def spellings(word):
     texts = {word, json.dumps(word)[1:-1], json.dumps(json.dumps(word)[1:-1])[1:-1], html.escape(word), quote(word)}
     encodings = ("utf-8", "utf-16-le", "utf-16-be", "cp1252", "ascii")
@@ -27,8 +30,9 @@ def spellings(word):
 
 
 def words_in(content, words):
-    forms = {word: spellings(word) for word in words}
-    return {word for part in unpacked(content) for word in words if any(form in part for form in forms[word])}
+    """Runs of zeros are shortened first: they are most of a database's file, and no spelling holds four."""
+    parts = {_ZEROS.sub(b"\0" * 4, part) for part in unpacked(content)}
+    return {word for part in parts for word in words if any(form in part for form in spellings(word))}
 
 
 def files_holding(words, *folders):

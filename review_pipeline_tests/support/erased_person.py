@@ -34,7 +34,7 @@ def hers(place_id="A", review_id=REVIEW_ID, at=NOW - timedelta(days=9, seconds=7
 
 def erase(opened, *keys):
     """Only the archive's part."""
-    return begin_erasure(opened.home, opened.archive, find_reviewer(opened.archive, keys).reviews)
+    return begin_erasure(opened.home, opened.mirror, find_reviewer(opened.archive, keys).reviews)
 
 
 def id_of(opened, place_id, name=NAME, text=None):

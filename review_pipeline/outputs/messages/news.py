@@ -12,7 +12,7 @@ from review_pipeline.outputs.messages.delivery_log import RETRIED_FOR
 from review_pipeline.outputs.messages.fix_items import advice_for, fix_items
 from review_pipeline.outputs.messages.items import FOR_GROUPS, MERGED, NOTES, Item
 from review_pipeline.outputs.messages.review_items import alarm_items, case_items, event_items, theme_items
-from review_pipeline.outputs.messages.troubles import failure_items, health_items
+from review_pipeline.outputs.messages.troubles import dropped_pick_items, failure_items, health_items
 from review_pipeline.queries.alarms import read_alarms
 from review_pipeline.queries.backup import backup_note
 from review_pipeline.queries.brand import logo_problems
@@ -131,6 +131,7 @@ class News:
             *case_items((case for case in self._cases if scope.holds(case.place_id)), self.now),
             *fix_items(advice.values(), week),
             *theme_items(row for key in advice for row in self._themes[key] if not advice[key].covers(row["theme_id"])),
+            *(() if scope.group else dropped_pick_items(self.view)),
             *failure_items(self._warehouse, calendar, pulls, incidents),
             *health_items(self.home, scope, self.health, outage.counts if outage else ()),
         ]

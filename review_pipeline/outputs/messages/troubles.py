@@ -1,20 +1,24 @@
-"""The items that are about pulls and health, rather than reviews."""
+"""The items that are about pulls, health and the website, rather than reviews."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from textwrap import shorten
 
+from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.problems import for_owner
 from review_pipeline.config.home import Home
 from review_pipeline.outputs.formats import health_line
 from review_pipeline.outputs.messages.items import BUDGET, EMPTIED, FAILED, NOTES, UNWELL, Item
 from review_pipeline.queries.pull_messages import read_pull_messages
 from review_pipeline.queries.scope import Scope
+from review_pipeline.queries.showcase import read_showcase
+from review_pipeline.queries.view import View
 from review_pipeline.reviews.health import SCHEDULE_FAULTS, Health, State
 from review_pipeline.reviews.history import SHORT
 from review_pipeline.reviews.incidents import Incident
 from review_pipeline.reviews.models import Outcome
 from review_pipeline.reviews.sites import is_google
+from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.reviews.weeks import Calendar
 from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.base import Warehouse
@@ -23,6 +27,7 @@ from review_pipeline.warehouse.schema import Row, Slice
 _OF_STATE = {State.EMPTIED: EMPTIED, State.FAILING: FAILED, State.MOVED: FAILED, State.HELD_BACK: BUDGET}
 _URGENT = (State.EMPTIED, State.OVERDUE)
 _NOT_FAILURES = (None, SHORT, Outcome.INTERRUPTED)
+_DROPPED = "A review that you picked for your website has dropped out. If you pasted a copy there, paste it again."
 
 
 def failure_items(
@@ -55,6 +60,15 @@ def failure_items(
         if week_of(row) not in outages or not is_google(row["place_id"]):
             key, line = f"{row['fault']} {row['place_id']} {week_of(row)}", shorten(messages[row["pull_id"]], 400)
             yield Item([key], FAILED, row["place_id"], line, at=row["observed_at"])
+
+
+def dropped_pick_items(view: View) -> Iterator[Item]:
+    """An item for each pick that is left out, in one Friday message, since a pasted copy goes on showing it."""
+    actions = UserActions(view.archive)
+    for place_id in filter(view.directory.own_on_google.__contains__, actions.places_with(ActionKind.PICK)):
+        for pick in (each for each in read_showcase(view, place_id, actions).picks if each.problem):
+            key, path = f"dropped {pick.action.action_id}", f"/showcase/{place_id}"
+            yield Item([key], NOTES, place_id, _DROPPED, path=path, is_quiet=True, is_once=True)
 
 
 def health_items(home: Home, scope: Scope, health: Mapping[str, Health], in_outage: Container[str]) -> Iterator[Item]:

@@ -60,12 +60,20 @@ def write_showcases(view: View) -> int:
         wanted = written.union(actions.places_with(ActionKind.PICK), actions.places_with(ActionKind.FEED))
         for place_id in sorted(wanted):
             try:
-                _write(view, place_id, actions) if place_id in own else _delete(folder_of(home, place_id))
+                _write(view, place_id, actions) if place_id in own else delete_showcase(home, place_id)
             except OSError as error:
                 failures.append(f"Could not update {folder_of(home, place_id)}: {error.strerror or error}.")
     if failures:
         raise UserError(" ".join(failures))
     return len(wanted & own.keys())
+
+
+def delete_showcase(home: Home, place_id: str) -> None:
+    folder = folder_of(home, place_id)
+    for path in filter(Path.exists, (folder / name for name in (SNIPPET, PAGE, FEED))):
+        delete(path)
+    with suppress(OSError):  # The user may keep files of their own in it.
+        folder.rmdir()
 
 
 def read_published(home: Home, key: str, name: str) -> bytes | None:
@@ -98,13 +106,6 @@ def _withdraw_revoked(home: Home, actions: UserActions) -> None:
     for path in _keys(home).glob("[!.]*"):
         if path.name not in current:
             delete(path)
-
-
-def _delete(folder: Path) -> None:
-    for path in filter(Path.exists, (folder / name for name in (SNIPPET, PAGE, FEED))):
-        delete(path)
-    with suppress(OSError):  # The user may keep files of their own in it.
-        folder.rmdir()
 
 
 def _published(path: Path) -> _Published | None:

@@ -46,6 +46,9 @@ class FactsEraser:
         if new_id := self._new_id(node):
             facts |= {name: self._blank * (name == "text") for name in OF_THE_REVIEW if node.get(name)}
             facts["review_id"] = new_id
+        if "item" in node and (renamed := self._tombstones.new_id(self._place_id, node["item"])):
+            self._note(renamed[0])
+            facts["item"] = renamed[1]
         return facts
 
     def _citation(self, node: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,7 @@ _OF_THE_PLACE = (
     *("rating", "reviews", "reviews_per_score", *(f"reviews_per_score_{stars}" for stars in range(1, 6))),
 )
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_BEFORE_A_ROW = re.compile(r"[\[,]\s*(?=\{)")
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,7 @@ def erase_in_pull(pull: Pull, tombstones: Tombstones) -> tuple[Pull, list[tuple[
     try:
         rows = _rows(pull, document := _load(pull))
     except BadDocument:
-        tombstone = find_cells(tombstones, list(_strings_in(pull.body)))
-        return rewritten(pull, ERASED_TEXT.encode(), [tombstone.erasure_id]) if tombstone else pull, []
+        return _erase_in_unreadable(pull, tombstones), []
     found = [(row, tombstone) for row in rows if (tombstone := _tombstone_of(pull.place_id, row, tombstones))]
     if not found:
         return pull, []
@@ -154,8 +154,26 @@ def _as_googles(row: _Row, tombstone: Tombstone) -> dict[str, Any]:
     return kept
 
 
-def _strings_in(body: bytes) -> Iterator[str]:
+def _erase_in_unreadable(pull: Pull, tombstones: Tombstones) -> Pull:
+    """Cuts their rows out of what may be broken JSON. Where a row has no end, all that follows it goes too."""
+    text, used = pull.body.decode(errors="surrogateescape"), set()
+    if not find_cells(tombstones, list(_strings_in(text))):
+        return pull
+    # From the end, so that a row is cut before whatever holds it is looked at, and the whole text last.
+    for start in reversed([0, *(found.end() for found in _BEFORE_A_ROW.finditer(text))]):
+        cells, end = _strings_in(text[start:]), len(text)
+        with suppress(ValueError, RecursionError):
+            if start:
+                row, end = json.JSONDecoder().raw_decode(text, start)
+                cells = cells_of(row)
+        if tombstone := find_cells(tombstones, list(cells)):
+            text = text[:start] + ERASED_TEXT + text[end:]
+            used.add(tombstone.erasure_id)
+    return rewritten(pull, text.encode(errors="surrogateescape"), used)
+
+
+def _strings_in(text: str) -> Iterator[str]:
     """The texts in what may be broken JSON."""
-    for quoted in _JSON_STRING.findall(body.decode(errors="replace")):
+    for quoted in _JSON_STRING.findall(text):
         with suppress(ValueError):
             yield json.loads(quoted)

@@ -14,6 +14,7 @@ from openpyxl import load_workbook
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.tabular import NoHeader, decode_text, find_header
 from review_pipeline.reviews.erasure.tombstones import Tombstones
+from review_pipeline.reviews.erasure.traces import name_cell_trace
 from review_pipeline.sources.decoding.documents import BadDocument, load_document
 from review_pipeline.sources.decoding.erasing import cells_of, find_cells
 from review_pipeline.sources.files.exports import MAX_FILE_BYTES
@@ -25,8 +26,11 @@ from review_pipeline.sources.files.zips import read_members
 _GZIP_IN_BASE64 = "H4sI"  # As in an export of raw_pulls, where it repeats the column beside it.
 
 
-def erase_in_file(content: bytes, tombstones: Tombstones) -> tuple[bytes, set[str]]:
-    """The file's new content, and the ids of the erasures that found a row in it. With none, it is unchanged."""
+def erase_in_file(content: bytes, tombstones: Tombstones, *, by_name: bool = False) -> tuple[bytes, set[str]]:
+    """The file's new content, and the ids of the erasures that found a row in it. With none, it is unchanged.
+
+    `by_name` takes every row with their name, and so a namesake's too.
+    """
     used: set[str] = set()
 
     def without_rows(node: Any) -> Any:
@@ -41,12 +45,14 @@ def erase_in_file(content: bytes, tombstones: Tombstones) -> tuple[bytes, set[st
         return None if isinstance(node, str) and node.startswith(_GZIP_IN_BASE64) else node
 
     def is_theirs(row: Any) -> bool:
+        if not isinstance(row, list | dict):
+            return False
         cells = [str(cell) for cell in row if isinstance(cell, str | int)] if isinstance(row, list) else cells_of(row)
-        if tombstone := find_cells(tombstones, list(cells)) if isinstance(row, list | dict) else None:
+        if tombstone := tombstones.find(map(name_cell_trace, cells)) if by_name else find_cells(tombstones, [*cells]):
             used.add(tombstone.erasure_id)
         return bool(tombstone)
 
-    kept = without_rows([_unpacked(content)])
+    kept = next(iter(without_rows([_unpacked(content)])), None)
     return json.dumps(kept, ensure_ascii=False, default=str).encode(errors="replace") if used else content, used
 
 
