@@ -1,12 +1,12 @@
 """Each review's draft and advice. The inbox, the messages and the command line all ask here."""
 
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 
 from review_pipeline.archive.user_actions import UserActions
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.queries.view import View
 from review_pipeline.reviews.alarms.models import SeenReview
 from review_pipeline.reviews.sites import business_of
@@ -104,7 +104,7 @@ def typed_draft(saved: Sequence[UserAction], review: LatestReview) -> TypedDraft
 def review_key(review: LatestReview | SeenReview) -> str:
     """Finds a review again after a new source or a merge has changed its id."""
     seen = review.author_title, review.reviewed_at.date(), review.review_rating, review.review_text
-    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:24]
+    return short_hash(seen, 24)
 
 
 def _advice(subject: Subject, draft: Draft) -> Iterator[str]:
