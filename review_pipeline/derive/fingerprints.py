@@ -20,7 +20,7 @@ from review_pipeline.warehouse import tables
 from review_pipeline.warehouse.schema import Row, Table
 
 # Raise this when the same inputs would give other rows in any table. derive/test_golden.py fails until you do.
-LOGIC_VERSION = 4
+LOGIC_VERSION = 5
 WHOLE_PLACE = datetime(1970, 1, 1)
 TASKS: dict[str, CachedTask[Any, Any]] = {
     tables.KEYWORD_MENTIONS.name: CLAUSES,
