@@ -49,6 +49,10 @@ class User:
         """Whether the two have a group in common, and so may know of each other."""
         return self.groups is None or other.groups is None or any(map(self.is_in, other.groups))
 
+    def sees_more_than(self, other: "User") -> bool:
+        """Whether this user has a group, or the whole home, that the other lacks."""
+        return other.groups is not None and (self.groups is None or not all(map(other.is_in, self.groups)))
+
     def manages(self, other: "User") -> bool:
         """Whether this user may see, change and remove the other: an owner of all of the other's groups."""
         if self.role is Role.OPERATOR:

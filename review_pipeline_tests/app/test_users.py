@@ -180,13 +180,27 @@ def test_a_change_of_role_or_groups_and_a_removal_count_from_the_next_request(ap
     stale = form_in(app, path)
     form_in(app, path).send(role="viewer", groups=["N", "S"])
     stale.send(email="pat@example.com")  # It undoes nothing.
+    pat = replace(pat)  # With a new link, since Pat has gained a group.
     assert open_to_pat() == [False, True, True, True]
+    form_in(app, path).send(role="owner", groups=["S"])
+    assert open_to_pat() == [True, False, True, True]
     assert "Tick at least one" in form_in(app, path).send(groups=[]).text
     form_in(app, path, f"{path}/end").send()
     assert not any(open_to_pat())
     pat = app.as_user("Sam")
     assert "Sam is removed" in app.post(f"/settings/users/{pat.user.id}/remove").text
     assert not any(open_to_pat())
+
+
+@pytest.mark.parametrize("wider", [{"groups": ["N", "S"]}, {"groups": ["S"]}, {"groups": [], "everywhere": "on"}])
+def test_a_link_that_a_groups_owner_made_never_leads_to_another_group(app, wider):
+    olga = app.as_user("Olga", "owner", ["N"])
+    cookie = cookie_of(use(app, invited(olga)))
+    (path,) = (f"/settings/users/{user.id}" for user in app.site.accounts.users.all() if user.name == "Pat")
+    unused = soup(olga.post(f"{path}/link")).select_one("#link").text
+    assert through_proxy(app, "GET", "/fixes/A", Cookie=cookie).ok
+    assert "needs a new link" in form_in(app, path).send(**wider).text
+    assert through_proxy(app, "GET", "/fixes/B", Cookie=cookie).status_code == use(app, unused).status_code == 403
 
 
 def test_a_groups_owner_reaches_and_learns_of_only_their_own_people(app):

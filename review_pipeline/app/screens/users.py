@@ -63,7 +63,14 @@ def save(context: RequestContext) -> Response:
             user = replace(before, **edited(context, {"email": before.email}))
         else:
             user = _with(context, before, {**current, **edited(context, current)})
-        if accounts.users.save(user, by=context.user).email != before.email and before.email:
+        user = accounts.users.save(user, by=context.user)
+        if user.sees_more_than(before):
+            # An owner of their earlier groups can make their link, and so may be signed in as them.
+            accounts.sign_out(user)
+            check = f" Check that {user.email} is theirs, since links are sent there." if user.email else ""
+            flash = f"Saved. {user.name} now sees more places, so is signed out and needs a new link.{check}"
+            return context.redirect(f"{_PATH}/{user.id}", flash)
+        if before.email not in ("", user.email):
             accounts.links.revoke(*accounts.links.of(user.id))  # One may have gone to the wrong address.
     return context.redirect(_PATH, "Saved.")
 
