@@ -1,19 +1,24 @@
 """Making one history of a business that Google has given another id, and undoing that. No pull is changed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from review_pipeline.actions.contact import save_contact
 from review_pipeline.actions.places import forget_fields, save_preset
 from review_pipeline.archive.ended_groups import mark_ended_groups
 from review_pipeline.archive.merges import Merge, Merges
 from review_pipeline.archive.store import Archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem
+from review_pipeline.config.contact import Contact
 from review_pipeline.config.home import Home
 from review_pipeline.config.settings import Place, Settings
 from review_pipeline.outputs.formats import listed
 from review_pipeline.queries.directory import Directory
 from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.sites import business_of, is_google, listing_id, listing_ids, site_name, site_of
+
+_DETAILS = ("preset", *Contact.model_fields)
 
 
 def group_warning(settings: Settings, directory: Directory, old_id: str, new_id: str) -> str | None:
@@ -31,6 +36,12 @@ def group_warning(settings: Settings, directory: Directory, old_id: str, new_id:
     if left := [name for name in new.groups if group_key(name) not in map(group_key, old.groups)]:
         sentences.append(f"{new_name} leaves {listed(left)}.")
     return " ".join(sentences)
+
+
+def groups_left(before: Settings, after: Settings, place_id: str) -> list[str]:
+    """The groups that a merge took the place out of."""
+    groups = after.groups_by_place.get(place_id, ())
+    return [name for name in before.groups_by_place.get(place_id, ()) if name not in groups]
 
 
 def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
@@ -59,17 +70,18 @@ def merge_places(home: Home, archive: Archive, old_id: str, new_id: str) -> Home
             for each in (*listing_ids(old_id), *listing_ids(new_id))
             if old and (entry := settings.tracked.get(each))
         ]
-        if not old and (preset := settings.place_presets.get(new_id)):  # So that undoing leaves it there.
-            before.append({"place_id": new_id, "preset": preset})
+        if not old and (details := _file_only_details(settings, new_id)):  # So that undoing leaves them there.
+            before.append({"place_id": new_id, **details})
         merges.record(Merge(old_id, new_id, home.clock(), before, home.actor))
     if old:
         # A removed old id must not take a tracked new one off the pages.
         joined = old.model_copy(update={"removed": old.removed and (not new or new.removed)})
         home = home.rename_place(old_id, new_id, [_renamed(joined, new_id)])
         mark_ended_groups(archive, settings, home.settings)
-    # A business that is known only from files has its preset outside any entry. A listing can have none.
-    if (preset := settings.place_presets.get(old_id)) and is_google(old_id) and not home.settings.own_preset(new_id):
-        home = save_preset(home, new_id, preset)
+    if is_google(old_id):  # A listing on another site has no details of its own.
+        own = _own_details(home.settings, new_id)
+        lacking = {name: value for name, value in _file_only_details(settings, old_id).items() if name not in own}
+        home = _save_details(home, new_id, lacking)
     return home
 
 
@@ -97,11 +109,31 @@ def undo_merge(home: Home, archive: Archive, old_id: str, new_id: str) -> Home:
         had = {place.place_id for place in restored}
         for gained in {listing_id(site_of(each), old_id) for each in had} - had:
             home = forget_fields(home, gained, ["link"])
-    elif (preset := home.settings.place_presets.get(old_id)) and preset == home.settings.own_preset(new_id):
-        had_one = any(place.place_id == new_id and place.preset for place in before)
-        home = home if had_one else save_preset(home, new_id, "")
+    else:
+        carried = _file_only_details(home.settings, old_id).items() & _own_details(home.settings, new_id).items()
+        had = {name for place in before if place.place_id == new_id for name in _DETAILS if getattr(place, name)}
+        home = _save_details(home, new_id, {name: "" for name, _ in carried if name not in had})
     merges.record(replace(merge, actor=home.actor), is_undone=True)
     return home
+
+
+def _file_only_details(settings: Settings, place_id: str) -> dict[str, str]:
+    """The preset and contact details that a business was given while it had no entry under `places`."""
+    contact = settings.place_contacts.get(place_id, Contact())
+    return {name: value for name, value in (("preset", settings.place_presets.get(place_id)), *contact) if value}
+
+
+def _own_details(settings: Settings, place_id: str) -> dict[str, str]:
+    """The preset and contact details of this very business, without any that it has from its groups."""
+    entry = settings.entry_of(place_id)
+    of_entry = {name: value for name in _DETAILS if (value := getattr(entry, name, None))}
+    return _file_only_details(settings, place_id) | of_entry
+
+
+def _save_details(home: Home, place_id: str, details: Mapping[str, str]) -> Home:
+    """Sets these details, and deletes those that are empty."""
+    home = save_contact(home, place_id, {name: value for name, value in details.items() if name != "preset"})
+    return save_preset(home, place_id, details["preset"]) if "preset" in details else home
 
 
 def _target(old_id: str, new_id: str) -> str:

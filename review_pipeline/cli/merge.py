@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @home_option
 def merge(home: "Home", old: str, new: str, undo: bool, yes: bool) -> None:
     """Join two ids of one business. It keeps OLD's name and settings, and is pulled by NEW. Buys no pull."""
-    from review_pipeline.actions.merging import group_warning, merge_places, undo_merge
+    from review_pipeline.actions.merging import group_warning, groups_left, merge_places, undo_merge
     from review_pipeline.actions.new_home import prepare_home
     from review_pipeline.archive.merges import Merges
     from review_pipeline.archive.pulls import known_places
@@ -52,11 +52,7 @@ def merge(home: "Home", old: str, new: str, undo: bool, yes: bool) -> None:
         say(f"{old_id} and {new_id} are two places again.")
     else:
         say(f"{old_id} is now part of {new_id}, and is no longer bought.")
-        if left := [
-            name
-            for name in before.groups_by_place.get(new_id, ())
-            if name not in home.settings.groups_by_place.get(new_id, ())
-        ]:
+        if left := groups_left(before, home.settings, new_id):
             troubles.warnings.append(f"{new_id} leaves {', '.join(left)}. `add {new_id} --group NAME` puts it back.")
         troubles.warnings += paused_address_notes(before, home.settings, home.environment)
         say(f"To undo this: review-pipeline merge --undo {old_id} {new_id}")

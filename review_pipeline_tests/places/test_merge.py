@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from review_pipeline.actions.contact import save_contact
 from review_pipeline.actions.merging import merge_places, undo_merge
 from review_pipeline.actions.places import save_preset
 from review_pipeline.archive.merges import Merge, Merges
 from review_pipeline.archive.replays import read_history
 from review_pipeline.common.errors import UserError
+from review_pipeline.config.settings import Place
 from review_pipeline.outputs.messages.alerts import send_alerts
 from review_pipeline_tests.outputs.stories import words_of
 from review_pipeline_tests.support.fake_outscraper import make_reviews, review
@@ -240,3 +242,17 @@ def test_a_file_only_businesss_preset_goes_to_a_new_id_without_one_until_that_is
     assert (home.settings.preset_of("NEW"), [*home.settings.tracked]) == (merged, [*before.settings.tracked])
     undone = undo_merge(home, opened.archive, "Ours", "NEW").settings
     assert (undone.own_preset("Ours"), undone.own_preset("NEW")) == ("dental", own)
+
+
+@pytest.mark.parametrize("places", [[], ["NEW"], ["Ours", "NEW"]])
+@pytest.mark.parametrize("own_phone", ["", "555 0100", "555 0199"])
+def test_a_file_only_businesss_contact_details_fill_those_that_the_new_id_lacks(tmp_path, places, own_phone):
+    opened = open_home(write_home(tmp_path, []))
+    before = save_contact(opened.home, "Ours", {"phone": "555 0100", "signature": "Maria"})
+    before = save_contact(before, "NEW", {"phone": own_phone}).track([Place(place_id=each) for each in places])
+    home = merge_places(before, opened.archive, "Ours", "NEW")
+    merged = home.settings.contact_of("NEW")
+    assert (merged.phone, merged.signature) == (own_phone or "555 0100", "Maria")
+    assert ("NEW" in home.settings.tracked) == bool(places)
+    undone = undo_merge(home, opened.archive, "Ours", "NEW").settings
+    assert [*map(undone.contact_of, ("Ours", "NEW"))] == [*map(before.settings.contact_of, ("Ours", "NEW"))]

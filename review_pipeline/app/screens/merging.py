@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from starlette.responses import Response
 
 from review_pipeline.actions.finding import Finder
-from review_pipeline.actions.merging import group_warning, merge_places, undo_merge
+from review_pipeline.actions.merging import group_warning, groups_left, merge_places, undo_merge
 from review_pipeline.app.context import RequestContext
 from review_pipeline.app.forms import blaming
 from review_pipeline.app.routing import get, post
@@ -59,16 +59,13 @@ def _question(context: RequestContext, place_id: str, new_id: str) -> Response:
 def merge(context: RequestContext) -> Response:
     old_id = asked_place(context)
     new_id = context.view.directory.find(context.text("new"), may_be_new=True)
-    if group_warning(context.home.settings, context.view.directory, old_id, new_id) not in (
-        None,
-        context.text("warning"),
-    ):
+    warning = group_warning(context.home.settings, context.view.directory, old_id, new_id)
+    if warning not in (None, context.text("warning")):
         return _question(context, old_id, new_id)  # The groups have changed since the page was shown.
     with _changing(context) as home:
         after = merge_places(home, context.view.archive, old_id, new_id).settings
-    groups, now = (settings.groups_by_place.get(new_id, ()) for settings in (home.settings, after))
     flash = f"{context.view.directory.name(old_id)} is merged with its new listing."
-    if left := [name for name in groups if name not in now]:
+    if left := groups_left(home.settings, after, new_id):
         flash += f" That leaves {listed(left)}."
     flash = " ".join([flash, *paused_address_notes(home.settings, after, home.environment)])
     path = f"/settings/places/{new_id}"
