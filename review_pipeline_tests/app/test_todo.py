@@ -12,8 +12,11 @@ from review_pipeline.actions.cases import open_case, update_case
 from review_pipeline.actions.replies import Seen, dismiss_all
 from review_pipeline.actions.todo import mark_handled, reopen
 from review_pipeline.common.errors import UserError
+from review_pipeline.outputs.app_links import AppLinks
 from review_pipeline.outputs.messages.addresses import URLS_VARIABLE
 from review_pipeline.outputs.messages.alerts import send_alerts
+from review_pipeline.outputs.messages.digest import Wording
+from review_pipeline.outputs.messages.open_items import open_items, open_section
 from review_pipeline.outputs.todo import short_list, task_of
 from review_pipeline.queries.inbox import Inbox
 from review_pipeline.queries.todo import read_open
@@ -170,6 +173,22 @@ def test_a_group_is_told_only_its_own_items_and_can_change_no_other(opened, rece
     opened.clock.advance(days=9)
     (late,) = (each for each in listed(opened, "--group", "North") if each["kind"] == "health")
     assert (late["detail"][:16], "review-pipeline" in late["next_step"]) == ("The data is late", False)
+
+
+def test_a_groups_message_offers_to_mark_only_what_its_reader_may(opened):
+    def advice(group, items):
+        view = opened.view.of_group(group)
+        todo = short_list(view, items, 10)
+        wording = Wording(view.home.settings, view.directory, group, app=AppLinks("https://reviews.example.com"))
+        (section,) = open_section([*open_items(todo)], todo, wording)
+        return section.advice.partition("settled")[2]
+
+    opened.clock.advance(days=9)
+    items = read_open(opened.view.of_group("North"))
+    late, others = [item for item in items if item.health], [item for item in items if not item.health]
+    assert advice(None, items) == advice("North", others) == ", or you mark it as handled in the app."
+    assert advice("North", items).endswith("except a problem with the checks.")
+    assert advice("North", late) == "."
 
 
 def test_start_from_today_leaves_one_page_with_the_last_years_grave_review_first(opened):

@@ -65,10 +65,20 @@ def with_drafts(view: View, items: Sequence[Item], todo: ShortList) -> list[Item
 def open_section(items: Sequence[Item], todo: ShortList, wording: Wording) -> Iterator[Section]:
     if entries := [_entry(item, item.task, wording) for item in items if item.task]:
         advice = [f"Also open: {todo.others_counted}."] if todo.others else []
-        has_app = wording.app.url or not wording.group
-        sooner = "you mark it as handled in the app" if has_app else "you ask whoever sends you this to take it off"
-        advice.append(f"Each stays until a check shows that it is settled, or {sooner}.")
+        advice.append(_how_items_close(todo, wording))
         yield Section(OPEN, entries, "alarm", _MOST_SHOWN, " ".join(advice))
+
+
+def _how_items_close(todo: ShortList, wording: Wording) -> str:
+    """Says what takes an item off the list. A group's reader may mark anything but a problem with the checks."""
+    until = "Each stays until a check shows that it is settled"
+    if wording.group and not wording.app.url:
+        return f"{until}, or you ask whoever sends you this to take it off."
+    if not wording.group or not any(item.health for item in todo.items):
+        return f"{until}, or you mark it as handled in the app."
+    if all(item.health for item in todo.items):
+        return f"{until}."
+    return f"{until}. In the app you can mark any as handled, except a problem with the checks."
 
 
 def without_open(items: Sequence[Item], todo: ShortList) -> list[Item]:
