@@ -12,8 +12,15 @@ from review_pipeline.config.users import HOME_OWNER, User
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 _OUR_PATH = re.compile(r"/(?![/\\])[!-~]{0,1000}")
 # The first that a User-Agent names is right, since each browser also names those after it.
-_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "FxiOS": "Firefox", "CriOS": "Chrome", "Chrome": "Chrome"}
-_SYSTEMS = {"iPhone": "iPhone", "iPad": "iPad", "Android": "Android", "Windows": "Windows", "Mac": "Mac"}
+_BROWSERS = {
+    "Edg": "Edge",
+    "Firefox": "Firefox",
+    "FxiOS": "Firefox",
+    "CriOS": "Chrome",
+    "Chrome": "Chrome",
+    "Safari": "Safari",
+}
+_SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
 
 
 class Caller:
@@ -50,6 +57,6 @@ def path_within_app(path: str) -> str:
 
 
 def _browser(user_agent: str) -> str:
-    browser = next((name for mark, name in (_BROWSERS | {"Safari": "Safari"}).items() if mark in user_agent), None)
-    system = next((name for mark, name in (_SYSTEMS | {"Linux": "Linux"}).items() if mark in user_agent), None)
-    return f"{browser or 'A browser'} on {system}" if system else browser or "A browser"
+    browser = next((name for mark, name in _BROWSERS.items() if mark in user_agent), "A browser")
+    system = next((name for name in _SYSTEMS if name in user_agent), None)
+    return f"{browser} on {system}" if system else browser

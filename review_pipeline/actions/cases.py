@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from review_pipeline.actions.recording import recording, refuse_competitor, typed_text
-from review_pipeline.actions.shared_work import MOST_NOTE_CHARACTERS, Edit, Saved, save_text
+from review_pipeline.actions.shared_work import MOST_NOTE_CHARACTERS, REPEAT_TIME, Edit, Saved, save_text
 from review_pipeline.common.errors import FieldErrors, UserError
 from review_pipeline.derive.user_action_tables import show_at_once
 from review_pipeline.queries.cases import find_case, read_case_list
@@ -19,7 +19,6 @@ from review_pipeline.reviews.user_actions import ActionKind
 from review_pipeline.warehouse.tables import CASES
 
 MOST_NUMBER_CHARACTERS = 60
-_REPEAT_TIME = timedelta(minutes=10)
 _MOVES_FROM = {
     Stage.SENT: (Stage.OPEN,),
     Stage.APPEALED: (Stage.SENT, Stage.LOST),
@@ -67,7 +66,7 @@ def update_case(
     note, now = typed_text("note", note, MOST_NOTE_CHARACTERS), view.home.clock()
     with recording(view) as actions:
         _, case = find_case(view, name, actions)
-        recent = [step for step in case.steps if now - step.at < _REPEAT_TIME]
+        recent = [step for step in case.steps if now - step.at < REPEAT_TIME]
         facts: dict[str, Any] = {}
         if number and number != case.google_case_number:
             facts["google_case_number"] = number

@@ -64,6 +64,10 @@ class Finder:
         self.seen |= {listing.place_id: listing for listing in listings}
         return listings
 
+    def by_id(self, place_id: str) -> list[Listing]:
+        """What a search for the id finds. Nothing is bought if an earlier search has found that place."""
+        return [self.seen[place_id]] if place_id in self.seen else self.by_words(place_id, 1)
+
     def locate(self, place_id: str) -> Listing:
         """The place with its coordinates and type, from its pulls or else from a search for its id."""
         listing = self.seen.get(place_id) or self._from_pulls(place_id)

@@ -48,7 +48,7 @@ class IdleMarker:
 
 def mark_idle(home: Home, beginning: Beginning, until: datetime, warnings: Sequence[str], awaited: Path | None) -> None:
     """Writes the marker. Call it only after a round of every place in which nothing failed."""
-    made = [home.reports / "index.html", home.parquet_folder, home.data / "dagster"]
+    made = [home.report_file, home.parquet_folder, home.data / "dagster"]
     local = until.astimezone(home.settings.calendar.zone)
     until = local.replace(tzinfo=timezone(local.utcoffset() or timedelta(0)))  # Shown without reading the settings.
     files = [str(path.relative_to(home.root)) for path in made if path.exists()]

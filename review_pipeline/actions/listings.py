@@ -37,14 +37,14 @@ def track_listing(
             raise UserError(f"That page is already the listing of {owner}, and would be paid for twice.")
     before = settings.entry_of(own_id)
     home = save_places(home, [checked_place(place_id=own_id, link=link.url, always_full=always_full)])
-    said = f"Tracking {name} on {site}."
+    message = f"Tracking {name} on {site}."
     if before and before.link and not _is_same(before.link, link):
-        said += f" At the next check, its reviews take the place of those fetched from {before.link}."
+        message += f" At the next check, its reviews take the place of those fetched from {before.link}."
     archive, imported_id = open_archive(home), standalone_id(link.site, link.key)
     if pull_paths(archive, imported_id) and Merges(archive).successor(imported_id) == imported_id:
         home = merge_places(home, archive, imported_id, own_id)
-        said += " The reviews that you imported of that page are now part of it."
-    return home, said
+        message += " The reviews that you imported of that page are now part of it."
+    return home, message
 
 
 def _is_same(url: str | None, link: ListingLink) -> bool:

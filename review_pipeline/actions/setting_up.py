@@ -153,5 +153,4 @@ def _look_for(finder: Finder, words: str, near: Listing | None = None) -> list[L
     if not _is_exact(words):
         return finder.by_words(words)
     place_id = finder.identify(words, near=near)
-    found = [finder.seen[place_id]] if place_id in finder.seen else finder.by_words(place_id, 1)
-    return [each for each in found if each.place_id == place_id]
+    return [each for each in finder.by_id(place_id) if each.place_id == place_id]

@@ -13,7 +13,7 @@ from review_pipeline.reviews.groups import group_key
 from review_pipeline.reviews.user_actions import ActionKind
 
 MOST_NOTE_CHARACTERS = 4000
-_REPEAT_TIME = timedelta(minutes=10)
+REPEAT_TIME = timedelta(minutes=10)  # Within this time, the same note counts as sent twice.
 
 
 class Edit(NamedTuple):
@@ -36,11 +36,11 @@ def add_note(view: View, target: Target, text: str, groups: Collection[str] = ()
     with recording(view) as actions:
         work, now = SharedWork(view, actions), view.home.clock()
         choices = work.team.groups_to_choose(target.place_id)
-        told = [each for each in choices if each in groups] if choices else work.team.groups_to_tell(target.place_id)
-        if not work.team.may_read(told):
+        readers = [each for each in choices if each in groups] if choices else work.team.groups_to_tell(target.place_id)
+        if not work.team.may_read(readers):
             raise FieldErrors({"reader": "Tick the groups that may read it."})
-        facts = {**target.ids, "text": text, "groups": told}
-        recent = (note for note in work.thread(target).notes if now - note.at < _REPEAT_TIME)
+        facts = {**target.ids, "text": text, "groups": readers}
+        recent = (note for note in work.thread(target).notes if now - note.at < REPEAT_TIME)
         if not any((note.actor, note.facts) == (view.home.actor, facts) for note in recent):
             actions.add(target.place_id, ActionKind.NOTE, now, facts)
 

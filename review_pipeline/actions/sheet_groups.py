@@ -22,10 +22,8 @@ class SheetGroups:
     def give(self, groups: Sequence[str], column: str, row: PlaceRow) -> None:
         """Takes one cell for the row's group. Raises UserError if it is bad, or if an earlier row has another."""
         field, text = OF_GROUP[column], row.cells[column]
-        if field == "logo" and text.lower().startswith(
-            ("http://", "https://")
-        ):  # Exports of places have such a column.
-            self.has_linked_logo = True
+        if field == "logo" and text.lower().startswith(("http://", "https://")):
+            self.has_linked_logo = True  # Exports of places have such a column.
             return
         if len(groups) != 1:
             remedy = "repeat the row for each group" if groups else "fill in its group, or empty the cell"

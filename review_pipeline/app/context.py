@@ -40,7 +40,7 @@ class RequestContext:
         self.user, self.role, self.cookies = self.caller.user, self.caller.user.role, self.caller.cookies
         self.is_operator = self.may(Role.OPERATOR)
         self._asks_for_demo = self.is_operator and bool(self.cookies.get(DEMO_COOKIE))
-        self.is_demo = self._asks_for_demo and (self.site.demo_home.reports / "index.html").exists()
+        self.is_demo = self._asks_for_demo and self.site.demo_home.report_file.exists()
         home = replace(self.site.demo_home if self.is_demo else self.site.home, actor=self.user.actor)
         scope = Scope.of_user(home, self.user)
         self.view = View(home, scope, lambda home: cleanup.enter_context(self.site.borrowed_warehouse(home)))
@@ -70,6 +70,11 @@ class RequestContext:
     @property
     def home(self) -> Home:
         return self.view.home
+
+    @property
+    def home_name(self) -> str:
+        """Sent back with each form as `_home`, so that a page of the demo changes nothing in the user's own home."""
+        return "demo" if self.is_demo else "own"
 
     @property
     def is_empty(self) -> bool:

@@ -92,7 +92,7 @@ def post(
     answers: LRUCache[bytes, asyncio.Future[Response]] = LRUCache(_FORMS_REMEMBERED)
 
     def act(context: RequestContext) -> Response:
-        if context.text("_home") not in ("", "demo" if context.is_demo else "own"):
+        if context.text("_home") not in ("", context.home_name):
             raise UserError("Another tab has opened or left the demo since this page was shown. Nothing was changed.")
         try:
             return action(context)

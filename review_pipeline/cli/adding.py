@@ -74,8 +74,8 @@ def add_listings(home: Home, given: Sequence[str], business: str, *, always_full
     directory = View(home.existing(), WHOLE_HOME).directory
     place_id = directory.find(business)
     for link in links:
-        home, said = track_listing(home, directory, place_id, link, always_full=always_full)
-        say(said)
+        home, message = track_listing(home, directory, place_id, link, always_full=always_full)
+        say(message)
     return home
 
 

@@ -192,7 +192,7 @@ def seen(home: "Home", place: str, review_id: str, undo: bool) -> None:
 
 
 def _show(view: "View", name: str) -> None:
-    from review_pipeline.cli.acting import print_reviews
+    from review_pipeline.cli.review_table import print_reviews
     from review_pipeline.outputs.covers import Listing
     from review_pipeline.outputs.evidence import make_packet
     from review_pipeline.outputs.timeline import Moment, timeline

@@ -30,17 +30,17 @@ def demo(context: click.Context, folder: Path | None) -> None:
         click.echo("On Snowflake, Cortex scores the demo, for about a dollar within the budget.", err=True)
     with working_in(home) as mirror:
         # The story ends in the week in which it was first built, so building it again adds nothing.
-        told_until = home.clock()
+        story_end = home.clock()
         if built := mirror.archive.names("demo"):
-            told_until = datetime.fromtimestamp(int(built[0]), UTC)
-        mirror.archive.write_bytes(f"demo/{int(told_until.timestamp())}", b"")
+            story_end = datetime.fromtimestamp(int(built[0]), UTC)
+        mirror.archive.write_bytes(f"demo/{int(story_end.timestamp())}", b"")
         held = {place_id: len(pull_paths(mirror.archive, place_id)) for place_id in home.settings.tracked}
         calendar = home.settings.calendar
-        for pull in demo_pulls(told_until, calendar):
+        for pull in demo_pulls(story_end, calendar):
             if pull.sequence >= held[pull.place_id]:  # Another release may have worded the same pulls otherwise.
                 store_pull(mirror.archive, pull)
         record_disputes(mirror.archive)
-        record_fix(mirror.archive, calendar.week_of(told_until), calendar.zone)
+        record_fix(mirror.archive, calendar.week_of(story_end), calendar.zone)
         troubles = run_round(home, mirror)
     say(f'The demo is invented. Explore it with `review-pipeline status --home "{home.root}"`, or with ui or sql.')
     finish(home, read_status(View.whole(home, mirror)), troubles)

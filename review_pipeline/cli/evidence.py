@@ -22,7 +22,7 @@ def evidence(home: "Home", place: str, review_ids: tuple[str, ...], wants_all: b
 
     It leaves out reviews of one or two stars, and those that are in a case already.
     """
-    from review_pipeline.cli.acting import print_reviews
+    from review_pipeline.cli.review_table import print_reviews
     from review_pipeline.outputs.evidence import make_packet
     from review_pipeline.outputs.formats import counted
     from review_pipeline.queries.cases import read_case_list

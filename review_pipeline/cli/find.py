@@ -39,8 +39,7 @@ def find(home: "Home", words: Sequence[str], near: str | None, limit: int | None
                 say(budget_advice(updated, open_archive(updated)))
             return
         if is_link(query):
-            place_id = finder.identify(query)
-            listings = [finder.seen[place_id]] if place_id in finder.seen else finder.by_words(place_id, 1)
+            listings = finder.by_id(finder.identify(query))
         else:
             listings = finder.by_words(query, limit or BY_NAME_LIMIT)
         picking.show_listings(home, listings, query)

@@ -99,5 +99,5 @@ def remove(context: click.Context, home: "Home", places: Sequence[str]) -> None:
         warn([f"Its competitors are still pulled, though they are now beside no place. To stop that: {command}"])
     warn(paused_address_notes(home.settings, updated.settings, updated.environment))
     update_group_files(updated)
-    if (updated.reports / "index.html").exists():
+    if updated.report_file.exists():
         context.invoke(report, home=updated)

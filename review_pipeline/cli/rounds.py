@@ -67,8 +67,8 @@ def finish(home: Home, status: Status, troubles: Troubles, place_ids: Collection
         f"{counted_places([place.place_id for place in places])}, {counted(review_count, 'review')}: "
         f"{sum(place.scored_count for place in places):,} scored, {missing:,} missing, {removed:,} no longer shown."
     )
-    if (report := home.reports / "index.html").exists():
-        say(f"Report: {report}")
+    if home.report_file.exists():
+        say(f"Report: {home.report_file}")
     exit_on(troubles.errors)
 
 

@@ -70,7 +70,7 @@ def progress_bars() -> Iterator[None]:
     name, left = TextColumn("{task.description}"), TextColumn("{task.fields[left]}")
     columns = (name, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), left)
     bars: dict[str, TaskID] = {}
-    told: set[str] = set()
+    printed: set[str] = set()
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
 
         def show(event: str, values: Mapping[str, Any]) -> None:
@@ -82,8 +82,8 @@ def progress_bars() -> Iterator[None]:
             progress.update(bars[task], completed=values["done"], total=values["total"], left=left)
             # A log has no bars, so it gets the time left as a line.
             for line in (values.get("note"), f"{task}: {left}." if left and progress.disable else None):
-                if line and line not in told:
-                    told.add(line)
+                if line and line not in printed:
+                    printed.add(line)
                     progress.console.out(line, highlight=False)
 
         before = watcher.set(show)

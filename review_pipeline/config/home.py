@@ -110,6 +110,11 @@ class Home:
     def reports(self) -> Path:
         return self.root / "reports"
 
+    @property
+    def report_file(self) -> Path:
+        """The first page of the whole home's report. It exists once a round has run."""
+        return self.reports / "index.html"
+
     @cached_property
     def _dotenv_text(self) -> str:
         return read_settings_text(self.root / ".env")

@@ -12,6 +12,7 @@ import pandas as pd
 
 from review_pipeline.archive.mirror import Mirror, Replayed
 from review_pipeline.archive.pulls import archived_places, known_places
+from review_pipeline.archive.user_actions import USER_ACTIONS_FOLDER
 from review_pipeline.common.errors import UserError
 from review_pipeline.common.problems import Problem, find_problem, joined
 from review_pipeline.config.home import Home
@@ -105,6 +106,10 @@ class Recorder:
     def histories(self) -> Iterator[Replayed]:
         """The replayed history of each of the run's places. Ask only once `raw_pulls` is loaded."""
         return self.mirror.histories(self._loaded_ids)
+
+    def restore_user_actions(self) -> None:
+        """Brings back any user action that the archive has lost. Without it, an asset would undo what was done."""
+        self.mirror.reconcile_folders([USER_ACTIONS_FOLDER])
 
     def rename(self, directory: Directory) -> None:
         """Names the run's places from a newer directory, since Google's name is known only after a first pull."""

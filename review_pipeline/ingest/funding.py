@@ -10,7 +10,7 @@ from review_pipeline.archive.replays import GrowingReplay
 from review_pipeline.archive.shares import Purpose
 from review_pipeline.config.home import Home
 from review_pipeline.ingest.demand_forecast import forecast_demand, purpose_of, size_of
-from review_pipeline.ingest.listing_planner import smallest_useful
+from review_pipeline.ingest.listing_planner import END_MARGIN, smallest_useful
 from review_pipeline.ingest.planner import COOLDOWN, MAX_PAGE, WEEKLY_PAGE, expected_count, next_request
 from review_pipeline.ingest.rechecks import next_recheck
 from review_pipeline.reviews.history import PlaceHistory
@@ -24,7 +24,6 @@ _PATIENCE_SECONDS = 600
 _WORTHWHILE_PART = 250
 # The first page tells a place's size and rate. It is small, since a lost answer counts at its limit.
 _FIRST_PAGE = 100
-_END_MARGIN = 50  # Asked for beyond the total, to show where the list ends.
 
 
 class Funding:
@@ -87,7 +86,7 @@ class Funding:
             return replace(request, limit=min(request.limit, _FIRST_PAGE))
         if request.reason in (Reason.FIRST_LOAD, Reason.ASKED) and (total := self._reported_total()):
             left = expected_count(self._history, request) or total
-            return replace(request, limit=min(request.limit, max(left + _END_MARGIN, total // 2)))
+            return replace(request, limit=min(request.limit, max(left + END_MARGIN, total // 2)))
         return request
 
     def _reported_total(self) -> int | None:

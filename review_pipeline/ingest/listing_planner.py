@@ -16,7 +16,7 @@ _DAY_SECONDS = 86_400
 # A weekly answer always reaches back to this many known reviews, so an empty one is a failure, not a quiet week.
 _KNOWN_REPEATED = 3
 _GROWTH = 4
-_END_MARGIN = 50  # Asked for beyond the total, to show where the list ends.
+END_MARGIN = 50  # Asked for beyond the total, to show where the list ends.
 _UNKNOWN_SIZE = 1000
 _WORTHWHILE_PART = 100
 
@@ -44,7 +44,7 @@ def continue_plan(tracker: ListingTracker, plan: Plan, total: int, *, always_ful
 
 def whole_list_limit(tracker: ListingTracker, total: int) -> int:
     size = total or (tracker.ledger.live_count if tracker.progress.is_loaded else _UNKNOWN_SIZE)
-    return size + _END_MARGIN if size + _END_MARGIN > tracker.cut_count else tracker.cut_count * _GROWTH
+    return size + END_MARGIN if size + END_MARGIN > tracker.cut_count else tracker.cut_count * _GROWTH
 
 
 def smallest_useful(tracker: ListingTracker, request: Request) -> int:

@@ -34,7 +34,7 @@ def activity(context: RequestContext) -> Response:
         next_pull=calendar.next_close(home.clock()).astimezone(calendar.zone),
         price=price_check(home, archive),
         has_key=has_key(home),
-        has_report=(home.reports / "index.html").exists(),
+        has_report=home.report_file.exists(),
         fault=schedule_fault(home, archive.locks),
         log_file=log_file(home),
         health=health,
@@ -82,7 +82,7 @@ def rebuild(context: RequestContext) -> Response:
 
 def open_demo(context: RequestContext) -> Response:
     demo = context.site.demo_home
-    is_built = (demo.reports / "index.html").exists()
+    is_built = demo.report_file.exists()
     if not is_built:
         context.site.jobs.start("demo", demo, "demo", "--home", str(demo.root))
     response = context.redirect("/report" if is_built else "/activity")

@@ -74,9 +74,9 @@ def save(context: RequestContext) -> Response:
                 move_recipients(home, name, old_name)
             raise
         follow_rename(context.view, old_name, name)
-    said = " ".join(["Saved.", *preset_notes(home.settings, updated)])
+    flash = " ".join(["Saved.", *preset_notes(home.settings, updated)])
     context.refresh_tables()
-    return context.redirect("/settings/groups", said)
+    return context.redirect("/settings/groups", flash)
 
 
 def delete(context: RequestContext) -> Response:

@@ -63,7 +63,7 @@ def open_one(context: RequestContext) -> Response:
 def entry_form(context: RequestContext) -> Response:
     if not (place_id := chosen_place(context)):
         return _choose_place(context, "Enter a review that never appeared")
-    today = context.home.clock().astimezone(context.home.settings.calendar.zone).date()
+    today = context.local(context.home.clock()).date()
     name = context.view.directory.name(place_id)
     return context.page("cases/enter.html", place_id=place_id, name=name, today=today, most_bytes=MOST_SCREENSHOT_BYTES)
 

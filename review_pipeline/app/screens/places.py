@@ -33,7 +33,7 @@ from review_pipeline.queries.check_price import CheckPrice, price_new_places, ra
 from review_pipeline.queries.preset_notes import preset_notes
 from review_pipeline.queries.scope import NotFound
 from review_pipeline.reviews.groups import group_key
-from review_pipeline.reviews.sites import business_of, is_google, listing_id, listing_ids, site_name, site_of
+from review_pipeline.reviews.sites import business_of, is_google, listing_id, listing_ids
 from review_pipeline.sources.outscraper.sites import SITES
 
 _MAX_NAME_LENGTH = 200
@@ -58,7 +58,6 @@ def overview(context: RequestContext) -> Response:
         "settings/places.html",
         page=searched(context, place_ids, words),
         name_counts=Counter(map(directory.name, place_ids)),
-        site_name=_site_name,
         kinds=PRESET_LABELS,
         listings_of=partial(_listings, context),
         max_bytes=place_list.MAX_FILE_BYTES,
@@ -87,7 +86,6 @@ def entry(context: RequestContext) -> Response:
             merge for merge in Merges(context.view.archive).by_old_id.values() if business_of(merge.new_id) == place_id
         ],
         listing_ids=_listings(context, place_id),
-        site_name=_site_name,
         rates=rates_of(settings, (listing_id(site, place_id) for site in SITES)),
         kinds=_kinds(settings, place_id),
         zones=choices.zones(),
@@ -124,9 +122,9 @@ def add_listing(context: RequestContext) -> Response:
     place_id = asked_place(context)
     with blaming("link"), context.site.editing:
         link = read_link(context.text("link"))
-        _, said = track_listing(context.home.reread(), context.view.directory, place_id, link)
+        _, flash = track_listing(context.home.reread(), context.view.directory, place_id, link)
     context.refresh_tables()
-    return context.redirect(f"/settings/places/{place_id}#sites", f"{said} Nothing is bought before the next check.")
+    return context.redirect(f"/settings/places/{place_id}#sites", f"{flash} Nothing is bought before the next check.")
 
 
 def remove(context: RequestContext) -> Response:
@@ -177,10 +175,6 @@ def _new_places(context: RequestContext) -> CheckPrice:
 
 def _listings(context: RequestContext, place_id: str) -> list[str]:
     return [each for each in listing_ids(place_id) if each in context.view.directory.names]
-
-
-def _site_name(place_id: str) -> str:
-    return site_name(site_of(place_id))
 
 
 def asked_place(context: RequestContext) -> str:

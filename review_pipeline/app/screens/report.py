@@ -14,7 +14,7 @@ from review_pipeline.queries.scope import NotFound
 def first_page(context: RequestContext) -> Response:
     if context.is_empty:
         return context.redirect("/setup")
-    is_first_run = bool(context.jobs) and not (context.home.reports / "index.html").exists()
+    is_first_run = bool(context.jobs) and not context.home.report_file.exists()
     return context.redirect("/activity" if is_first_run else "/report/index.html")
 
 

@@ -271,7 +271,7 @@ def take_address(context: RequestContext) -> Response:
 def start(context: RequestContext) -> Response:
     if new_ids := track_chosen(context.view, context.text("places").split()):
         context.site.jobs.start("pull", context.home, "run", *new_ids)
-    elif not any(not job.is_over for job in context.jobs):
+    elif all(job.is_over for job in context.jobs):
         context.refresh_tables()
     return context.redirect("/activity")
 

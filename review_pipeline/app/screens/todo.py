@@ -57,9 +57,9 @@ def one_item(context: RequestContext) -> Response:
 
 def done(context: RequestContext) -> Response:
     item = mark_handled(_view(context), context.text("item"), context.text("state"))
-    said = "Marked as handled. It comes back if it changes."
+    flash = "Marked as handled. It comes back if it changes."
     return _back(
-        context, f"The older reviews are set aside. {_WHAT_STAYS}" if item.kind == "backlog" else said, item.id
+        context, f"The older reviews are set aside. {_WHAT_STAYS}" if item.kind == "backlog" else flash, item.id
     )
 
 

@@ -6,7 +6,6 @@ import dagster as dg
 
 from review_pipeline.actions.backup import back_up
 from review_pipeline.archive.replays import read_replay
-from review_pipeline.archive.user_actions import USER_ACTIONS_FOLDER
 from review_pipeline.archive.verification import check_archive
 from review_pipeline.common.errors import UserError
 from review_pipeline.defs.assets.statements import MAY_FAIL
@@ -50,7 +49,7 @@ def output_assets(layout: Layout, derived: Sequence[dg.AssetsDefinition]) -> lis
         """The reviews picked for each business's website, less those that have since vanished or been edited."""
         from review_pipeline.outputs.showcase.files import write_showcases
 
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or an unpick would be undone.
+        run.restore_user_actions()
         count = write_showcases(View.whole(run.home, run.mirror))
         yield run.done(f"Wrote the picked reviews of {count:,} places.", places=count)
 

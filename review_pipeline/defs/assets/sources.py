@@ -17,12 +17,7 @@ def source_assets(layout: Layout) -> list[dg.AssetSpec]:
         for name, kind, path, description in (
             ("outscraper", "api", None, "Google's reviews as they are today, paid for by the review."),
             ("imported_files", "file", None, "Exports and other files, archived by `review-pipeline import`."),
-            (
-                "user_actions",
-                "file",
-                None,
-                "What people did, such as dismissing a review or opening a case.",
-            ),
+            ("user_actions", "file", None, "What people did, such as dismissing a review or opening a case."),
             ("place_list", "toml", home.settings_file, "The tracked places, with your names for them."),
             ("keyword_list", "csv", home.keywords_file, "The keywords to look for."),
             ("aspect_list", "csv", home.aspects_file, "The topics that opinions are sorted into."),

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from review_pipeline.archive.user_actions import USER_ACTIONS_FOLDER, UserActions
+from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, Recorder, recorded
 from review_pipeline.warehouse import tables
@@ -23,7 +23,7 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     def theme_mentions(run: Recorder) -> Events:
         from review_pipeline.derive import theme_tables
 
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or corrections would be undone.
+        run.restore_user_actions()
         yield from run.store(theme_tables.theme_mentions(run.home, run.mirror, run.reader), **run.scorer_note)
 
     @dg.asset(
@@ -44,7 +44,7 @@ def statement_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     def fixes(run: Recorder) -> Events:
         from review_pipeline.derive import fix_table
 
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or the table would be emptied.
+        run.restore_user_actions()
         yield from run.store(fix_table.fixes(run.home, run.warehouse, UserActions(run.mirror.archive)))
 
     @dg.asset(

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from review_pipeline.archive.user_actions import USER_ACTIONS_FOLDER, UserActions
+from review_pipeline.archive.user_actions import UserActions
 from review_pipeline.common.errors import ScorerUnavailable
 from review_pipeline.defs.layout import Layout
 from review_pipeline.defs.recorder import Events, Recorder, recorded
@@ -20,7 +20,7 @@ def triage_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     )
     @recorded
     def alarms(run: Recorder) -> Events:
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])
+        run.restore_user_actions()
         yield from run.store(alarm_table.alarms(run.home, run.warehouse, run.reader, UserActions(run.mirror.archive)))
 
     @dg.asset(
@@ -28,14 +28,14 @@ def triage_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     )
     @recorded
     def review_triage(run: Recorder) -> Events:
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or dismissals would be undone.
+        run.restore_user_actions()
         yield from run.store(triage_table.review_triage(run.home, run.mirror, run.reader))
 
     @dg.asset(**layout.plain("onnx"), deps=layout.keys("reviews_local", "user_actions"))
     @recorded
     def reply_checks(run: Recorder) -> Events:
         """Where reviewers are patients, whether each of your replies says too much, for the privacy list."""
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])
+        run.restore_user_actions()
         found = reply_table.reply_checks(run.home, run.mirror, run.reader)
         run.warehouse.replace(*found.writes())  # The IO manager holds only the public tables.
         if found.errors:
@@ -45,7 +45,7 @@ def triage_assets(layout: Layout) -> list[dg.AssetsDefinition]:
     @dg.asset(**layout.table(tables.CASES, "python"), deps=layout.keys("review_status", "user_actions"))
     @recorded
     def cases(run: Recorder) -> Events:
-        run.mirror.reconcile_folders([USER_ACTIONS_FOLDER])  # Restores lost actions, or the table would be emptied.
+        run.restore_user_actions()
         rows = case_rows(read_cases(run.mirror.archive))
         yield from run.output(rows, tables.CASES, rows)
 

@@ -65,7 +65,7 @@ def build_report(
                 failures.append(failure)
         if failures:
             raise failures[0]
-    return home.reports / "index.html"
+    return home.report_file
 
 
 def build_month(view: View, health: Mapping[str, Health], month: Month, *, place_ids: Sequence[str] = ()) -> Path:
