@@ -33,17 +33,26 @@ class LanguageModel:
 
     @property
     def recipient(self) -> str:
-        return self.endpoint.host if self.endpoint else "Cortex in your Snowflake account"
+        if not self.endpoint:
+            return "Cortex in your Snowflake account"
+        return f"Ollama’s cloud, through {self.endpoint.host}" if self._is_ollama_cloud else self.endpoint.host
 
     @property
     def is_free(self) -> bool:
         """Whether a call surely costs nothing. A local server that takes a key may be a gateway to a paid one."""
-        return bool(self.endpoint and self.endpoint.is_local and not self.endpoint.secrets)
+        return bool(
+            self.endpoint and self.endpoint.is_local and not self.endpoint.secrets and not self._is_ollama_cloud
+        )
 
     @property
     def least_role(self) -> Role:
         """Who may call it. Only an operator spends."""
         return Role.MANAGER if self.is_free else Role.OPERATOR
+
+    @property
+    def _is_ollama_cloud(self) -> bool:
+        """Whether the name is one that a local Ollama passes on to ollama.com, which bills its account."""
+        return self.name.lower().endswith((":cloud", "-cloud"))
 
 
 def chosen_model(home: Home) -> LanguageModel | None:

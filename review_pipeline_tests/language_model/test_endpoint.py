@@ -83,6 +83,12 @@ def test_a_manager_may_call_only_a_model_on_the_own_network_that_takes_no_key():
     assert {role(*each) for each in paid} | {LanguageModel("tiny", None).least_role} == {Role.OPERATOR}
 
 
+@pytest.mark.parametrize("name", ["gpt-oss:120b-cloud", "gemma4:cloud"])
+def test_a_model_that_a_local_ollama_passes_on_to_its_cloud_is_neither_called_local_nor_free(name):
+    model = LanguageModel(name, parse_endpoint("http://localhost:11434/v1", ""))
+    assert (model.recipient, model.least_role) == ("Ollama’s cloud, through localhost:11434", Role.OPERATOR)
+
+
 @pytest.mark.parametrize(
     "url",
     [
