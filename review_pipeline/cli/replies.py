@@ -13,6 +13,7 @@ from review_pipeline.reviews.sites import site_of
 if TYPE_CHECKING:
     from review_pipeline.config.home import Home
     from review_pipeline.queries.inbox import Inbox
+    from review_pipeline.queries.view import View
 
 _QUOTED_CHARACTERS = 70
 
@@ -33,7 +34,7 @@ def list_(home: "Home", place: str | None, dismissed: bool, limit: int) -> None:
 
     from review_pipeline.outputs.formats import counted
 
-    inbox = _read(home, place)
+    inbox = _inbox_of(open_view(home), place)
     reviews = inbox.dismissed if dismissed else inbox.waiting
     if reviews:
         print_table(
@@ -124,7 +125,7 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
     from review_pipeline.outputs.formats import counted
     from review_pipeline.text.replies.privacy import CAVEAT, is_private
 
-    directory = open_view(home).directory
+    directory = (view := open_view(home)).directory
     if not any(map(is_private, [home.settings.preset_of(directory.find(place))] if place else directory.own_presets)):
         raise UserError(
             "The privacy check is for patients. A place has it with `add PLACE --preset dental` or medical."
@@ -132,9 +133,8 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
     if cleared and not place:
         raise click.UsageError("--clear needs PLACE.")
     if cleared and place:
-        view = open_view(home)
-        clear_reply(view, view.directory.find(place), cleared, is_cleared=not undo)
-    inbox = _read(home, place)
+        clear_reply(view, directory.find(place), cleared, is_cleared=not undo)
+    inbox = _inbox_of(view, place)
     listed = inbox.exposed[:]
     if listed:
         print_table(
@@ -157,11 +157,11 @@ def public(home: "Home", place: str | None, cleared: str | None, undo: bool) -> 
         warn([f"In {unread}, only telltale words were looked for. {mend} to have the built-in model read them too."])
 
 
-def _read(home: "Home", place: str | None) -> "Inbox":
+def _inbox_of(view: "View", place: str | None) -> "Inbox":
     from review_pipeline.actions.recording import refuse_competitor
     from review_pipeline.queries.inbox import Inbox
 
-    view, site = open_view(home), ""
+    site = ""
     if place:
         refuse_competitor(view, place_id := view.directory.find(place))
         business_id = view.directory.business_of(place_id)

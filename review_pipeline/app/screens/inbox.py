@@ -75,10 +75,10 @@ def set_aside(context: RequestContext) -> Response:
     earlier = context.work.dismissal(first)
     if earlier and earlier.actor != context.home.actor and not others and context.work.team.is_shared:
         return context.redirect(back, f"Someone was there before you. {context.work.set_aside(earlier)}")
-    said = f"You replied to {which}." if is_replied else f"Dismissed {which}."
+    flash = f"You replied to {which}." if is_replied else f"Dismissed {which}."
     undo = {"ticked": "\n".join(lines), "back": back, "undo": "1"}
     return context.redirect(
-        back, f"{said} {'Each' if others else 'It'} comes back if it is edited.", ("/inbox/dismiss", undo)
+        back, f"{flash} {'Each' if others else 'It'} comes back if it is edited.", ("/inbox/dismiss", undo)
     )
 
 
