@@ -3,6 +3,7 @@
 import gzip
 import logging
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -23,7 +24,10 @@ def server():
 
 
 def ask(url, key=KEY, seconds=30):
-    return ask_endpoint(parse_endpoint(url, key), "tiny", translation_prompt("Gut.", "en"), seconds)
+    """From a thread, as the app does. Once a test has used the browser, the main one runs Playwright's loop."""
+    endpoint, prompt = parse_endpoint(url, key), translation_prompt("Gut.", "en")
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(ask_endpoint, endpoint, "tiny", prompt, seconds).result()
 
 
 def test_only_our_own_address_and_key_are_used_and_none_is_logged(server, monkeypatch, caplog):
