@@ -20,7 +20,7 @@ T = TypeVar("T")
 Config = dict[str, str | bool | int | float | list[str]]
 _CONFIG: Config = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 # A group of rows is compressed in memory, whole. By default, one would hold every pull of fifty places.
-_SMALL_GROUPS = "ROW_GROUP_SIZE 2048"
+SMALL_GROUPS = "ROW_GROUP_SIZE 2048"
 _PATIENCE_SECONDS = 5  # With a program that does not use our lock.
 _POLL_SECONDS, _PAUSE_SECONDS, _IDLE_SECONDS = 0.02, 0.1, 2
 # How long a busy process keeps the file from one that waits, since handing it over costs more than most statements do.
@@ -109,7 +109,7 @@ class ConnectionLock:
         if not self._lock.is_locked:
             self._acquire()
             make_log_folders(self._path)
-            _patiently(self._engine.execute, f"ATTACH {sql_text(str(self._path))} AS reviews ({_SMALL_GROUPS})")
+            _patiently(self._engine.execute, f"ATTACH {sql_text(str(self._path))} AS reviews ({SMALL_GROUPS})")
             self._attached_at = time.monotonic()
         return self._engine
 
