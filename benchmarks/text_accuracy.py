@@ -2,8 +2,8 @@
 
 python -m benchmarks.text_accuracy [reviews] [aspects] [languages] [own_topics] [names] [speed] [baselines]
 
-Needs scikit-learn, vaderSentiment, transformers and torch, and the labelled files that scripts/training_data/README.md
-lists, in the folder that LABELLED_FOLDER names.
+Needs the extra `train`, and the labelled files that scripts/training_data/README.md lists,
+in the folder that LABELLED_FOLDER names.
 
 Positive or negative goes by the score's sign, and 0 counts as wrong, which puts VADER below 50. In three classes,
 `mixed` and `neutral` stand for three stars, which only 21 of the English reviews have. The clause models were trained
@@ -11,6 +11,8 @@ on part of those reviews; only the head that reads doubtful ones whole is cross-
 
 For aspects, each sentence is read as a review. Polarity is of the aspects found, and `neutral` or `mixed` counts as
 wrong. Many of the hotel sentences without a label do speak of an aspect, so the truth lies between the two figures.
+The targets are 95 for English and 88 for other languages, 72 for macro-F1, and an aspect F1 of 85 on SemEval, 80 on
+M-ABSA's English and 65 on hotels. Polarity's is 92 on SemEval and 90 elsewhere.
 """
 
 import os

@@ -29,7 +29,9 @@ class Beginning:
 
         archive, at, inputs = open_archive(home), home.clock(), _inputs(home)
         if not (root := archive.local_root):
-            return cls(at, inputs, {})  # Asking a store would cost more than all else, so writers clear the marker.
+            # Asking a store would cost more than all else, so writers clear the marker. What another machine adds
+            # therefore waits for the next round.
+            return cls(at, inputs, {})
         of_places = (f"places/{place_id}/{name}" for place_id in archive.names("places") for name in _OF_A_PLACE)
         start = root.relative_to(home.root) if root.is_relative_to(home.root) else root
         return cls(at, inputs, _change_times(home, (f"{start}/{each}" for each in (*_OF_ALL_PLACES, *of_places))))

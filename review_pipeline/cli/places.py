@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 @click.option("--name", help="What to call the place. Default: Google's name for it.")
 @click.option("--competitor/--own", default=None, help="Whose place it is. Default: your own.")
 @click.option("--competitor-of", metavar="PLACE", multiple=True, help="Show it only beside this place. Repeatable.")
-@click.option("--not-competitor-of", metavar="PLACE", multiple=True, help="Undo --competitor-of.")
+@click.option(
+    "--not-competitor-of",
+    metavar="PLACE",
+    multiple=True,
+    help="Undo --competitor-of. With none left, it is shown beside all your places.",
+)
 @click.option("--listing-of", metavar="PLACE", help="With a Yelp, Tripadvisor or Trustpilot link: whose page it is.")
 @click.option("--group", "groups", metavar="NAME", multiple=True, help="Put it in a group. Repeatable.")
 @click.option("--leave-group", "left_groups", metavar="NAME", multiple=True, help="Take it out of a group.")

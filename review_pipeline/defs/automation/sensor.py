@@ -44,7 +44,7 @@ _PAUSES = [timedelta(0), timedelta(minutes=10), timedelta(hours=1), timedelta(ho
 _SCHEDULES_TURN = timedelta(minutes=15)  # How long after the close the sensor leaves buying to the schedule.
 _ASK_AGAIN = timedelta(hours=1)  # The wait after a purchase that changed no file, as with the hourly timer.
 _OF_RUNS = {"reviews_recorder", "reviews_outscraper"}
-_TIME_TO_EDIT = timedelta(minutes=10)
+_TIME_TO_EDIT = timedelta(minutes=10)  # Broken settings are told only once the file has been left alone this long.
 # How many places' files an idle tick lists. On an object store, each costs three requests.
 _LISTED_IN_A_FOLDER, _LISTED_IN_A_STORE = 25, 2
 

@@ -31,6 +31,7 @@ _QUESTION = "review_questions_"
 # The readers of files write this in place of a time that they were not given.
 DAY_FIELD = "review_day_in_any_zone"
 LOCAL_TIME_FIELD = "review_time_in_any_zone"  # Beside that day. It only tells namesakes apart.
+# The second of each pair serves where the epoch is blank, or a spreadsheet has rounded it.
 _REVIEW_TIME = "review_timestamp", "review_datetime_utc"
 _REPLY_TIME = "owner_answer_timestamp", "owner_answer_timestamp_datetime_utc"
 _KNOWN = frozenset(
