@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 import threading
 import time
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from review_pipeline_tests.support.browser import App
 from review_pipeline_tests.support.daemon import is_alive, wait_for
 from review_pipeline_tests.support.fake_outscraper import FakeOutscraper
 from review_pipeline_tests.support.homes import cli, open_home, query, write_home
+from review_pipeline_tests.support.manual import example
 from review_pipeline_tests.support.receiver import listening
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="Needs process groups.")
@@ -145,6 +147,8 @@ def test_a_script_gets_in_with_the_secret_and_no_port_but_the_two_is_open(ui):
     client = DagsterGraphQLClient("127.0.0.1", ui.port, headers=ui.headers)
     (run,) = ui.instance.get_runs(limit=1)
     assert client.get_run_status(run.run_id)
+    curl = example("sh", "/graphql").replace(":3000", f":{ui.port}")
+    assert json.loads(subprocess.check_output(["sh", "-ec", curl], cwd=ui.home))["data"]["version"]
     for path in ("/", "/server_info", "/graphql", f"/download_debug/{run.run_id}", "/favicon.ico"):
         assert requests.get(ui.url + path).status_code == 403
         assert requests.get(ui.url + path, headers=ui.headers | {"Host": "other.example"}).status_code == 403
