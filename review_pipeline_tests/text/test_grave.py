@@ -61,6 +61,7 @@ def test_meaning_finds_what_words_miss_and_a_lost_model_leaves_the_words(tmp_pat
         "My son is autistic and dentist visits used to be impossible.",
         "My emergency was seen at once.",
         "The receptionist was rude and hung up on me.",
+        "I was very upset at this place.",
     ]
     texts = [*grave, *harmless, "I will sue."]
     reviews = [SeenReview(text, datetime.min, 2, datetime.min, review_text=text) for text in texts]
