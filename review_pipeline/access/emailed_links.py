@@ -30,7 +30,7 @@ class LinkMailer:
     def problem(self) -> str | None:
         """Why people cannot get a link by email, for the operator."""
         if not self._account():
-            return "Nobody can get a new link by email until the whole home’s messages go to an email address."
+            return "Nobody can get a new link by email until the messages about every place go to an email address."
         return self._failure
 
     def send(self, address: str, leads_to: str) -> None:

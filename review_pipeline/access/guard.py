@@ -120,7 +120,7 @@ class _Guard:
         if is_open or (caller.user and caller.user.role >= self.role):
             return None
         if caller.user:
-            return PlainTextResponse("This is open only to an owner of the whole home.", 403)
+            return PlainTextResponse("This is open only to an owner of every place.", 403)
         if caller.is_local and not (self.public_routes and self.accounts.users.exist()):
             return sign_in_page("home link")
         return sign_in_page("signed out", next=_address(connection) if only_reads else "/", is_local=caller.is_local)

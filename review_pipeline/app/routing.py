@@ -40,7 +40,7 @@ _TRY_LATER = "Try again later, or tell whoever runs this app."
 _WHO_MAY = {
     Role.MANAGER: "a manager or an owner",
     Role.OWNER: "an owner",
-    Role.OPERATOR: "an owner of the whole home",
+    Role.OPERATOR: "an owner of every place",
 }
 
 

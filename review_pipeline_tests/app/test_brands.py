@@ -227,7 +227,7 @@ def test_the_agencys_page_agrees_with_the_lists_and_the_budget(story):
     spent = f"${story.opened.budget.spent_usd():.2f}"
     with served(story.folder, Clock()) as app:
         rows = rows_on(app)
-        assert (list(rows), rows["The"].td.get_text()) == (["Acme", "Zebra", "Places", "The"], spent)
+        assert (list(rows), rows["Total"].td.get_text()) == (["Acme", "Zebra", "Places", "Total"], spent)
         assert spent != "$0.00"
         link = rows["Acme"].select_one(".open-cell a")
         assert link.get_text() == "4 items"
@@ -241,5 +241,5 @@ def test_the_agencys_page_agrees_with_the_lists_and_the_budget(story):
     (later := Clock()).advance(days=31)
     with served(story.folder, later) as app:
         rows = rows_on(app)
-        assert [cell.get_text() for cell in rows["The"].select("td")[:2]] == ["$0.00", spent]
+        assert [cell.get_text() for cell in rows["Total"].select("td")[:2]] == ["$0.00", spent]
         assert "3 to check" in rows["Acme"].get_text()
