@@ -56,7 +56,7 @@ def draft_prompt(
     data = {"business": business.name, **contact, "past_replies": past_replies, "stars": subject.stars}
     line, name = _line(data | {"review": text[:_REVIEW_CHARACTERS]}), languages()[language].name
     instructions = _DRAFT.format(language=name) + _PRIVATE * is_private + _SERIOUS * (subject.tone == "serious")
-    reminder = f"As the business, write a short reply to this customer in {name}."
+    reminder = f"As the business, reply to this review in two or three sentences of {name}. It is not a letter."
     return Prompt(instructions, line, reminder, _DRAFT_TOKENS, _DRAFT_CHARACTERS)
 
 
