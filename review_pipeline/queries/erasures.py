@@ -52,7 +52,7 @@ def erasure_note(home: Home, archive: Archive) -> str | None:
 
 
 def unfinished(lacking: Sequence[Step]) -> str:
-    when = "once its drive is there" if list(lacking) == [Step.BACKUP] else "or says what stands in the way"
+    when = "if its drive is plugged in" if list(lacking) == [Step.BACKUP] else "or says what stands in the way"
     return (
         f"The erasure of a reviewer is unfinished: they may still be in {', '.join(lacking)}. "
         f"The next run completes it, {when}."
