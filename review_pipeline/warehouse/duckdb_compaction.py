@@ -23,4 +23,4 @@ def compact(connection: duckdb.DuckDBPyConnection, path: Path) -> None:
     fresh.replace(real)
     for spilled in Path(f"{path}.tmp").glob("*"):
         spilled.unlink(missing_ok=True)
-    connection.execute(f"ATTACH {sql_text(str(path))} AS reviews ({SMALL_GROUPS})")
+    connection.execute(f"ATTACH {sql_text(str(path))} AS reviews ({SMALL_GROUPS}); USE reviews")

@@ -44,7 +44,8 @@ class ConnectionLock:
         self._lock = FileLock(f"{path}.lock", thread_local=False, poll_interval=_POLL_SECONDS)
         self._queue = FileLock(f"{path}.queue", thread_local=False, poll_interval=_POLL_SECONDS)  # Held while waiting.
         self._engine: duckdb.DuckDBPyConnection | None = None
-        self._attached_at = self._used_at = 0.0
+        self._connection: duckdb.DuckDBPyConnection | None = None  # Kept for as long as the file is attached.
+        self._attached_at = self._used_at = self._asked_at = 0.0
         self._stays: list[int] = []  # The thread of each open `staying` block.
         self._stays_mutex, self._all_left = Lock(), Event()
 
@@ -54,8 +55,8 @@ class ConnectionLock:
             try:
                 if self._lock.is_locked and self._is_turn_over() and self._is_awaited():
                     self._detach()
-                with self._attached().cursor() as connection:
-                    yield connection.execute("USE reviews")
+                self._connection = self._connection or self._attached().cursor().execute("USE reviews")
+                yield self._connection
                 self._used_at = time.monotonic()
                 if not self._stays:
                     self._detach()
@@ -99,6 +100,7 @@ class ConnectionLock:
         with self._mutex:
             engine, self._engine = self._engine, None
             try:
+                self._disconnect()
                 if engine:
                     engine.close()
             finally:
@@ -124,6 +126,10 @@ class ConnectionLock:
             self._lock.release(force=True)
 
     def _is_awaited(self) -> bool:
+        """Asks no more often than one who waits tries the lock, since asking costs as much as a small statement."""
+        if time.monotonic() - self._asked_at < _POLL_SECONDS:
+            return False
+        self._asked_at = time.monotonic()
         with suppress(Timeout), self._queue.acquire(blocking=False):
             return False
         return True
@@ -139,7 +145,13 @@ class ConnectionLock:
                 if self._lock.is_locked and (idle > _IDLE_SECONDS or (idle > _PAUSE_SECONDS and self._is_awaited())):
                     self._leave()
 
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
     def _detach(self) -> None:
+        self._disconnect()
         if self._engine and self._lock.is_locked:
             self._engine.execute("DETACH reviews")
             self._release()

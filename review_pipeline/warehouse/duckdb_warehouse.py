@@ -33,7 +33,8 @@ _CATALOG = """
 SELECT lower(table_name), comment, NULL, lower(column_name), data_type FROM duckdb_tables()
 JOIN (SELECT table_oid, column_name, data_type FROM duckdb_columns() WHERE NOT internal) USING (table_oid)
 WHERE schema_name = 'main' UNION ALL
-SELECT lower(view_name), comment, sql, '', '' FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"""
+SELECT lower(view_name), comment, sql, '', '' FROM duckdb_views()
+WHERE schema_name = 'main' AND NOT internal AND NOT temporary"""
 
 
 class DuckDBWarehouse(Warehouse):
@@ -99,6 +100,7 @@ class DuckDBWarehouse(Warehouse):
                 connection.register("incoming", write.table.arrow(write.rows))
                 connection.execute(f"INSERT INTO {write.table.name} BY NAME FROM incoming")
             connection.commit()
+            connection.unregister("incoming")
 
     def insert_missing(self, table: Table, rows: pd.DataFrame) -> None:
         if rows.empty:
@@ -111,6 +113,7 @@ class DuckDBWarehouse(Warehouse):
                 f"INSERT INTO {table.name} BY NAME "
                 f"SELECT incoming.* FROM incoming ANTI JOIN {table.name} USING ({_listed(table.key)})"
             )
+            connection.unregister("incoming")
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> pd.DataFrame:
         if not self.path.exists():
