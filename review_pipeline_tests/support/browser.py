@@ -9,7 +9,7 @@ from functools import cached_property
 
 import pytest
 import requests
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import sync_playwright
 
 from review_pipeline.actions.new_home import prepare_home
@@ -23,6 +23,10 @@ QUIET = ("gpu", "quic", "background-networking", "component-update", "sync")
 # The first is the same engine without the browser's own windows and services, which cost more than our pages do.
 _PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 _REFUSED_FORM = re.compile(r"Failed to load resource.* 4\d\d")
+# Only the findings leave the page, since handing over axe's whole result takes half as long as the audit.
+_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"], preload: false})).violations
+  .filter((each) => ["serious", "critical"].includes(each.impact))
+  .flatMap((each) => each.nodes.slice(0, 3).map((node) => [each.id, node.html.slice(0, 150)]))"""
 
 
 @contextmanager
@@ -110,9 +114,9 @@ def tab(browser, app, path=None, width=DESKTOP):
 
 def audit(page):
     """Nothing serious for axe-core, and nothing wider than the screen."""
-    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-    serious = [each for each in found if each["impact"] in ("serious", "critical")]
-    assert not serious, (page.url, [(each["id"], node["html"][:150]) for each in serious for node in each["nodes"][:3]])
+    page.evaluate(AXE_SCRIPT)
+    serious = page.evaluate(_SERIOUS)
+    assert not serious, (page.url, serious)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), f"{page.url} scrolls sideways"
 
 
