@@ -31,6 +31,9 @@ _SLOW_FILES = (
 _QUICK_FOLDERS = ("archive", "reviews", "text")
 # These are about what Dagster stores and shows.
 _WITH_ALL_OF_DAGSTER = ("test_internals.py", "test_storages.py", "test_pruning.py", "test_lineage.py")
+# These files and folders read, search or prune the descriptions of jobs that Dagster stores with each run.
+_WITH_JOB_SNAPSHOTS = {"erasure", "test_s3_erasure.py", "test_extending.py", "test_graph.py", "test_faults.py"}
+_FORKING = ("test_guide_in_browser.py", "test_faults.py", "test_whole_home.py")
 # These are about what is done with the tables, and not about the runs that fill them.
 _OF_READERS = ("app", "cases", "outputs", "replies", "sources")
 SHARED = Path(__file__).parents[2] / "shared"
@@ -67,10 +70,14 @@ def quick_runs(request):
         yield
         return
     from review_pipeline_tests.support.homes import without_scores
-    from review_pipeline_tests.support.quick_dagster import quick_dagster
+    from review_pipeline_tests.support.quick_dagster import quick_dagster, without_job_snapshots
 
     is_about_readers = request.path.parent.name in _OF_READERS
-    with quick_dagster(), without_scores() if is_about_readers else nullcontext():
+    with (
+        quick_dagster(),
+        without_scores() if is_about_readers else nullcontext(),
+        nullcontext() if _WITH_JOB_SNAPSHOTS & {*request.path.parts[-2:]} else without_job_snapshots(),
+    ):
         yield
 
 
@@ -142,5 +149,7 @@ def pytest_collection_modifyitems(items):
     # A file stays with one worker. So do all that use Snowflake, whose libraries and stand-in take ten seconds to warm.
     on_snowflake = {item.path for item in items if {"snowflake", "site"} & set(item.fixturenames)}
     for item in items:
-        group = "snowflake" if item.path in on_snowflake else f"{item.path.parent.name}/{item.path.stem}"
+        # Those that fork share a worker too, and so the process that they fork from.
+        group = "forks" if item.path.name in _FORKING else f"{item.path.parent.name}/{item.path.stem}"
+        group = "snowflake" if item.path in on_snowflake else group
         item.add_marker(pytest.mark.xdist_group(group))

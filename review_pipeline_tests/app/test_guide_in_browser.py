@@ -1,5 +1,6 @@
 """From an empty home to a report, in Chromium, with the real commands behind it and the stand-in for Outscraper."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
@@ -11,6 +12,7 @@ from review_pipeline_tests.app.filling import errors, form_in
 from review_pipeline_tests.support.browser import DESKTOP, PHONE, audit, served, tab, tab_to
 from review_pipeline_tests.support.daemon import wait_for
 from review_pipeline_tests.support.fake_outscraper import API_KEY
+from review_pipeline_tests.support.forks import ForkedJob
 from review_pipeline_tests.support.homes import query, write_home
 from review_pipeline_tests.support.receiver import listening
 
@@ -68,6 +70,13 @@ def town(tmp_path, outscraper):
     (tmp_path / ".env").write_text(f"OUTSCRAPER_API_URL={outscraper.url}\n")
     outscraper.add_listing("Maple Leaf Dental", km_north=3)
     return [outscraper.add_listing(name, reviews=12)["place_id"] for name in ("Maple Street Dental", "Elm Dental")]
+
+
+@pytest.fixture
+def forked_jobs(monkeypatch):
+    """A fork spares each job its start. The test by keyboard starts them as the app does."""
+    if os.name != "nt":
+        monkeypatch.setattr("review_pipeline.app.jobs.start_child", ForkedJob)
 
 
 def go_through_the_guide(user, receiver):
@@ -161,6 +170,7 @@ def test_by_keyboard_from_an_empty_home_through_a_restart_and_a_rebuild(browser,
     assert outscraper.billed == dict.fromkeys(town, 12)
 
 
+@pytest.mark.usefixtures("forked_jobs")
 def test_on_a_phone_a_double_click_starts_one_pull_and_its_failure_is_told(browser, tmp_path, outscraper, town):
     outscraper.broken_places[town[1]] = (402, {"error": True})
     with listening() as receiver, served(tmp_path) as app, tab(browser, app, width=PHONE) as page:
@@ -185,6 +195,7 @@ def test_on_a_phone_a_double_click_starts_one_pull_and_its_failure_is_told(brows
     assert outscraper.billed == {town[0]: 12}
 
 
+@pytest.mark.usefixtures("forked_jobs")
 def test_without_a_key_a_file_becomes_a_report_and_the_demo_stays_apart(browser, tmp_path):
     rows = "".join(f"{date.today() - timedelta(days=day)},5,Lovely soup number {day}\n" for day in (3, 4, 5))
     sheet = {"name": "ours.csv", "mimeType": "text/csv", "buffer": f"date,stars,text\n{rows}".encode()}

@@ -5,6 +5,7 @@ Dagster stores and shows, go without this.
 """
 
 from contextlib import contextmanager
+from functools import cache
 from unittest import mock
 
 import dagster as dg
@@ -36,6 +37,22 @@ def quick_dagster():
         mock.patch("review_pipeline.local.rounds.build_definitions", kept_definitions),
     ):
         yield
+
+
+def without_job_snapshots():
+    """Meanwhile a run is stored with the description of an empty job. Dagster's pages draw the graph from it."""
+    index = _empty_job_index()
+    return mock.patch.multiple(
+        dg.JobDefinition,
+        get_job_snapshot=lambda job: index.job_snapshot,
+        get_job_snapshot_id=lambda job: index.job_snapshot_id,
+        get_parent_job_snapshot=lambda job: None,
+    )
+
+
+@cache
+def _empty_job_index():
+    return dg.GraphDefinition(name="empty").to_job(executor_def=dg.in_process_executor).get_job_index()
 
 
 def _is_worth_storing(instance, entry):
