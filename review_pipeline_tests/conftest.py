@@ -16,8 +16,6 @@ keep_folders_in_memory()
 os.environ["REVIEW_PIPELINE_HOME"] = str(Path.home() / "no home")
 # The test processes fill the cores, so more threads in NumPy, Arrow and DuckDB (which reads the second) only spin.
 os.environ.update(OMP_NUM_THREADS="1", SLURM_CPUS_ON_NODE="1")
-# The workers then reuse more of the small blocks that DuckDB and Arrow free, which saves about 4% of their time.
-os.environ["GLIBC_TUNABLES"] = "glibc.malloc.tcache_count=1000"
 gc.set_threshold(100_000)  # The libraries hold millions of objects, and each full collection walks them all.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None, suppress_health_check=list(HealthCheck)
