@@ -37,6 +37,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.replay_speed
 	$(BIN)/python -m benchmarks.search_speed
 	$(BIN)/python -m benchmarks.app_speed
+	$(BIN)/python -m benchmarks.team_load
 	$(BIN)/python -m benchmarks.alarm_simulation
 	$(BIN)/python -m benchmarks.watch_simulation
 	$(BIN)/python -m benchmarks.removal_simulation
@@ -48,6 +49,7 @@ faults: .venv/installed-dev
 	$(BIN)/python -m benchmarks.kill_points
 	$(BIN)/python -m benchmarks.any_order
 	$(BIN)/python -m benchmarks.ui_faults
+	$(BIN)/python -m benchmarks.erasure_on_snowflake
 
 # An environment of its own for the tests of examples/dbt, which skip without it.
 dbt: .venv/installed-dev
