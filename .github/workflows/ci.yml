@@ -16,7 +16,7 @@ jobs:
         python: ["3.11", "3.14"]
     steps:
       - uses: actions/checkout@v4
-      - run: bash .ci/run
+      - run: PYTHON=python${{ matrix.python }} bash .ci/run
   # The pins must have wheels for each system and Python that the README claims.
   wheels:
     runs-on: ubuntu-latest
