@@ -52,7 +52,8 @@ class Cache:
         return False
 
     def put(self, name: str, inputs: object, value: object) -> None:
-        content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+        _EnumsByValue(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(value)
+        content = buffer.getvalue()
         header = b" ".join((code_digest(), _digest(name, inputs), _checksum(content)))
         with suppress(OSError), replacing(self._path(name), is_durable=False) as file:
             file.write(header + b"\n" + content)
@@ -82,6 +83,13 @@ def code_digest() -> bytes:
         if path.suffix != ".pyc" and path.is_file():
             digest.update(path.read_bytes())
     return digest.hexdigest()[:32].encode()
+
+
+class _EnumsByValue(pickle.Pickler):
+    """Stores an enum as its class and value. Debian 12's Python 3.11.2 would name functions, which `get` refuses."""
+
+    def reducer_override(self, value: object) -> Any:
+        return (type(value), (value.value,)) if isinstance(value, Enum) else NotImplemented
 
 
 class _DataOnly(pickle.Unpickler):
