@@ -13,6 +13,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 
 from review_pipeline.archive.store import ERASURES_FOLDER, Archive, Record
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.reviews.erasure.tombstones import Tombstone, Tombstones
 
 ERASED_FORMAT = 4  # An earlier release would let the reviewer back in.
@@ -94,4 +95,4 @@ class Progress:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]
+    return short_hash(value, 8)

@@ -11,8 +11,8 @@ from review_pipeline.reviews.day_rows import POSITION_FIELD, in_order
 from review_pipeline.reviews.erasure import traces
 from review_pipeline.reviews.erasure.tombstones import ERASED_TEXT, Tombstone, Tombstones, is_erased
 from review_pipeline.reviews.models import Pull, Review
-from review_pipeline.sources.decoding.documents import REVIEW_PREFIXES, BadDocument, find_elements, load_document
-from review_pipeline.sources.decoding.parsing import converted, is_of_a_listing, parse_pull
+from review_pipeline.sources.decoding.documents import REVIEW_PREFIXES, BadDocument, find_elements
+from review_pipeline.sources.decoding.parsing import converted, document_of, is_of_a_listing, parse_pull
 from review_pipeline.sources.decoding.records import DAY_FIELD, LOCAL_TIME_FIELD, RecordReader
 from review_pipeline.sources.decoding.values import BadValue
 
@@ -41,14 +41,14 @@ class _Row:
 def reviews_in(pull: Pull) -> list[Review]:
     """Every review in the body, with those that parsing passes over: repeats, and those of another place."""
     with suppress(BadDocument):
-        return [row.review for row in _rows(pull, _load(pull)) if row.review]
+        return [row.review for row in _rows(pull, document_of(pull)) if row.review]
     return []
 
 
 def erase_in_pull(pull: Pull, tombstones: Tombstones) -> tuple[Pull, list[tuple[Tombstone, str]]]:
     """The pull without the erased reviewers. Also the ids that it gives to erased reviews which had none."""
     try:
-        rows = _rows(pull, document := _load(pull))
+        rows = _rows(pull, document := document_of(pull))
     except BadDocument:
         return _erase_in_unreadable(pull, tombstones), []
     found = [(row, tombstone) for row in rows if (tombstone := _tombstone_of(pull.place_id, row, tombstones))]
@@ -87,10 +87,6 @@ def cells_of(node: object) -> Iterator[str]:
             yield from cells_of(value)
     elif isinstance(node, str | int):
         yield str(node)
-
-
-def _load(pull: Pull) -> Any:
-    return load_document(pull.body.decode("utf-8-sig", errors="replace"))
 
 
 def _rows(pull: Pull, document: Any) -> list[_Row]:

@@ -53,7 +53,7 @@ def parse_pull(pull: Pull) -> Answer:
     if pull.http_status == 204:
         return Answer(pull, Outcome.FAILED, message="Outscraper reported a failure (HTTP 204). Run again later.")
     try:
-        document = _load(pull)
+        document = document_of(pull)
         if failure := find_failure(document):
             return Answer(pull, failure[0], message=f"{failure[1]} Run again later.")
         elements = find_elements(document)
@@ -137,7 +137,7 @@ def _about(place_id: str, elements: list[Element]) -> list[Element]:
     return elements if len(named) + len(unnamed) == len(elements) else named
 
 
-def _load(pull: Pull) -> Any:
+def document_of(pull: Pull) -> Any:
     return load_document(pull.body.decode("utf-8-sig", errors="replace"))
 
 
@@ -150,7 +150,7 @@ def _explain_refusal(pull: Pull) -> str:
     else:
         message = _REFUSALS.get(status, f"Outscraper refused the request (HTTP {status}). {_CHECK_ADDRESS}")
     with suppress(BadDocument):
-        message += _own_words(_load(pull))
+        message += _own_words(document_of(pull))
     return message
 
 

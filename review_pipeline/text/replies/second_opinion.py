@@ -1,6 +1,5 @@
 """Sentences that mean something personal without any telltale word, such as "Twelve years and counting!"."""
 
-import hashlib
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
@@ -12,6 +11,7 @@ import numpy as np
 from cachetools import cached
 from numpy.typing import NDArray
 
+from review_pipeline.common.hashing import short_hash
 from review_pipeline.text.replies.privacy import SENTENCE, Disclosure, find_disclosures, with_line_breaks
 
 Meanings = Callable[[Sequence[str]], NDArray[np.float32]]
@@ -56,7 +56,7 @@ def are_personal(sentences: Sequence[str], meanings: Meanings) -> dict[str, bool
 
 def method() -> str:
     """A hash of the examples and thresholds, which changes whenever the same encoder could give another verdict."""
-    return hashlib.sha256(ascii((_RIDGE, _THRESHOLD, _examples())).encode()).hexdigest()[:8]
+    return short_hash((_RIDGE, _THRESHOLD, _examples()), 8)
 
 
 def _bare(sentence: str, business: str = "") -> str:
